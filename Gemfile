@@ -1,0 +1,28 @@
+# frozen_string_literal: true
+
+source "https://rubygems.org"
+
+gemspec
+
+gem "minitest", "~> 5.25"
+gem "rake", "~> 13.0"
+gem "rake-compiler", "~> 1.2"
+
+# What the integrations are tested against.
+group :integration do
+  gem "actionpack", "~> 7.2"
+  gem "activejob", "~> 7.2"
+  gem "async", "~> 2.23"
+  gem "opentelemetry-sdk", "~> 1.8"
+  gem "puma", "~> 6.6"
+  gem "rack", "~> 3.1"
+  gem "railties", "~> 7.2"
+  gem "sidekiq", "~> 7.3"
+  gem "sinatra", "~> 4.1"
+  gem "webrick", "~> 1.9"
+end
+
+group :lint, optional: true do
+  gem "rubocop", "~> 1.80", require: false
+  gem "steep", "~> 1.10.0", require: false
+end

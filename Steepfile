@@ -1,0 +1,6 @@
+# frozen_string_literal: true
+
+target :lib do
+  signature "sig"
+  check "lib"
+end

@@ -1,0 +1,9 @@
+#include "binding/tables.h"
+
+RUBY_FUNC_EXPORTED void Init_profiler(void);
+
+void Init_profiler(void)
+{
+    VALUE module = rb_define_module("Profiler");
+    tables_define(module);
+}

@@ -1,0 +1,40 @@
+#include "binding/tables.h"
+
+static VALUE tables_class;
+
+static void tables_free(void *profile)
+{
+    profile_free(profile);
+    ruby_xfree(profile);
+}
+
+static size_t tables_size(const void *profile)
+{
+    return sizeof(struct profile) + profile_bytes(profile);
+}
+
+static const rb_data_type_t tables_type = {
+    .wrap_struct_name = "Profiler::Tables",
+    .function = {.dfree = tables_free, .dsize = tables_size},
+    .flags = RUBY_TYPED_FREE_IMMEDIATELY | RUBY_TYPED_WB_PROTECTED,
+};
+
+VALUE tables_new(void)
+{
+    struct profile *profile;
+    VALUE tables = TypedData_Make_Struct(tables_class, struct profile, &tables_type, profile);
+    profile_init(profile);
+    return tables;
+}
+
+struct profile *tables_profile(VALUE tables)
+{
+    return rb_check_typeddata(tables, &tables_type);
+}
+
+void tables_define(VALUE module)
+{
+    rb_global_variable(&tables_class);
+    tables_class = rb_define_class_under(module, "Tables", rb_cObject);
+    rb_undef_alloc_func(tables_class);
+}

@@ -1,0 +1,126 @@
+# frozen_string_literal: true
+
+module Profiler
+  # The recording options. Keywords, command-line flags and PROFILER_* variables all come from TABLE.
+  module Options
+    # One option. `allowed` lists what it accepts, each matched with ===.
+    class Option
+      SWITCHES = { "true" => true, "yes" => true, "on" => true,
+                   "false" => false, "no" => false, "off" => false }.freeze
+      SIZE_SHIFTS = { "" => 0, "k" => 10, "m" => 20, "g" => 30 }.freeze
+
+      attr_reader :name, :default, :allowed, :summary
+
+      def initialize(name, default, allowed, summary, expected: nil)
+        @name = name
+        @default = default
+        @allowed = allowed
+        @summary = summary
+        @expected = expected
+        freeze
+      end
+
+      def flag = "--#{name.to_s.tr("_", "-")}"
+      def variable = "PROFILER_#{name.upcase}"
+
+      # True when the bare flag, with no value, turns it on.
+      def switch? = allowed.include?(true)
+
+      def expected
+        @expected || allowed.map { |it| it.is_a?(Range) ? "an Integer from #{it.min} to #{it.max}" : it.inspect }
+                            .join(" or ")
+      end
+
+      # Returns the value, or raises ArgumentError that calls the option `as`.
+      def check(value, as: name)
+        return value if allowed.any? { |it| accepts?(it, value) }
+
+        raise ArgumentError, "#{as} must be #{expected}, not #{value.inspect}"
+      end
+
+      # The value that the text of a flag or a variable stands for.
+      def parse(text, as: name) = check(convert(text), as: as)
+
+      private
+
+      def accepts?(pattern, value)
+        (value.is_a?(Integer) || !pattern.is_a?(Range)) && pattern === value # rubocop:disable Style/CaseEquality
+      end
+
+      def convert(text)
+        return text if name == :out
+        return pairs(text) if name == :labels
+
+        word = text.scrub.strip.downcase.delete_prefix(":")
+        allowed.find { |it| it.is_a?(Symbol) && it.name == word } || number(word) || switch(word, text)
+      end
+
+      def number(word)
+        match = /\A(\d[\d_]*) *(?:([kmg])i?b?)?\z/.match(word)
+        return unless match && allowed.any?(Range) && (match[2].nil? || name == :max_memory)
+
+        value = match[1].to_i << SIZE_SHIFTS.fetch(match[2].to_s)
+        value unless value.zero? && switch?
+      end
+
+      def switch(word, text)
+        return text unless switch?
+
+        %w[0 1].include?(word) ? word == "1" : SWITCHES.fetch(word, text)
+      end
+
+      def pairs(text)
+        entries = text.scrub.split(",").map { |entry| entry.partition("=") }
+        return text if entries.any? { |_key, sign, _value| sign.empty? }
+
+        entries.to_h { |key, _sign, value| [key.strip, value.strip] }
+      end
+    end
+
+    DESTINATION = ->(it) { it.nil? || it.is_a?(String) || it.respond_to?(:to_path) || it.respond_to?(:write) }
+
+    TABLE = [
+      Option.new(:mode, :wall, %i[wall cpu], "wall records wall and CPU time; cpu only time on a CPU"),
+      Option.new(:interval, 1000, [100..1_000_000], "microseconds between samples"),
+      Option.new(:threads, :all, %i[all current], "current follows the calling fiber and what it starts"),
+      Option.new(:max_depth, 4096, [1..65_536], "frames kept of a deeper stack, from the leaf"),
+      Option.new(:gc, :separate, %i[separate inline], "inline puts GC under the stack that triggered it"),
+      Option.new(:capture, :auto, %i[auto job signal], "where stacks are read"),
+      Option.new(:ticks, :auto, %i[auto perf cpu monotonic], "the timer that drives sampling"),
+      Option.new(:timeline, false, [true, false], "keep each sample's time"),
+      Option.new(:allocations, false, [true, false, 1..1_000_000_000],
+                 "sample allocations: at an adaptive rate, or one object in about N"),
+      Option.new(:heap, false, [true, false], "report the sampled objects that are still alive"),
+      Option.new(:native, false, [true, false, :kernel], "add C frames; kernel adds kernel frames too"),
+      Option.new(:labels, {}.freeze, [Hash], "labels for every sample, as KEY=VALUE,KEY=VALUE",
+                 expected: "a Hash (as text: KEY=VALUE,KEY=VALUE)"),
+      Option.new(:max_memory, 64 << 20, [1024..(1 << 40)], "bytes that samples may take, such as 64MiB"),
+      Option.new(:out, nil, [DESTINATION], "where to write the profile", expected: "a path or an IO")
+    ].to_h { |option| [option.name, option] }.freeze
+
+    DEFAULTS = TABLE.transform_values(&:default).freeze
+
+    class << self
+      # Checks the given keywords and returns them with the defaults filled in.
+      def resolve(given)
+        given.each { |name, value| fetch(name).check(value) }
+        DEFAULTS.merge(given).freeze
+      end
+
+      # The options that PROFILER_* variables set. An empty variable counts as unset.
+      def from_env(env = ENV)
+        TABLE.each_value.with_object({}) do |option, found|
+          text = env[option.variable]
+          found[option.name] = option.parse(text, as: option.variable) unless text.nil? || text.scrub.strip.empty?
+        end
+      end
+
+      def fetch(name)
+        TABLE.fetch(name) do
+          raise ArgumentError, "unknown option #{name.inspect}; the options are #{TABLE.keys.join(", ")}"
+        end
+      end
+    end
+  end
+  private_constant :Options
+end
