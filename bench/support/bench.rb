@@ -1,0 +1,74 @@
+# frozen_string_literal: true
+
+require "rbconfig"
+require_relative "series"
+require_relative "table"
+
+# What the benchmarks share. A benchmark is one script, bench/NAME.rb, which `rake bench[NAME]` runs:
+#
+#   # gems: stackprof puma:~>6.6
+#   require_relative "support/bench"
+#
+#   Bench.table("Overhead") do |table|
+#     cpu = Bench.interleave({ plain: -> { work }, profiled: -> { Profiler.run { work } } })
+#     table.row "process CPU", cpu[:profiled] / cpu[:plain], unit: "x", at_most: 1.035
+#     table.peer("stackprof") { table.row "stackprof", ... }
+#   end
+#
+# The `gems:` comment lists what rake installs first.
+module Bench
+  Usage = Struct.new(:cpu, :wall, :out)
+
+  class << self
+    def table(title)
+      table = Table.new(title)
+      yield table
+    ensure
+      puts table
+    end
+
+    # Calls each variant once per round, and returns a Series for each. The order turns with every round,
+    # so that drift in the machine's speed falls on all of them alike. `measure` is :cpu or :wall for the
+    # seconds that a call takes, or :result for the number, or Hash of numbers, that it returns.
+    def interleave(variants, rounds: 9, warmup: 1, measure: :cpu)
+      results = variants.transform_values { [] }
+      (-warmup...rounds).each do |round|
+        variants.to_a.rotate(round).each do |name, variant|
+          GC.start
+          result = measure == :result ? variant.call : public_send(measure, &variant)
+          results[name] << result unless round.negative?
+        end
+      end
+      results.transform_values { |values| Series.of(values) }
+    end
+
+    # Seconds of CPU that the block takes in the whole process: every thread, and the kernel.
+    def cpu(&block) = elapsed(Process::CLOCK_PROCESS_CPUTIME_ID, block)
+    def wall(&block) = elapsed(Process::CLOCK_MONOTONIC, block)
+
+    # Runs this Ruby in a child process, and returns its Usage: seconds of CPU and wall time, and its output.
+    def ruby(*arguments, env: {})
+      before = children_cpu
+      out = nil
+      seconds = wall { out = IO.popen([env, RbConfig.ruby, *arguments], &:read) }
+      raise "ruby #{arguments.join(" ")}: #{Process.last_status}" unless Process.last_status.success?
+
+      Usage.new(children_cpu - before, seconds, out)
+    end
+
+    # Resident bytes of a process, now or at their highest.
+    def rss(pid = Process.pid) = status_bytes(pid, "VmRSS")
+    def peak_rss(pid = Process.pid) = status_bytes(pid, "VmHWM")
+
+    private
+
+    def elapsed(clock, work)
+      start = Process.clock_gettime(clock)
+      work.call
+      Process.clock_gettime(clock) - start
+    end
+
+    def children_cpu = Process.times.then { |times| times.cutime + times.cstime }
+    def status_bytes(pid, field) = Integer(File.read("/proc/#{pid}/status")[/^#{field}:\s*(\d+)/, 1]) * 1024
+  end
+end
