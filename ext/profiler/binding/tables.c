@@ -1,4 +1,4 @@
-#include "binding/tables.h"
+#include "binding/tables_parts.h"
 
 static VALUE tables_class;
 
@@ -32,9 +32,32 @@ struct profile *tables_profile(VALUE tables)
     return rb_check_typeddata(tables, &tables_type);
 }
 
+struct profile *tables_writable(VALUE tables)
+{
+    rb_check_frozen(tables);
+    return tables_profile(tables);
+}
+
+VALUE tables_built(const struct profile *profile, uint32_t id)
+{
+    if (profile->failed) rb_memerror();
+    return UINT2NUM(id);
+}
+
+uint32_t tables_id(VALUE id, uint32_t first, uint32_t last)
+{
+    Check_Type(id, T_FIXNUM);
+    long number = FIX2LONG(id);
+    if (number < first || number > last)
+        rb_raise(rb_eIndexError, "%ld is outside %u..%u", number, first, last);
+    return (uint32_t)number;
+}
+
 void tables_define(VALUE module)
 {
     rb_global_variable(&tables_class);
     tables_class = rb_define_class_under(module, "Tables", rb_cObject);
     rb_undef_alloc_func(tables_class);
+    tables_define_builder(tables_class);
+    tables_define_codec(tables_class);
 }

@@ -1,0 +1,37 @@
+// Gzip in memory, on zlib. Uses malloc; any thread.
+#ifndef PROFILER_PPROF_GZIP_H
+#define PROFILER_PPROF_GZIP_H
+
+#include <zlib.h>
+
+#include "core/vec.h"
+
+// Compresses into `out`. Small writes are staged, since each call of deflate has a fixed cost.
+// Failure is sticky, so a caller writes everything and checks once.
+struct gzip_writer {
+    z_stream stream;
+    struct vec staged;
+    struct vec *out;
+    bool failed;
+};
+
+void gzip_open(struct gzip_writer *writer, struct vec *out);
+
+// Room for the next `length` bytes, which the caller fills at once. NULL after a failure.
+uint8_t *gzip_claim(struct gzip_writer *writer, size_t length);
+
+// Ends the stream and frees the writer. False when memory ran out at any point.
+bool gzip_close(struct gzip_writer *writer);
+
+enum gunzip_status {
+    GUNZIP_OK,
+    GUNZIP_TRUNCATED,
+    GUNZIP_CORRUPT,
+    GUNZIP_TOO_BIG,
+    GUNZIP_NO_MEMORY
+};
+
+// Appends the contents of every gzip member in `bytes` to `out`, giving up past `limit` bytes.
+enum gunzip_status gunzip(const uint8_t *bytes, size_t length, size_t limit, struct vec *out);
+
+#endif

@@ -1,0 +1,84 @@
+# frozen_string_literal: true
+
+module Profiler
+  # A profile's stats: how they add up, and how they travel in a pprof file's comments.
+  module Stats
+    FORMAT = 1
+    HIDDEN = "#profiler "
+    VISIBLE = "profiler: "
+    PAIR = /(\w+)=(:?"(?:[^"\\]|\\.)*+"|\S+)/
+
+    SUMS = %i[samples dropped truncated skipped_ticks abandoned_walks timeline_dropped cost_ns duration_ns
+              allocation_samples native_fallbacks].freeze
+    LOSSES = {
+      dropped: "samples charged to (dropped)",
+      truncated: "stacks cut at max_depth",
+      abandoned_walks: "stacks that could not be read",
+      timeline_dropped: "events left out of the timeline",
+      native_fallbacks: "native stacks cut to one frame"
+    }.freeze
+
+    class << self
+      # What a reader of the profile should be told, one line each.
+      def warnings(stats)
+        losses = LOSSES.filter_map { |key, text| "#{text}: #{stats[key]}" if count(stats[key]).positive? }
+        [*stats[:warning]&.to_s, *losses]
+      end
+
+      # pprof hides a comment that starts with "#", and prints the rest above every report.
+      def comments(stats)
+        pairs = { format: FORMAT, **stats }.compact.map { |key, value| "#{key}=#{dump(value)}" }
+        [HIDDEN + pairs.join(" "), *warnings(stats).map { |text| (VISIBLE + text).scrub }]
+      end
+
+      # A file that pprof merged holds one hidden comment for each of its sources.
+      def parse(comments)
+        merge(comments.select { |text| text.start_with?(HIDDEN) }.map { |text| parse_comment(text) })
+      end
+
+      # Counts add up and warnings are joined. Anything else is kept only where all sides agree.
+      def merge(all)
+        all.flat_map(&:keys).uniq.to_h { |key| [key, combine(key, all.map { |stats| stats[key] }.compact)] }.compact
+      end
+
+      private
+
+      def count(value) = value.is_a?(Integer) ? value : 0
+
+      def combine(key, values)
+        return values.sum { |value| count(value) } if SUMS.include?(key)
+        return values.flat_map { |value| value.to_s.split("; ") }.uniq.join("; ") if key == :warning && values.any?
+
+        values.first if values.uniq.size == 1
+      end
+
+      def dump(value)
+        case value
+        when Symbol then ":#{dump(value.name)}"
+        when String then value.dup.force_encoding(Encoding::UTF_8).scrub.dump
+        else value.to_s
+        end
+      end
+
+      def parse_comment(text)
+        stats = text.scan(PAIR).to_h { |key, value| [key.to_sym, undump(value)] }
+        format = count(stats.delete(:format))
+        raise FormatError, "it has format #{format}, and needs a newer version of profiler" if format > FORMAT
+
+        stats
+      end
+
+      def undump(text)
+        case text
+        when /\A"/ then text.undump.force_encoding(Encoding::UTF_8).scrub.freeze
+        when /\A:"/ then undump(text.delete_prefix(":"))&.to_sym
+        when "true", "false" then text == "true"
+        else Integer(text, 10, exception: false) || Float(text, exception: false)
+        end
+      rescue RuntimeError
+        nil # not a String that #dump wrote
+      end
+    end
+  end
+  private_constant :Stats
+end
