@@ -1,0 +1,79 @@
+# frozen_string_literal: true
+
+module Profiler
+  # The name of one request's or job's file, such as 20260301T101500.250Z-users.show-182ms-5f0c2a9e41b7d638.pb.gz.
+  # Names sort by time, and hold only letters, digits, "_", "." and "-".
+  class ProfileName
+    PATTERN = /\A(\d{8}T\d{6}\.\d{3})Z-([\w.-]*)-(\d{1,12})ms-(\h{16})\.pb\.gz\z/
+
+    # Any other byte of an endpoint that is not a letter, a digit or "_" is written as "-" and two hex digits.
+    ESCAPES = { "#" => ".", "/" => "--", " " => "-_", ":" => "-." }.freeze
+    UNESCAPES = ESCAPES.invert.freeze
+
+    # An endpoint is cut to this many bytes, once escaped, so that the name fits every file system.
+    MAX_ENDPOINT = 150
+
+    class << self
+      def new_id = Random.urandom(8).unpack1("H*").to_s
+
+      # Nil for a name that is not one of these. A path is not a name.
+      def parse(name)
+        match = PATTERN.match(name.b)
+        return unless match
+
+        stamp, endpoint, milliseconds, id = match.captures.map { |it| it.to_s.encode(Encoding::UTF_8) }
+        new(time: parse_time(stamp), endpoint: unescape(endpoint), duration: milliseconds.to_i / 1000.0, id: id)
+      rescue ArgumentError
+        nil # No such date.
+      end
+
+      # The names in a folder, newest first. A folder that does not exist yet has none.
+      def list(directory)
+        Dir.children(directory).sort.reverse.filter_map do |name|
+          parsed = parse(name)
+          parsed if parsed.to_s == name
+        end
+      rescue Errno::ENOENT
+        []
+      end
+
+      def escape(endpoint)
+        endpoint.scrub.each_char.with_object(+"") do |char, escaped|
+          piece = ESCAPES[char] || char.b.gsub(/\W/n) { |byte| format("-%02X", byte.ord) }
+          break escaped if escaped.bytesize + piece.bytesize > MAX_ENDPOINT
+
+          escaped << piece
+        end
+      end
+
+      private
+
+      def unescape(text)
+        bytes = text.b.gsub(/-\h\h|-[-_.]|\./) { |piece| UNESCAPES[piece] || [piece.delete("-")].pack("H2") }
+        bytes.force_encoding(Encoding::UTF_8).scrub
+      end
+
+      def parse_time(stamp)
+        year, month, day, hour, minute, second, millisecond = stamp.unpack("a4a2a2xa2a2a2xa3").map { |it| it.to_s.to_i }
+        Time.utc(year, month, day, hour, minute, second, millisecond * 1000)
+      end
+    end
+
+    # `time` is when the work began, and `duration` is in seconds.
+    attr_reader :time, :endpoint, :duration, :id
+
+    def initialize(time:, endpoint:, duration:, id:)
+      @time = time
+      @endpoint = endpoint
+      @duration = duration
+      @id = id
+      freeze
+    end
+
+    def to_s
+      stamp = time.getutc.strftime("%Y%m%dT%H%M%S.%LZ")
+      "#{stamp}-#{ProfileName.escape(endpoint)}-#{(duration * 1000).round}ms-#{id}.pb.gz"
+    end
+  end
+  private_constant :ProfileName
+end
