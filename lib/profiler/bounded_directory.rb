@@ -1,0 +1,115 @@
+# frozen_string_literal: true
+
+module Profiler
+  # A folder whose oldest files are deleted to keep it under a count, a size and an age. Only files whose
+  # names match `pattern` are counted or deleted, and those names must sort oldest first.
+  #
+  # Each call on the file system gives up the GVL, which a busy server is slow to hand back. So the folder is
+  # listed only now and then, and what other processes write counts from the next listing on.
+  class BoundedDirectory
+    Entry = Struct.new(:name, :bytes, :time)
+
+    # Seconds that a listing is trusted for.
+    LISTING_LIFE = 5
+
+    # Creates a folder and its parents. FileUtils is a gem that the app may pin, so it is not loaded.
+    def self.create(path)
+      return if File.directory?(path)
+
+      create(File.dirname(path))
+      Dir.mkdir(path)
+    rescue Errno::EEXIST
+      raise Errno::ENOTDIR, path unless File.directory?(path)
+    end
+
+    attr_reader :path
+
+    # A limit of nil is no limit. `max_age` is in seconds. The newest file is always kept.
+    def initialize(path, pattern:, max_files: nil, max_bytes: nil, max_age: nil)
+      @path = File.expand_path(path)
+      @pattern = pattern
+      @max_files = max_files
+      @max_bytes = max_bytes
+      @max_age = max_age
+      @entries = []
+      @added = []
+      @listed_at = -Float::INFINITY
+      @lock = Mutex.new
+      @listing = Mutex.new
+    end
+
+    # Yields the path to write, then deletes what is over the limits. Returns the path.
+    def add(name)
+      file = File.join(path, name)
+      BoundedDirectory.create(path)
+      yield file
+      entry = read_entry(name)
+      @lock.synchronize { insert(entry) } if entry
+      list if stale?
+      @lock.synchronize { excess }.each { |it| delete(it.name) }
+      file
+    end
+
+    private
+
+    def now = Process.clock_gettime(Process::CLOCK_MONOTONIC)
+    def stale? = now - @listed_at > LISTING_LIFE || @added.size * 10 >= (@max_files || 0)
+
+    def insert(entry)
+      index = @entries.bsearch_index { |it| it.name >= entry.name } || @entries.size
+      @entries.insert(index, entry) unless @entries[index]&.name == entry.name
+      @added << entry
+    end
+
+    def list
+      return unless @listing.try_lock
+
+      begin
+        known = @lock.synchronize do
+          @added = []
+          @entries.to_h { |it| [it.name, it] }
+        end
+        found = names.filter_map { |name| known[name] || read_entry(name) }
+        @lock.synchronize { @entries = (found + @added).uniq(&:name).sort_by(&:name) }
+        @listed_at = now
+      ensure
+        @listing.unlock
+      end
+    end
+
+    def names = Dir.children(path).select { |name| name.valid_encoding? && @pattern.match?(name) }
+
+    def read_entry(name)
+      return Entry.new(name, 0, 0.0) unless @max_bytes || @max_age
+
+      stat = File.lstat(File.join(path, name))
+      Entry.new(name, stat.size, stat.mtime.to_f)
+    rescue Errno::ENOENT
+      nil
+    end
+
+    def excess
+      bytes = @max_bytes ? @entries.sum(&:bytes) : 0
+      count = @entries.size
+      over = @entries.take_while do |entry|
+        next false unless count > 1 && over?(entry, count, bytes)
+
+        count -= 1
+        bytes -= entry.bytes
+      end
+      @entries.shift(over.size)
+    end
+
+    def over?(oldest, count, bytes)
+      count > (@max_files || count) || bytes > (@max_bytes || bytes) ||
+        Time.now.to_f - oldest.time > (@max_age || Float::INFINITY)
+    end
+
+    def delete(name)
+      File.delete(File.join(path, name))
+    rescue Errno::ENOENT
+      nil # Another process was first.
+    end
+  end
+  private_constant :BoundedDirectory
+end

@@ -1,0 +1,35 @@
+# frozen_string_literal: true
+
+module Profiler
+  # Reports faults of ours to the host, each kind once, and never raises into it.
+  class Log
+    # What a host can live through. Signals, exits and most timeouts are the host's own, and pass.
+    FAULTS = [StandardError, ScriptError, NoMemoryError].freeze
+
+    # `logger` is anything with `warn`; without one, lines go to standard error.
+    def initialize(logger = nil)
+      @logger = logger
+      @seen = {}
+    end
+
+    # Logs the message unless one with this key was logged already. Keys must come from a small set.
+    def once(key, message)
+      return if @seen.key?(key)
+
+      @seen[key] = true
+      line = "profiler: #{message.dup.force_encoding(Encoding::UTF_8).scrub.gsub(/[[:cntrl:]]+/, " ")}"
+      @logger ? @logger.warn(line) : $stderr.write("#{line}\n")
+      nil
+    rescue StandardError
+      nil
+    end
+
+    # Returns the block's value, or nil after logging "could not <action>", once for each class of error.
+    def guard(action)
+      yield
+    rescue *FAULTS => e
+      once([action, e.class], "could not #{action}: #{e.message} (#{e.class})")
+    end
+  end
+  private_constant :Log
+end
