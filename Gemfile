@@ -22,7 +22,8 @@ group :integration do
   gem "webrick", "~> 1.9"
 end
 
+# Gemfile.lock is not committed, since each Ruby resolves differently. So these pins keep new rules out of CI.
 group :lint, optional: true do
-  gem "rubocop", "~> 1.80", require: false
+  gem "rubocop", "~> 1.92.2", require: false
   gem "steep", "~> 1.10.0", require: false
 end

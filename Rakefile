@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require "digest"
+require "etc"
 require "rake/extensiontask"
 require "rake/testtask"
 
 EXT = "ext/profiler"
+ENV["MAKEFLAGS"] ||= "-j#{Etc.nprocessors}"
 
 Rake::ExtensionTask.new("profiler") do |ext|
   ext.lib_dir = "lib/profiler"
@@ -18,6 +20,37 @@ Rake::TestTask.new(test: :compile) do |task|
 end
 
 task default: :test
+
+namespace :test do
+  compiler = ENV.fetch("CC", "cc")
+  flags = %W[-std=gnu11 -D_GNU_SOURCE -O1 -g -Wall -Wextra -Werror -fno-omit-frame-pointer -pthread
+             -fsanitize=address,undefined -fno-sanitize-recover=all -DHAVE_LIBDW -I#{EXT}]
+  headers = FileList["#{EXT}/{core,os,pprof}/*.h", "test/c/*.h"]
+
+  # No Ruby header is on the include path, which keeps these layers free of Ruby.
+  objects = FileList["#{EXT}/{core,os,pprof}/*.c"].map do |source|
+    file(source.pathmap("tmp/c/%n.o") => [source, *headers]) { |task| sh compiler, *flags, "-c", source, "-o", task.name }
+  end
+  programs = FileList["test/c/*_test.c"].map do |source|
+    file source.pathmap("tmp/c/%n") => [source, *headers, *objects.map(&:name)] do |task|
+      sh compiler, *flags, source, *objects.map(&:name), "-o", task.name, *%w[-lprotobuf-c -lz -ldw -ldl -lm -lrt]
+    end
+  end
+  directory "tmp/c"
+
+  desc "Run the C tests under AddressSanitizer and UndefinedBehaviorSanitizer"
+  task c: "tmp/c" do
+    abort "There are no C tests" if programs.empty?
+    verbose(false) { programs.each(&:invoke) }
+    programs.each { |program| sh "timeout", "120", program.name }
+  end
+end
+
+desc "Generate the C for proto/pprof.proto again (needs `bin/setup proto`)"
+task :proto do
+  sh "protoc", "--proto_path=proto", "--c_out=#{EXT}/pprof", "pprof.proto"
+  File.write("proto/pprof.proto.sha256", "#{Digest::SHA256.file("proto/pprof.proto")}  pprof.proto\n")
+end
 
 desc "Run every benchmark, or bench/NAME.rb, on Ruby 3.4 with YJIT (BENCH_RUBY=X.Y picks another)"
 task :bench, [:name] do |_task, args|

@@ -11,8 +11,9 @@ Gem::Specification.new do |spec|
   spec.metadata["allowed_push_host"] = "https://example.invalid"
   spec.metadata["rubygems_mfa_required"] = "true"
 
-  spec.files = Dir.glob(%w[README.md docs/*.md exe/* ext/**/*.{c,h,rb} lib/**/*.{rb,js,css,html,erb} proto/* sig/**/*.rbs],
-                        base: __dir__)
+  spec.files = Dir.glob(%w[README.md docs/*.md exe/* ext/**/*.{c,h,rb} lib/**/*.{rb,rake,js,css,html,erb,svg}
+                           proto/*.proto sig/**/*.rbs], base: __dir__)
+  spec.requirements = ["Linux", "protobuf-c 1.3 or newer", "zlib", "libdw (optional, for native symbols)"]
   spec.bindir = "exe"
   spec.executables = Dir.glob("*", base: File.join(__dir__, "exe"))
   spec.extensions = ["ext/profiler/extconf.rb"]
