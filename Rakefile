@@ -14,6 +14,14 @@ Rake::ExtensionTask.new("profiler") do |ext|
   ext.config_options << "--enable-werror"
 end
 
+# The Makefile lists the sources and holds the probes' answers, so it goes stale with either.
+sources = FileList["#{EXT}/*/*.{c,h}"].join("\n")
+FileUtils.mkdir_p("tmp")
+File.write("tmp/sources", sources) unless File.exist?("tmp/sources") && File.read("tmp/sources") == sources
+Rake::Task.tasks.each do |task|
+  task.enhance(["tmp/sources", *FileList["#{EXT}/*/*.rb"]]) if task.name.end_with?("/Makefile")
+end
+
 Rake::TestTask.new(test: :compile) do |task|
   task.libs << "test"
   task.pattern = "test/**/*_test.rb"
@@ -29,7 +37,9 @@ namespace :test do
 
   # No Ruby header is on the include path, which keeps these layers free of Ruby.
   objects = FileList["#{EXT}/{core,os,pprof}/*.c"].map do |source|
-    file(source.pathmap("tmp/c/%n.o") => [source, *headers]) { |task| sh compiler, *flags, "-c", source, "-o", task.name }
+    file source.pathmap("tmp/c/%n.o") => [source, *headers] do |task|
+      sh compiler, *flags, "-c", source, "-o", task.name
+    end
   end
   programs = FileList["test/c/*_test.c"].map do |source|
     file source.pathmap("tmp/c/%n") => [source, *headers, *objects.map(&:name)] do |task|

@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "profiler/name_check"
 require_relative "profiler/version"
 require_relative "profiler/errors"
 require_relative "profiler/options"
