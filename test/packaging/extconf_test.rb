@@ -24,7 +24,7 @@ class ExtconfTest < ProfilerTest
   end
 
   def test_zlib_cannot_be_linked
-    error = failure("zlib", "lib/libz.so" => "not a library")
+    error = failure("zlib", "include/zlib.h" => "int deflate(void) __asm__(\"not_in_libz\");\n")
 
     assert_includes error, "profiler needs zlib, but libz cannot be linked"
     assert_includes error, "apt install zlib1g-dev"
