@@ -12,6 +12,7 @@ module Profiler
     NAMES = [:pprof, *WRITERS.keys].freeze
 
     WRITERS.each { |name, constant| autoload constant, File.expand_path("formats/#{name}", __dir__) }
+    autoload :Stackprof, File.expand_path("formats/stackprof", __dir__)
 
     class << self
       # The format that was asked for, else the one that the path's extension stands for, else pprof.

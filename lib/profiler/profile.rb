@@ -3,8 +3,19 @@
 require_relative "destination"
 require_relative "formats"
 require_relative "stats"
+require_relative "tables"
 
+# Reading profiles, which loads on first use.
 module Profiler
+  { Catalog: "catalog", Loader: "loader", Merge: "merge", Origin: "origin" }.each do |name, file|
+    autoload name, File.expand_path(file, __dir__)
+    private_constant name
+  end
+
+  # Reads pprof, folded stacks or stackprof's JSON, gzipped or not, from a path or an IO. Raises FormatError for
+  # anything else.
+  def self.load(source) = Loader.load(source)
+
   # What a recording found. Immutable.
   class Profile
     # How it was recorded, what it cost and what was dropped, as a frozen Hash with Symbol keys.
@@ -17,7 +28,7 @@ module Profiler
     end
 
     # The gzipped pprof file, as a binary String.
-    def to_pprof = @tables.encode(Stats.comments(stats))
+    def to_pprof = @tables.encode(Stats.comments(stats) + Stats.foreign(@tables.comments))
 
     # Writes the profile and returns `target`. With no `format` the extension decides, and an unknown one means
     # pprof. A path gets the whole file or is left as it was.
@@ -25,6 +36,14 @@ module Profiler
       name = Formats.choose(format, Destination.path(target))
       Destination.open(target, binary: name == :pprof) { |io| Formats.write(name, self, io) }
       target
+    end
+
+    # A new Profile that holds the samples of all, each labelled with the `pid` that it came from.
+    def merge(*others)
+      stranger = others.grep_v(Profile)
+      raise ArgumentError, "expected a #{Profile}, not #{stranger.first.inspect}" unless stranger.empty?
+
+      Merge.call([self, *others])
     end
 
     def inspect = "#<#{self.class} #{stats.map { |key, value| "#{key}: #{value.inspect}" }.join(", ")}>"

@@ -31,6 +31,9 @@ module Profiler
         [HIDDEN + pairs.join(" "), *warnings(stats).map { |text| (VISIBLE + text).scrub }]
       end
 
+      # The comments of a loaded file that did not come from .comments.
+      def foreign(comments) = comments.reject { |text| text.start_with?(HIDDEN, VISIBLE) }
+
       # A file that pprof merged holds one hidden comment for each of its sources.
       def parse(comments)
         merge(comments.select { |text| text.start_with?(HIDDEN) }.map { |text| parse_comment(text) })

@@ -7,13 +7,6 @@ static uint32_t string(struct profile *profile, VALUE text)
     return profile_string(profile, RSTRING_PTR(text), RSTRING_LEN(text));
 }
 
-// Converts without calling any Ruby method, which could change the tables under the caller.
-static int64_t integer(VALUE number)
-{
-    if (!RB_INTEGER_TYPE_P(number)) Check_Type(number, T_FIXNUM);
-    return NUM2LL(number);
-}
-
 static struct value_type value_type(struct profile *profile, VALUE name, VALUE unit)
 {
     return (struct value_type){string(profile, name), string(profile, unit)};
@@ -43,7 +36,7 @@ static VALUE set_period(VALUE self, VALUE name, VALUE unit, VALUE period)
 {
     struct profile *profile = tables_writable(self);
     profile->period_type = value_type(profile, name, unit);
-    profile->period = integer(period);
+    profile->period = tables_integer(period);
     tables_built(profile, 0);
     return self;
 }
@@ -51,8 +44,8 @@ static VALUE set_period(VALUE self, VALUE name, VALUE unit, VALUE period)
 static VALUE set_times(VALUE self, VALUE time, VALUE duration)
 {
     struct profile *profile = tables_writable(self);
-    profile->time_nanos = integer(time);
-    profile->duration_nanos = integer(duration);
+    profile->time_nanos = tables_integer(time);
+    profile->duration_nanos = tables_integer(duration);
     return self;
 }
 
@@ -75,7 +68,8 @@ static VALUE add_mapping(VALUE self, VALUE file, VALUE build_id, VALUE start, VA
 static VALUE add_function(VALUE self, VALUE name, VALUE file, VALUE start_line)
 {
     struct profile *profile = tables_writable(self);
-    struct function function = {string(profile, name), string(profile, file), integer(start_line)};
+    struct function function = {string(profile, name), string(profile, file),
+                                tables_integer(start_line)};
     return tables_built(profile, profile_function(profile, function));
 }
 
@@ -113,7 +107,7 @@ static struct label label(struct profile *profile, VALUE entry)
     if (RB_TYPE_P(value, T_STRING)) {
         label.text = string(profile, value);
     } else {
-        label.number = integer(value);
+        label.number = tables_integer(value);
         if (!NIL_P(unit)) label.unit = string(profile, unit);
     }
     return label;
@@ -143,7 +137,7 @@ static VALUE add_row(VALUE self, VALUE stack, VALUE labels, VALUE amounts)
     VALUE buffer;
     int64_t *values = ALLOCV_N(int64_t, buffer, count + 1);
     for (long column = 0; column < count; column++)
-        values[column] = integer(RARRAY_AREF(amounts, column));
+        values[column] = tables_integer(RARRAY_AREF(amounts, column));
     uint32_t id = profile_add(profile, tables_id(stack, 0, table_count(&profile->stacks)),
                               tables_id(labels, 0, blobs_count(&profile->label_sets)), values);
     ALLOCV_END(buffer);
@@ -153,8 +147,9 @@ static VALUE add_row(VALUE self, VALUE stack, VALUE labels, VALUE amounts)
 static VALUE add_event(VALUE self, VALUE row, VALUE start, VALUE length)
 {
     struct profile *profile = tables_writable(self);
-    profile_add_event(profile, (struct event){integer(start), tables_id(length, 0, UINT32_MAX),
-                                              tables_id(row, 1, table_count(&profile->rows))});
+    profile_add_event(profile,
+                      (struct event){tables_integer(start), tables_id(length, 0, UINT32_MAX),
+                                     tables_id(row, 1, table_count(&profile->rows))});
     return tables_built(profile, profile->timeline.count);
 }
 

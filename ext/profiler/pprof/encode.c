@@ -48,7 +48,7 @@ static void emit(struct encoder *encoder, const Pprof__Profile *part)
 }
 
 // The index of a string that the profile may not hold. Pyroscope compares strings by index, so none
-// is written twice. There are only a few of these, hence the plain search.
+// is written twice. There are few of these, hence the plain search.
 static int64_t extra_string(struct encoder *encoder, struct blob text)
 {
     const struct blobs *strings = &encoder->profile->strings;
@@ -88,12 +88,10 @@ static void write_header(struct encoder *encoder, const struct blobs *notes)
     }
 
     Pprof__Profile part = PPROF__PROFILE__INIT;
-    part.comments = scratch(encoder, &encoder->ids, blobs_count(notes) + profile->comments.count);
+    part.comments = scratch(encoder, &encoder->ids, blobs_count(notes));
     if (!part.comments) return;
     for (uint32_t id = 1; id <= blobs_count(notes); id++)
         part.comments[part.n_comments++] = extra_string(encoder, blobs_at(notes, id));
-    for (uint32_t index = 0; index < profile->comments.count; index++)
-        part.comments[part.n_comments++] = *(uint32_t *)vec_at(&profile->comments, index);
 
     Pprof__ValueType period_type = value_type(profile->period_type);
     if (period_type.name) part.period_type = &period_type;

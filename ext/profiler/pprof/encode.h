@@ -8,8 +8,8 @@
 #define PPROF_RUBY_MAPPING "ruby"
 #define PPROF_TICK_UNIT "microseconds"
 
-// Appends the file to `out`, a vec of bytes. `notes` become comments, ahead of the profile's own.
-// False when memory runs out.
+// Appends the file to `out`, a vec of bytes. Its comments are `notes`, and not the profile's own,
+// which the caller may pass on. False when memory runs out.
 bool pprof_encode(const struct profile *profile, const struct blobs *notes, struct vec *out);
 
 #endif

@@ -1,0 +1,53 @@
+# frozen_string_literal: true
+
+module Profiler
+  # Whose code a frame is. It goes by the frame's own text alone, so a profile reads the same on any machine.
+  class Origin
+    # :other is the rest of the frames that the profiler makes up, such as (truncated).
+    KINDS = %i[app gem stdlib c native kernel jit gc waiting other].freeze
+
+    JIT_MARK = / \[[yz]jit\]\z/
+    MADE_UP = { "(garbage collection)" => :gc, "(marking)" => :gc, "(sweeping)" => :gc,
+                "(waiting for GVL)" => :waiting, "(off CPU)" => :waiting }.freeze
+    GEM = %r{\A.*/(?:bundler/gems/([^/]+)-\h{12}|gems/([^/]+?)-\d+(?:\.\w+)+(?:-[^/]+)?)/}m
+    STDLIB = %r{\A<internal:|/lib(?:64)?/(?:[\w-]+/)?ruby/(?:\d+\.\d+|site_ruby/|vendor_ruby/)|\A/usr/share/ruby/}
+
+    # `name` is the gem's or the library's, and nil for the other kinds.
+    attr_reader :kind, :name
+
+    class << self
+      # `library` is the file of the frame's mapping, if it has one.
+      def of(name, file, library = nil)
+        return new(:jit) if JIT_MARK.match?(name)
+        return of_library(library) if library && !file.end_with?(".rb", "<cfunc>")
+        return new(MADE_UP.fetch(name, :other)) if file.empty? && name.start_with?("(") && name.end_with?(")")
+
+        of_file(file)
+      end
+
+      private
+
+      def of_library(path) = path.start_with?("[kernel") ? new(:kernel) : new(:native, path.rpartition("/").last)
+
+      def of_file(file)
+        return new(:c) if file == "<cfunc>"
+        return new(:stdlib) if file.start_with?("<internal:")
+
+        gem = GEM.match(file) if file.include?("/gems/")
+        gem ? new(:gem, gem[1] || gem[2]) : new(STDLIB.match?(file) ? :stdlib : :app)
+      end
+    end
+
+    def initialize(kind, name = nil)
+      @kind = kind
+      @name = name
+      freeze
+    end
+
+    def native? = kind == :native || kind == :kernel
+
+    # Ruby source, which a JIT could compile.
+    def ruby? = kind == :app || kind == :gem || kind == :stdlib
+  end
+  private_constant :Origin
+end
