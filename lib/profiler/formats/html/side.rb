@@ -1,0 +1,74 @@
+# frozen_string_literal: true
+
+module Profiler
+  module Formats
+    module HTML
+      # One profile's share of a Payload. Its columns come in the order that page/model.js reads them.
+      class Side
+        SHOWN_COUNTS = %i[samples rss_start rss_end heap_start heap_end].freeze
+
+        # By frame, from the first.
+        attr_reader :sites
+
+        attr_reader :label_sets
+
+        def initialize(profile)
+          @tables = Tables.of(profile)
+          @stats = profile.stats
+          @catalog = Catalog.new(@tables)
+          @sites = @catalog.sites.drop(1)
+          @label_sets = @tables.label_sets.map { |set| set.map { |key, *value| [key, value.join(" ").chomp(" ")] }.sort }
+          @parents = @tables.stack_parents
+        end
+
+        def types = @tables.columns.uniq(&:first)
+        def default_type = @tables.default_type
+
+        def summary
+          counts = @stats.slice(*SHOWN_COUNTS).select { |_key, value| value.is_a?(Integer) }
+          { frames: sites.size, stacks: @parents.size - 1, rows: @tables.row_count, events: @tables.event_count,
+            time: @tables.time_nanos / 1_000_000, duration: @tables.duration_nanos / 1000,
+            stats: { **counts, ruby: @stats[:ruby]&.to_s&.scrub }.compact }
+        end
+
+        def notices
+          negative = @tables.columns.each_index.any? { |column| @tables.row_values(column).min&.negative? }
+          [*Stats.warnings(@stats).map(&:scrub), *("negative values are shown as zero" if negative)]
+        end
+
+        # `set_numbers` gives each of #label_sets its place in the Payload.
+        def each_column(types, set_numbers)
+          yield sites.map(&:line)
+          yield distances
+          yield @tables.stack_frames.drop(1)
+          yield @tables.row_stacks.drop(1)
+          numbers = label_sets.map { |set| set_numbers.fetch(set) }
+          yield @tables.row_labels.drop(1).map! { |set| numbers.fetch(set) }
+          yield idle_flags
+          types.each { |name, _unit| yield values(name) }
+        end
+
+        def each_event_column
+          rows, starts, lengths = @tables.events
+          order = starts.each_index.sort_by { |event| starts[event] }
+          times = [0, *order.map { |event| [starts[event], 0].max }]
+          yield Array.new(order.size) { |index| times[index + 1] - times[index] }
+          yield(order.map { |event| lengths[event] })
+          yield(order.map { |event| rows[event] - 1 })
+        end
+
+        private
+
+        # A stack's parent is most often the stack before it, so these deflate to almost nothing.
+        def distances = Array.new(@parents.size - 1) { |index| index + 1 - @parents[index + 1] }
+
+        def values(name)
+          column = @tables.column(name)
+          column ? @tables.row_values(column).drop(1).map! { |value| [value, 0].max } : Array.new(@tables.row_count, 0)
+        end
+
+        def idle_flags = Array.new(@tables.row_count, 0)
+      end
+    end
+  end
+end

@@ -1,0 +1,161 @@
+// Whatever follows from the profile and the user's choices. Each part is worked out when first asked for, and again
+// only once something that it rests on has changed.
+
+import { timeTree } from "./chart.js";
+import { amount } from "./format.js";
+import { Palette } from "./palette.js";
+import { Totals } from "./totals.js";
+import { bottomUpTree, topDownTree } from "./trees.js";
+import { Weights } from "./weights.js";
+/** @import { Method, Model } from "./model.js" */
+/** @import { State, Store } from "./state.js" */
+
+const LIBRARY_KINDS = ["gem", "stdlib", "c", "native", "kernel"];
+const NATIVE_KINDS = ["native", "kernel"];
+
+/** Remembers the last result under each name. */
+export class Memo {
+  /** @type {Map<string, {inputs: unknown[], result: unknown}>} */
+  #last = new Map();
+
+  /**
+   * @template Result
+   * @param {string} name @param {unknown[]} inputs @param {() => Result} compute
+   */
+  get(name, inputs, compute) {
+    let last = this.#last.get(name);
+    if (!last?.inputs.every((input, at) => input === inputs[at])) {
+      this.#last.set(name, (last = { inputs, result: compute() }));
+    }
+    return /** @type {Result} */ (last.result);
+  }
+}
+
+/** @param {Method} method */
+export function isLibrary(method) {
+  return LIBRARY_KINDS.includes(method.kind);
+}
+
+/**
+ * Text is looked for as it is, and /text/ as a regular expression. Neither minds case.
+ * @param {string} search @returns {(text: string) => boolean}
+ */
+function matcher(search) {
+  const source = /^\/(.+)\/$/.exec(search)?.[1];
+  if (source) {
+    try {
+      const pattern = new RegExp(source, "i");
+      return (text) => pattern.test(text);
+    } catch {
+      // Half-typed, or a path that was never meant as a pattern.
+    }
+  }
+  const lower = search.toLowerCase();
+  return (text) => text.toLowerCase().includes(lower);
+}
+
+export class Analysis {
+  #memo = new Memo();
+
+  /** @param {Model} model @param {Store} store @param {MediaQueryList} prefersDark */
+  constructor(model, store, prefersDark) {
+    this.model = model;
+    this.store = store;
+    this.prefersDark = prefersDark;
+  }
+
+  get state() {
+    return this.store.state;
+  }
+
+  get unit() {
+    return this.model.types.find(({ name }) => name === this.state.type)?.unit ?? "";
+  }
+
+  /** @returns {"value" | "beside"} The half of each weight that widths come from. */
+  get side() {
+    return this.state.before ? "beside" : "value";
+  }
+
+  /** @param {number} value */
+  amount(value) {
+    return amount(value, this.unit);
+  }
+
+  get palette() {
+    const dark = this.state.theme ? this.state.theme === "dark" : this.prefersDark.matches;
+    return this.#memo.get("palette", [dark], () => new Palette(dark, this.model.isDiff));
+  }
+
+  get weights() {
+    const { type, thread, label, range, idle, shares } = this.state;
+    const inputs = [type, thread, JSON.stringify(label), String(range), idle, shares];
+    return this.#memo.get("weights", inputs, () => new Weights(this.model, this.state));
+  }
+
+  get totals() {
+    const { weights, owners } = this;
+    return this.#memo.get("totals", [weights, owners], () => new Totals(this.model, weights, owners));
+  }
+
+  get methodTotals() {
+    const { totals } = this;
+    return this.#memo.get("methodTotals", [totals], () => totals.methods());
+  }
+
+  /** A JIT mark's time is its method's own, so only the graphs that run from caller to callee show the marks. */
+  get owners() {
+    const hidden = this.#hidden(false);
+    return this.#memo.get("owners", [hidden], () => this.model.trie.owners(hidden));
+  }
+
+  get tree() {
+    const { model, weights, state } = this;
+    const hidden = this.#hidden(!model.isDiff);
+    return this.#memo.get("tree", [weights, hidden, state.view, state.focus, state.before], () => {
+      if (state.view === "time") return timeTree(model, state, hidden);
+      const shape = { model, weights, focus: state.focus, widths: this.side };
+      return state.view === "bottom-up" ? bottomUpTree(shape, this.owners) : topDownTree(shape, hidden);
+    });
+  }
+
+  /** For each method, whether it is shown and the search finds it. Undefined with no search. */
+  get matches() {
+    const search = this.state.search.trim();
+    const hidden = this.#hidden(!this.model.isDiff);
+    return this.#memo.get("matches", [search, hidden], () => {
+      if (search === "") return undefined;
+      const finds = matcher(search);
+      return Uint8Array.from(this.model.methods, ({ name, file }, id) =>
+        Number(id > 0 && !hidden[id] && (finds(name) || finds(file))),
+      );
+    });
+  }
+
+  /** The weight of the stacks that hold a match. */
+  get matched() {
+    const { matches, weights } = this;
+    return this.#memo.get("matched", [matches, weights], () => {
+      const nodes = matches ? this.model.trie.outermost(matches) : [];
+      /** @param {Float64Array} totals */
+      const sum = (totals) => nodes.reduce((total, node) => total + totals[node], 0);
+      return { value: sum(weights.nodes.value), beside: sum(weights.nodes.beside) };
+    });
+  }
+
+  /** @param {boolean} showsMarks */
+  #hidden(showsMarks) {
+    const { app, ruby } = this.state;
+    const { methods } = this.model;
+    return this.#memo.get(`hidden ${showsMarks}`, [app, ruby], () => {
+      const appFiles = new Set(methods.filter(({ kind }) => kind === "app").map(({ file }) => file));
+      return Uint8Array.from(methods, (method) =>
+        Number(
+          method.kind === "jit"
+            ? !showsMarks || (app && !appFiles.has(method.file))
+            : (app && isLibrary(method)) || (ruby && NATIVE_KINDS.includes(method.kind)),
+        ),
+      );
+    });
+  }
+}

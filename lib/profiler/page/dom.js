@@ -1,0 +1,81 @@
+// The only way that the page makes elements. Strings become text nodes, so nothing in a profile is parsed as markup.
+
+/** @typedef {Node | string | false | undefined} Content */
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
+ * @param {...Content} children
+ */
+export function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  fill(made, children);
+  return made;
+}
+
+/** @param {Element} parent @param {Content[]} children */
+export function fill(parent, children) {
+  parent.replaceChildren(...children.filter((child) => child !== false && child !== undefined));
+}
+
+/**
+ * @template {HTMLElement} Kind
+ * @param {string} id
+ * @param {new () => Kind} kind
+ */
+export function find(id, kind) {
+  const found = document.getElementById(id);
+  if (!(found instanceof kind)) throw new Error(`the page has no #${id}`);
+  return found;
+}
+
+/** @param {string} colour */
+export function swatch(colour) {
+  const made = element("i", { className: "swatch" });
+  made.style.background = colour;
+  return made;
+}
+
+/**
+ * Paints a bar behind an element's text.
+ * @template {HTMLElement} Target
+ * @param {Target} target
+ * @param {number} fraction
+ */
+export function withBar(target, fraction) {
+  target.classList.add("bar");
+  target.style.setProperty("--share", `${Math.min(100, Math.abs(fraction) * 100 || 0)}%`);
+  return target;
+}
+
+/**
+ * Sizes a canvas for this screen, which clears it, and returns a context that draws in CSS pixels.
+ * @param {HTMLCanvasElement} canvas @param {number} width @param {number} height
+ */
+export function blankCanvas(canvas, width, height) {
+  canvas.width = Math.round(width * devicePixelRatio);
+  canvas.height = Math.round(height * devicePixelRatio);
+  canvas.style.width = `${width}px`;
+  canvas.style.height = `${height}px`;
+  const context = canvas.getContext("2d");
+  if (!context) throw new Error("this browser cannot draw on a canvas");
+  context.scale(devicePixelRatio, devicePixelRatio);
+  context.font = `12px ${getComputedStyle(canvas).fontFamily}`;
+  context.textBaseline = "middle";
+  return context;
+}
+
+/** @param {number} x @param {number} y @param {Content[]} children */
+export function showTooltip(x, y, children) {
+  const tooltip = find("tooltip", HTMLElement);
+  fill(tooltip, children);
+  tooltip.hidden = false;
+  const { offsetWidth: width, offsetHeight: height } = tooltip;
+  const top = y + 16 + height > innerHeight ? y - height - 20 : y + 16;
+  tooltip.style.translate = `${Math.max(4, Math.min(x + 12, innerWidth - width - 4))}px ${Math.max(4, top)}px`;
+}
+
+export function hideTooltip() {
+  find("tooltip", HTMLElement).hidden = true;
+}

@@ -1,0 +1,124 @@
+// The side panel: an overview of the profile, or all about the selected method.
+
+import { Memo } from "./analysis.js";
+import { origin, place } from "./caption.js";
+import { element, fill, find, swatch } from "./dom.js";
+import { change, growth, percent } from "./format.js";
+import { NO_METHOD } from "./model.js";
+import { labelSections, methodSection, rankedSection } from "./sections.js";
+import { sourceSection } from "./source.js";
+/** @import { Analysis } from "./analysis.js" */
+/** @import { Model } from "./model.js" */
+/** @import { Pair } from "./weights.js" */
+
+/**
+ * Numbers the gems, the native libraries and the remaining kinds of code.
+ * @param {Model} model
+ */
+function libraryGroups({ methods }) {
+  const groups = [{ name: methods[NO_METHOD].name, kind: "other" }];
+  const numbers = new Map();
+  const byMethod = Uint32Array.from(methods, (method, id) => {
+    if (id === NO_METHOD) return 0;
+    const key = `${method.kind} ${method.library}`;
+    if (!numbers.has(key)) numbers.set(key, groups.push({ name: origin(method), kind: method.kind }) - 1);
+    return numbers.get(key);
+  });
+  return { groups, byMethod };
+}
+
+export class Panel {
+  #memo = new Memo();
+  #holder = find("panel", HTMLElement);
+
+  /** @param {Analysis} analysis */
+  constructor(analysis) {
+    this.analysis = analysis;
+  }
+
+  render() {
+    const { totals, matches, palette, state } = this.analysis;
+    this.#memo.get("panel", [totals, matches, palette, state.method], () => {
+      const focused = this.#holder.contains(document.activeElement);
+      fill(this.#holder, state.method === NO_METHOD ? this.#overview() : this.#details(state.method));
+      this.#holder.scrollTop = 0;
+      if (focused) this.#holder.focus();
+    });
+  }
+
+  #overview() {
+    const { analysis } = this;
+    const { methodTotals, matches, model, palette, totals } = analysis;
+    return [
+      matches &&
+        methodSection(
+          analysis,
+          "Matches, by total",
+          methodTotals.filter(({ key }) => matches[key]),
+          "total",
+        ),
+      ...this.#memo.get("overview", [totals, palette], () => {
+        const { groups, byMethod } = libraryGroups(model);
+        const libraries = totals
+          .groups(byMethod)
+          .map(({ key, self }) => ({ name: groups[key].name, weight: self, colour: palette.kind(groups[key].kind) }));
+        return [
+          methodSection(
+            analysis,
+            model.isDiff ? "Largest changes, by self" : "Heaviest methods, by self",
+            methodTotals,
+            "self",
+          ),
+          rankedSection(analysis, "Gems and libraries, by self", libraries),
+          ...labelSections(analysis, NO_METHOD),
+        ];
+      }),
+    ];
+  }
+
+  /** @param {number} id */
+  #details(id) {
+    const { analysis } = this;
+    const { model, palette, totals, store } = analysis;
+    const method = model.methods[id];
+    const entry = analysis.methodTotals.find(({ key }) => key === id);
+    /** @param {string} view @param {string} text */
+    const focusButton = (view, text) =>
+      element(
+        "button",
+        { className: "plain", onclick: () => store.set({ view, focus: id, zoom: [], span: [] }) },
+        text,
+      );
+    const heading = element(
+      "header",
+      {},
+      element("button", { className: "more", onclick: () => store.set({ method: NO_METHOD }) }, "← Overview"),
+      element("h2", {}, method.name),
+      element("p", {}, swatch(palette.kind(method.kind)), origin(method)),
+      element("p", {}, place(method)),
+    );
+    if (!entry) return [heading, element("p", { className: "empty" }, "Nothing here with these filters and switches.")];
+
+    heading.append(
+      element("dl", {}, ...this.#figure("Total", entry.total), ...this.#figure("Self", entry.self)),
+      focusButton("flame", "Graph its callees"),
+      focusButton("bottom-up", "Graph its callers"),
+    );
+    return [
+      heading,
+      sourceSection(analysis, id),
+      methodSection(analysis, "Callers", totals.callers(id), "total"),
+      methodSection(analysis, "Callees", totals.callees(id), "total"),
+      ...labelSections(analysis, id),
+    ];
+  }
+
+  /** @param {string} name @param {Pair} weight */
+  #figure(name, { value, beside }) {
+    const { analysis } = this;
+    const text = analysis.model.isDiff
+      ? `${analysis.amount(beside)} → ${analysis.amount(value)}, ${change(value - beside, analysis.unit)} (${growth(value, beside)})`
+      : `${analysis.amount(value)} (${percent(value, analysis.weights.total.value)})`;
+    return [element("dt", {}, name), element("dd", {}, text)];
+  }
+}

@@ -1,0 +1,124 @@
+// The pieces that the side panel is made of.
+
+import { element, swatch, withBar } from "./dom.js";
+import { change, percent } from "./format.js";
+import { STATES } from "./palette.js";
+/** @import { Analysis } from "./analysis.js" */
+/** @import { Entry } from "./totals.js" */
+/** @import { Pair } from "./weights.js" */
+
+/** @typedef {{name: string, weight: Pair, colour?: string, choose?: () => void}} Item */
+
+const FIRST_ITEMS = 8;
+const MOST_ITEMS = 200;
+const MOST_LABELS = 8;
+
+/** They identify rather than describe, or have a picker of their own. */
+const UNLISTED_LABELS = ["thread_id", "thread_name", "span_id", "local_root_span_id"];
+
+/**
+ * What a list ranks by: the weight, or in a diff its change.
+ * @param {Analysis} analysis @param {Pair} weight
+ */
+export function importance({ model }, { value, beside }) {
+  return model.isDiff ? Math.abs(value - beside) : value;
+}
+
+/** @param {Analysis} analysis @param {Pair} weight */
+export function figureText(analysis, { value, beside }) {
+  return analysis.model.isDiff ? change(value - beside, analysis.unit) : analysis.amount(value);
+}
+
+/**
+ * The heaviest items, each with its share of the whole profile.
+ * @param {Analysis} analysis @param {string} title @param {Item[]} items
+ */
+export function rankedSection(analysis, title, items) {
+  const {
+    model,
+    weights: { total },
+  } = analysis;
+  const whole = model.isDiff ? total.beside || total.value : total.value;
+  const ranked = items
+    .filter(({ weight }) => importance(analysis, weight) > 0)
+    .sort((a, b) => importance(analysis, b.weight) - importance(analysis, a.weight))
+    .slice(0, MOST_ITEMS);
+  if (ranked.length === 0) return undefined;
+
+  /** @param {Item} item */
+  const line = ({ name, weight, colour, choose }) => {
+    const size = importance(analysis, weight);
+    const trend = weight.value > weight.beside ? "grew" : "shrank";
+    return withBar(
+      element(
+        choose ? "button" : "div",
+        { className: `item ${model.isDiff ? trend : ""}`, title: name, onclick: choose ?? null },
+        colour !== undefined && swatch(colour),
+        element("span", { className: "name" }, element("bdi", {}, name)),
+        element("span", {}, figureText(analysis, weight)),
+        element("small", {}, percent(size, whole)),
+      ),
+      size / whole,
+    );
+  };
+  const rest = ranked.slice(FIRST_ITEMS);
+  const more = element(
+    "button",
+    {
+      className: "more",
+      onclick() {
+        const lines = rest.map(line);
+        more.replaceWith(...lines);
+        lines[0].focus();
+      },
+    },
+    `${rest.length} more…`,
+  );
+  return element(
+    "section",
+    { ariaLabel: title },
+    element("h3", {}, title),
+    ...ranked.slice(0, FIRST_ITEMS).map(line),
+    rest.length > 0 && more,
+  );
+}
+
+/** @param {Analysis} analysis @param {string} title @param {Entry[]} entries @param {"self" | "total"} measure */
+export function methodSection(analysis, title, entries, measure) {
+  const { model, palette, store } = analysis;
+  return rankedSection(
+    analysis,
+    title,
+    entries.map((entry) => ({
+      name: model.methods[entry.key].name,
+      weight: entry[measure],
+      colour: palette.kind(model.methods[entry.key].kind),
+      choose: () => store.set({ method: entry.key }),
+    })),
+  );
+}
+
+/**
+ * A section for each label that tells the samples apart. Choosing a value filters by it.
+ * @param {Analysis} analysis @param {number} method
+ */
+export function labelSections(analysis, method) {
+  const labels = [...analysis.totals.labels(method)].filter(
+    ([key, values]) => !UNLISTED_LABELS.includes(key) && (values.size > 1 || ["class", "endpoint"].includes(key)),
+  );
+  return labels.slice(0, MOST_LABELS).map(([key, values]) =>
+    rankedSection(
+      analysis,
+      `By ${key}`,
+      [...values].map(([text, weight]) => {
+        const state = key === "state" ? STATES.get(text) : undefined;
+        return {
+          name: state?.label ?? text,
+          weight,
+          colour: state?.colour,
+          choose: () => analysis.store.filter(key, text),
+        };
+      }),
+    ),
+  );
+}

@@ -1,0 +1,238 @@
+// One lane for each thread, showing what state it was in. Dragging over a range filters the rest of the page.
+
+import { Memo } from "./analysis.js";
+import { chartedThread } from "./chart.js";
+import { blankCanvas, element, fill, find, hideTooltip, showTooltip, swatch } from "./dom.js";
+import { amount, percent } from "./format.js";
+import { STATES } from "./palette.js";
+import { passingSets } from "./weights.js";
+/** @import { Analysis } from "./analysis.js" */
+
+const LANE_HEIGHT = 20;
+/** More would pass the largest canvas that a browser allows. The thread picker reaches the others. */
+const MOST_LANES = 200;
+const TICK_SPACING = 110;
+const SHORTEST_DRAG = 3;
+const STATE_KEYS = [...STATES.keys()];
+
+/**
+ * Steps of 1, 2 or 5 times a power of ten.
+ * @param {number} least
+ */
+function roundStep(least) {
+  const power = 10 ** Math.floor(Math.log10(least));
+  return power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
+}
+
+export class Timeline {
+  #memo = new Memo();
+  #track = find("track", HTMLElement);
+  /**
+   * For each lane, the microseconds in each state under each pixel.
+   * @type {{key: string, times: Float32Array}[]}
+   */
+  #lanes = [];
+  /** @type {number | undefined} */
+  #anchor;
+
+  /** @param {Analysis} analysis */
+  constructor(analysis) {
+    this.analysis = analysis;
+    const track = this.#track;
+    find("timeline", HTMLElement).hidden = false;
+    fill(
+      find("states", HTMLElement),
+      [...STATES.values()].map(({ label, colour }) => element("span", {}, swatch(colour), label)),
+    );
+    new ResizeObserver(() => this.render()).observe(track);
+    track.addEventListener("pointerdown", (event) => {
+      if (event.button !== 0) return;
+      this.#anchor = this.#xOf(event);
+      track.setPointerCapture(event.pointerId);
+    });
+    track.addEventListener("pointermove", (event) => this.#move(event));
+    track.addEventListener("pointerup", (event) => {
+      if (this.#anchor !== undefined) this.#choose(this.#dragged(this.#anchor, event));
+      this.#anchor = undefined;
+    });
+    track.addEventListener("pointercancel", () => {
+      this.#anchor = undefined;
+      this.render();
+    });
+    track.addEventListener("pointerleave", hideTooltip);
+    track.addEventListener("keydown", (event) => this.#press(event));
+  }
+
+  render() {
+    const { state, model, store } = this.analysis;
+    const width = this.#track.clientWidth;
+    if (width === 0) return;
+    this.#memo.get("lanes", [width, state.idle, state.thread, JSON.stringify(state.label)], () => {
+      this.#lanes = this.#measure(width);
+      this.#drawLanes(width);
+      this.#drawAxis(width);
+    });
+    const chosen = state.view === "time" ? chartedThread(model, state) : state.thread;
+    this.#memo.get("names", [this.#lanes, chosen], () =>
+      fill(
+        find("threads", HTMLElement),
+        this.#lanes.map(({ key }) =>
+          element(
+            "button",
+            {
+              title: model.threadNames.get(key),
+              ariaPressed: String(key === chosen),
+              onclick: () => store.set({ thread: key === store.state.thread ? "" : key }),
+            },
+            model.threadNames.get(key),
+          ),
+        ),
+      ),
+    );
+    this.#showRange(state.range);
+  }
+
+  /** @param {number} width */
+  #measure(width) {
+    const { model, state } = this.analysis;
+    const { events, rows, threadKeys } = model;
+    const passing = passingSets(model, { ...state, thread: "" });
+    const states = model.labelSets.map((labels) => Math.max(0, STATE_KEYS.indexOf(labels.get("state") ?? "")));
+    const shown = new Set(state.thread ? [state.thread] : []);
+    for (let event = 0; event < events.count && shown.size < MOST_LANES; event++) {
+      if (state.idle || !rows.idle[events.row[event]]) shown.add(threadKeys[rows.labels[events.row[event]]]);
+    }
+    const keys = [...model.threadNames.keys()].filter((key) => shown.has(key));
+    const lanes = new Map(keys.map((key) => [key, new Float32Array(width * STATES.size)]));
+
+    const perPixel = model.duration / width;
+    for (let event = 0; event < events.count; event++) {
+      const labels = rows.labels[events.row[event]];
+      const times = lanes.get(threadKeys[labels]);
+      if (!times || !passing[labels]) continue;
+      const [from, to] = [events.start[event], events.start[event] + events.length[event]];
+      for (let x = Math.floor(from / perPixel); x * perPixel < to && x < width; x++) {
+        times[x * STATES.size + states[labels]] += Math.min(to, (x + 1) * perPixel) - Math.max(from, x * perPixel);
+      }
+    }
+    return [...lanes].map(([key, times]) => ({ key, times }));
+  }
+
+  /** @param {number} width */
+  #drawLanes(width) {
+    const context = blankCanvas(find("lanes", HTMLCanvasElement), width, this.#lanes.length * LANE_HEIGHT);
+    const colours = [...STATES.values()].map(({ colour }) => colour);
+    const perPixel = this.analysis.model.duration / width;
+    this.#lanes.forEach(({ times }, lane) => {
+      for (let x = 0; x < width; x++) {
+        const column = times.subarray(x * STATES.size, (x + 1) * STATES.size);
+        const whole = Math.max(
+          perPixel,
+          column.reduce((sum, time) => sum + time),
+        );
+        let y = (lane + 1) * LANE_HEIGHT - 2;
+        column.forEach((time, state) => {
+          if (time === 0) return;
+          const height = (time / whole) * (LANE_HEIGHT - 4);
+          context.fillStyle = colours[state];
+          context.fillRect(x, (y -= height), 1, height);
+        });
+      }
+    });
+  }
+
+  /** @param {number} width */
+  #drawAxis(width) {
+    const { duration } = this.analysis.model;
+    const step = roundStep((duration * TICK_SPACING) / width);
+    fill(
+      find("axis", HTMLElement),
+      Array.from({ length: Math.ceil(duration / step) }, (_, tick) => {
+        const label = element("span", {}, amount(tick * step, "microseconds"));
+        label.style.left = `${((tick * step) / duration) * width}px`;
+        return label;
+      }),
+    );
+  }
+
+  /** @param {number[]} range */
+  #showRange([from, to]) {
+    const { duration } = this.analysis.model;
+    const marker = find("range", HTMLElement);
+    marker.hidden = from === undefined;
+    marker.style.left = `${(100 * from) / duration}%`;
+    marker.style.width = `${(100 * (to - from)) / duration}%`;
+  }
+
+  /** @param {number[]} range */
+  #choose(range) {
+    const { state, store } = this.analysis;
+    store.set(state.view === "time" ? { range, zoom: [], span: [] } : { range });
+  }
+
+  /** @param {PointerEvent} event */
+  #xOf(event) {
+    return Math.max(0, Math.min(this.#track.clientWidth, event.clientX - this.#track.getBoundingClientRect().left));
+  }
+
+  /**
+   * A click is the empty range.
+   * @param {number} anchor @param {PointerEvent} event
+   */
+  #dragged(anchor, event) {
+    const x = this.#xOf(event);
+    if (Math.abs(x - anchor) < SHORTEST_DRAG) return [];
+    const perPixel = this.analysis.model.duration / this.#track.clientWidth;
+    return [Math.floor(Math.min(x, anchor) * perPixel), Math.floor(Math.max(x, anchor) * perPixel)];
+  }
+
+  /** @param {PointerEvent} event */
+  #move(event) {
+    const { model } = this.analysis;
+    hideTooltip();
+    if (this.#anchor !== undefined) {
+      const range = this.#dragged(this.#anchor, event);
+      this.#showRange(range);
+      if (range.length > 0) showTooltip(event.clientX, event.clientY, [amount(range[1] - range[0], "microseconds")]);
+      return;
+    }
+    const x = Math.floor(this.#xOf(event));
+    const lane = this.#lanes[Math.floor((event.clientY - this.#track.getBoundingClientRect().top) / LANE_HEIGHT)];
+    if (!lane) return;
+    const column = lane.times.subarray(x * STATES.size, (x + 1) * STATES.size);
+    const whole = column.reduce((sum, time) => sum + time, 0);
+    showTooltip(event.clientX, event.clientY, [
+      element("strong", {}, model.threadNames.get(lane.key)),
+      element("p", {}, `at ${amount((x * model.duration) / this.#track.clientWidth, "microseconds")}`),
+      element(
+        "dl",
+        {},
+        ...[...STATES.values()].flatMap(({ label, colour }, state) =>
+          column[state] > 0
+            ? [element("dt", {}, swatch(colour), label), element("dd", {}, percent(column[state], whole))]
+            : [],
+        ),
+      ),
+    ]);
+  }
+
+  /**
+   * Left and right move the range, and with Shift its end. The first press selects the first tenth.
+   * @param {KeyboardEvent} event
+   */
+  #press(event) {
+    const direction = Number(event.key === "ArrowRight") - Number(event.key === "ArrowLeft");
+    if (direction === 0 || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    const {
+      model: { duration },
+      state: { range },
+    } = this.analysis;
+    const [from, to] = range;
+    const step = direction * Math.ceil((to - from) / 2);
+    const shift = Math.max(-from, Math.min(duration - to, step));
+    if (range.length === 0) this.#choose([0, Math.ceil(duration / 10)]);
+    else if (event.shiftKey) this.#choose([from, Math.max(from + 1, Math.min(duration, to + step))]);
+    else this.#choose([from + shift, to + shift]);
+  }
+}

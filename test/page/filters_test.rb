@@ -1,0 +1,146 @@
+# frozen_string_literal: true
+
+require_relative "page_test_case"
+
+class PageFiltersTest < PageTestCase
+  def test_pickers_choose_the_type_the_thread_and_a_label
+    open_page(Fixture.shop)
+    pick "#type", "CPU time"
+
+    assert_equal "670 ms cpu", text("#total strong")
+
+    pick "#thread", "web"
+
+    assert_equal "550 ms cpu", text("#total strong")
+
+    pick "#label", "orders#show"
+
+    assert_equal "90 ms cpu", text("#total strong")
+    assert_equal "Array#map", frame_at(0.99, 4)
+
+    click ".chip"
+
+    assert_equal "550 ms cpu", text("#total strong")
+  end
+
+  def test_a_lane_shows_each_state_of_its_thread
+    open_page(Fixture.shop)
+
+    assert_equal %w[web jobs], all("#threads button", "it.textContent")
+    { "Running" => [0.25, 0], "Blocked" => [0.6, 0], "GC" => [0.96, 0], "GVL wait" => [0.05, 1] }.each do |state, place|
+      legend(state, within: "#states").zip(pixel(*place, canvas: "#lanes")) { |a, b| assert_in_delta a, b, 3, state }
+    end
+    assert_equal 0, pixel(0.5, 1, canvas: "#lanes").last
+  end
+
+  def test_dragging_over_a_range_filters_the_rest
+    open_page(Fixture.shop, "#view=methods")
+    drag("#track", 0.75, 0.25)
+
+    assert_equal({ "Cart#total" => "200 ms", "IO#wait" => "200 ms" }, section("Heaviest methods, by self"))
+    assert_equal ["0", "400 ms", "200 ms"], table["Puma#serve"]
+
+    click "#track"
+
+    assert_equal "1 s wall", text("#total strong")
+
+    press "ArrowRight", "ArrowRight", "Shift+ArrowRight"
+
+    assert_equal "40 ms to 160 ms", text(".chip")
+    assert_equal "240 ms wall", text("#total strong")
+  end
+
+  def test_time_order_charts_one_thread
+    open_page(Fixture.shop)
+    press "4"
+
+    assert_equal ["Puma#serve", "Products#index", "Cart#total", "Cart#total [yjit]"], column_at(0.45)
+    assert_match(/\APG#exec .* Total 340 ms .* At 400 ms/, hover(0.6, 3))
+
+    click "#threads >> text=jobs"
+
+    assert_equal [["Invoice#perform", "(waiting for GVL)"], []], [column_at(0.05), column_at(0.3)]
+  end
+
+  def test_memory_is_shown_by_class_with_rss_beside_the_heap
+    stats = { rss_start: 100 << 20, rss_end: 300 << 20, heap_start: 20 << 20, heap_end: 25 << 20 }
+    open_page(Fixture.build({ "alloc_objects" => "count", "inuse_space" => "bytes" }, stats:) do |it|
+      it.row([it.app("Cache#store")], [1500, 3 << 20], { class: "String" })
+      it.row([it.app("Cache#store")], [20, 2048], { class: "Hash" })
+      it.row([it.app("Page#render")], [9000, 0], { class: "String" })
+    end)
+
+    assert_equal "RSS 100 MiB → 300 MiB · Ruby heap 20 MiB → 25 MiB", text("#facts")
+    assert_equal({ "String" => "3 MiB", "Hash" => "2 KiB" }, section("By class"))
+    refute visible?("#timeline")
+
+    pick "#type", "Allocated objects"
+    click_frame(0.99, 1)
+
+    assert_equal({ "String" => "1,500", "Hash" => "20" }, section("By class"))
+  end
+
+  def test_native_frames_are_coloured_totalled_and_folded
+    open_page(Fixture.build({ "samples" => "count" }) do |it|
+      ruby = [it.app("Backup#run"), it.c("Zlib.deflate")]
+      it.row([*ruby, it.native("/lib/libz.so.1", "deflate")], [50])
+      it.row([*ruby, it.native("/lib/libz.so.1", "adler32")], [20])
+      it.row([*ruby, it.native("/lib/libc.so.6", "read"), it.native("[kernel]", "vfs_read")], [30])
+    end)
+
+    assert_equal({ "libz.so.1" => "70", "Kernel" => "30" }, section("Gems and libraries, by self"))
+    { "Native" => [0.4, 3], "Kernel" => [0.79, 4] }.each do |kind, place|
+      legend(kind).zip(pixel(*place)) { |a, b| assert_in_delta a, b, 13, kind }
+    end
+
+    click "#ruby"
+
+    assert_equal %w[Backup#run Zlib.deflate], column_at(0.6)
+    assert_equal({ "Zlib.deflate" => "100" }, section("Heaviest methods, by self"))
+  end
+
+  def test_says_what_was_dropped
+    open_page(Fixture.build({ "samples" => "count" }, stats: { dropped: 7 }) do |it|
+      it.row([it.app("a")], [-5])
+      it.row([], [2**60])
+    end)
+
+    assert_equal "samples charged to (dropped): 7 negative values are shown as zero", text("#notices")
+    assert_equal ["(no frame shown)"], section("Heaviest methods, by self").keys
+  end
+
+  def test_an_empty_profile_says_so
+    [Fixture::TIMES, {}].each do |types|
+      open_page(Fixture.build(types) { nil })
+
+      assert visible?("#nothing")
+
+      press "ArrowDown", "+", "2", "3"
+
+      assert_equal "No method matches.", text("#methods .empty")
+    end
+  end
+
+  def test_markup_stays_text
+    markup = %(</script><img src=x onerror="document.title='hit'"><!-- {{script}} \\0 \u2028 é)
+    source = File.join(dir, "<b>.rb").tap { |path| File.write(path, "#{markup}\n") }
+    profile = Fixture.build({ markup => markup }, stats: { warning: markup, ruby: markup }) do |it|
+      labels = { markup => markup, "__proto__" => "x", thread_id: "1", thread_name: markup }
+      it.row([it.frame(markup, source, line: 1)], [1], labels)
+    end
+    open_page(profile, title: markup)
+    pick "#label", "</script>"
+    click_frame(0.5, 1)
+    hover(0.5, 1)
+
+    ["#title", "#notices", "#panel h2", ".source td:last-child", "#tooltip strong", "#type option"].each do |selector|
+      assert_equal [markup], all(selector, "it.textContent")
+    end
+    assert_equal ["#{markup} = #{markup}"], all(".chip:first-child", "it.textContent")
+
+    press "3"
+
+    assert_equal [markup], table.keys
+    assert_empty all("img, b", "it.outerHTML")
+  end
+end

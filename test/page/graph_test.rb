@@ -1,0 +1,200 @@
+# frozen_string_literal: true
+
+require_relative "page_test_case"
+
+class PageGraphTest < PageTestCase
+  def test_draws_each_frame_as_wide_as_its_time_with_a_tooltip
+    open_page(Fixture.shop)
+
+    assert_equal "1 s wall = 610 ms running + 60 ms GC + 80 ms GVL wait + 250 ms blocked · 10.0% in JIT code",
+                 text("#total")
+    assert_equal ["Puma#serve", "Products#index", "Cart#total", "Cart#total [yjit]"], column_at(0.05)
+    assert_equal %w[Puma#serve Invoice#perform], [frame_at(0.73, 1), frame_at(0.75, 1)]
+    assert_equal "Cart#total App /srv/app/shop.rb Total 400 ms (40.0%) Self 400 ms (40.0%)", hover(0.2, 3)
+    assert_match(/\APG#exec pg .* Total 340 ms \(34.0%\) Self 0 \(0.0%\) Waiting 250 ms/, hover(0.5, 3))
+  end
+
+  def test_colours_match_the_legend_and_differ
+    open_page(Fixture.shop)
+    places = { "App" => [0.5, 2], "Gems" => [0.5, 1], "C methods" => [0.73, 4], "JIT code" => [0.095, 4],
+               "GC" => [0.995, 1], "Waiting" => [0.6, 4] }
+    colours = places.keys.to_h { |label| [label, legend(label)] }
+
+    places.each do |label, place|
+      drawn = pixel(*place)
+      nearest = colours.min_by { |_label, colour| colour.zip(drawn).sum { |a, b| (a - b)**2 } }
+
+      assert_equal label, nearest.first
+    end
+  end
+
+  def test_a_click_zooms_and_the_back_button_undoes_it
+    open_page(Fixture.shop)
+    click_frame(0.5, 3)
+
+    assert_equal %w[PG#exec PG#exec IO#wait Array#map],
+                 [frame_at(0.01, 3), frame_at(0.99, 3), frame_at(0.72, 4), frame_at(0.75, 4)]
+    assert_equal "PG#exec", text("#panel h2")
+
+    act("goBack")
+
+    assert_equal "Cart#total", frame_at(0.01, 3)
+  end
+
+  def test_works_by_keyboard_alone
+    open_page(Fixture.shop)
+    press "ArrowDown", "ArrowDown", "ArrowDown", "ArrowRight"
+
+    assert_match(/\APG#exec/, tooltip)
+
+    press "Enter"
+
+    assert_equal "PG#exec", frame_at(0.01, 3)
+
+    press "Backspace"
+
+    assert_equal %w[Cart#total Products#index], [frame_at(0.01, 3), frame_at(0.99, 2)]
+
+    press "Escape", "?"
+
+    assert visible?("#help")
+
+    press "Escape"
+
+    assert_equal "(garbage collection)", frame_at(0.99, 1)
+  end
+
+  def test_zooms_freely_and_pans
+    open_page(Fixture.counts("a" => 50, "b" => 30, "c" => 20))
+    press "+"
+
+    assert_equal %w[a b], [frame_at(0.49, 1), frame_at(0.99, 1)]
+
+    drag("#frames", 0.9, 0.1)
+
+    assert_equal %w[b c], [frame_at(0.59, 1), frame_at(0.61, 1)]
+  end
+
+  def test_bottom_up_starts_from_self_time_and_folds_jit_marks
+    open_page(Fixture.shop)
+    press "2"
+
+    assert_match(/\ACart#total .* Self 520 ms/, hover(0.01, 1))
+    assert_equal %w[Cart#total Products#index Puma#serve], column_at(0.01)
+    assert_equal %w[Cart#total Invoice#perform], column_at(0.45)
+  end
+
+  def test_search_counts_a_stack_once_and_dims_the_rest
+    open_page(Fixture.shop)
+    press "/"
+    act("keyboard.type", "cart#")
+
+    assert_equal "520 ms (52.0%)", text("#matched")
+    assert_equal 255, pixel(0.3, 3).last
+    assert_operator pixel(0.6, 3).last, :<, 128
+
+    { "/^(pg|io)#/" => "340 ms (34.0%)", "puma.rb" => "740 ms (74.0%)", "/(/" => "0 (0.0%)" }.each do |search, share|
+      act("fill", "#search", search)
+
+      assert_equal share, text("#matched")
+    end
+  end
+
+  def test_one_switch_folds_gems_into_the_apps_methods
+    open_page(Fixture.shop)
+    click "#app"
+
+    assert_equal ["Products#index", "Cart#total", "Cart#total [yjit]"], column_at(0.05)
+    assert_match(/Total 740 ms \(74.0%\) Self 340 ms/, hover(0.5, 1))
+  end
+
+  def test_a_chain_of_library_frames_is_one_box_until_it_is_opened
+    open_page(Fixture.build({ "samples" => "count" }) do |it|
+      chain = %w[A B C D E].map { |name| it.gem("rack", "#{name}#call") }
+      it.row([*chain, it.app("Shop#show")], [97])
+      it.row([*chain.first(2), it.app("Log#write")], [3])
+    end)
+
+    assert_equal ["⋯ 5 frames in rack", "Shop#show"], column_at(0.5)
+    assert_equal "Log#write", frame_at(0.99, 2)
+
+    click_frame(0.5, 1)
+
+    assert_equal %w[A#call B#call C#call D#call E#call Shop#show], column_at(0.5)
+  end
+
+  def test_graphs_all_calls_of_one_method
+    open_page(Fixture.counts("a;x;x;y" => 6, "b;x;z" => 3, "c" => 91), "#view=methods")
+    select_method "x"
+    click "text=Graph its callees"
+
+    assert_equal [%w[x y], %w[z]], [column_at(0.6), column_at(0.7)]
+
+    click "text=Graph its callers"
+
+    assert_equal [%w[a], %w[b]], [column_at(0.6), column_at(0.7)]
+  end
+
+  def test_a_stack_4096_deep_reaches_its_leaf
+    open_page(Fixture.counts([*["down"] * 4095, "leaf"].join(";") => 5))
+    act("evaluate", <<~JS)
+      (async () => {
+        const graph = document.getElementById("graph");
+        for (let top; top !== graph.scrollTop; await new Promise(requestAnimationFrame)) {
+          top = graph.scrollTop;
+          graph.scrollTop = graph.scrollHeight;
+        }
+      })()
+    JS
+    last = ((all("#graph", "it.clientHeight").first / ROW_HEIGHT.to_f) - 2)
+
+    assert_equal %w[down leaf], [frame_at(0.5, last - 1), frame_at(0.5, last)]
+
+    click_frame(0.5, last)
+    act("reload")
+
+    assert_equal "leaf", text("#panel h2")
+    assert_equal "leaf", frame_at(0.5, last)
+  end
+
+  def test_the_view_survives_a_reload
+    open_page(Fixture.shop)
+    pick "#type", "CPU"
+    pick "#thread", "web"
+    pick "#label", "products#index"
+    drag("#track", 0.25, 0.75)
+    act("fill", "#search", "a & b=%")
+    click "#app"
+    press "t", "2"
+    click_frame(0.5, 2)
+    look = -> { [text("#page"), script("document.getElementById('frames').toDataURL()"), all("#search", "it.value")] }
+    before = look.call
+    act("reload")
+
+    assert_match(/\A200 ms cpu/, text("#total"))
+    assert_equal before, look.call
+  end
+
+  def test_a_hash_that_does_not_fit_is_ignored
+    open_page(Fixture.shop, "#view=x&type=x&thread=x&label=x&range=9_1&zoom=x_9&span=2&focus=-1&method=1.5&sort=%")
+
+    assert_match(/\A1 s wall/, text("#total"))
+    assert_equal "Puma#serve", frame_at(0.5, 1)
+  end
+
+  def test_follows_the_systems_theme_until_told_otherwise
+    open_page(Fixture.shop)
+    brightness = -> { [all("body", "getComputedStyle(it).backgroundColor")[0][/\d+/].to_i, pixel(0.5, 1)[0]].map { _1 > 128 } }
+
+    assert_equal [true, true], brightness.call
+
+    act("emulateMedia", { colorScheme: "dark" })
+    chromium.call("waitForSelector", "html[style*=dark]")
+
+    assert_equal [false, false], brightness.call
+
+    click "#theme"
+
+    assert_equal [true, true], brightness.call
+  end
+end
