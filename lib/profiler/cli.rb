@@ -10,6 +10,7 @@ module Profiler
     # The command NAME is the class CLI::Name, a Command, in cli/NAME.rb.
     COMMANDS = {
       "report" => "Show where a profile's time or memory went",
+      "view" => "Open a profile in a browser, as a flame graph",
       "diff" => "Compare two profiles",
       "convert" => "Write a profile in another format",
       "merge" => "Join several profiles into one"

@@ -1,0 +1,91 @@
+# frozen_string_literal: true
+
+require "shellwords"
+require "tmpdir"
+
+module Profiler
+  module CLI
+    # `profiler view`: writes the HTML page and opens it.
+    class View < Command
+      ABOUT = <<~TEXT
+        view [options] FILE...
+
+        Writes a profile as one HTML page, prints its path and opens it in a browser: the one
+        that BROWSER names, or else the desktop's. Several files, or a folder, are merged.
+      TEXT
+
+      # Seconds to wait for the browser's command to fail. One that runs for longer is the browser itself.
+      PATIENCE = 2
+
+      def run(arguments)
+        settings = { open: true, source: true } #: Hash[Symbol, untyped]
+        paths = parse(arguments, ABOUT) { |parser| define_options(parser, settings) }
+        refuse_overwriting(settings[:out], [*paths, *settings[:base]])
+        profile = read(paths)
+        base = settings[:base] && read([settings[:base]])
+        title = [*(name([settings[:base]]) if base), name(paths)].join(" → ")
+        page = write(settings[:out], profile, base: base, title: title, source: settings[:source])
+        out.puts Terminal.safe(page)
+        out.flush
+        show(page) if settings[:open]
+        0
+      end
+
+      private
+
+      def define_options(parser, settings)
+        parser.on("-o", "--out FILE", "Write the page here, not in a temporary folder") { |it| settings[:out] = it }
+        parser.on("--base FILE", "Show what changed since this profile") { |it| settings[:base] = it }
+        parser.on("--no-source", "Leave source lines out of the page") { settings[:source] = false }
+        parser.on("--no-open", "Only write the page") { settings[:open] = false }
+      end
+
+      def refuse_overwriting(target, paths)
+        return unless target && paths.any? { |path| File.identical?(path, target) }
+
+        raise UsageError, "the page would overwrite the profile #{target}"
+      end
+
+      def name(paths)
+        return "#{paths.size} profiles" unless paths.one?
+
+        paths == ["-"] ? "Profile" : File.basename(paths.fetch(0)).force_encoding(Encoding::UTF_8).scrub
+      end
+
+      # The temporary folder is the user's alone, and stays, since the browser reads it after this process has ended.
+      def write(target, profile, **options)
+        path = File.expand_path(target || File.join(Dir.mktmpdir("profiler-"), "profile.html"))
+        Progress.show(err, "Writing") do
+          Destination.open(path) { |io| Formats::HTML.write(profile, io, **options) }
+        end
+        path
+      end
+
+      def show(page)
+        program, *words = browser_command(page)
+        return err.puts("profiler: there is no desktop here; copy the page to one and open it") unless program
+
+        pid = Process.spawn([program, program], *words, in: File::NULL, out: File::NULL, err: File::NULL, pgroup: true)
+        status = Process.detach(pid).join(PATIENCE)&.value
+        raise Error, "#{program} failed" if status && !status.success?
+      rescue Error, SystemCallError, ArgumentError => e
+        err.puts "profiler: cannot open a browser (#{Terminal.safe(e.message)}); open the page yourself, or set BROWSER"
+      end
+
+      # By convention BROWSER is a list of commands split by colons, in which %s stands for the page.
+      def browser_command(page)
+        words = Shellwords.split(ENV.fetch("BROWSER", "")[/[^:]*/].to_s)
+        words = desktop_command if words.empty?
+        return words if words.empty?
+
+        words.any?(/%s/) ? words.map { |word| word.sub("%s") { page } } : [*words, page]
+      end
+
+      def desktop_command
+        return ["open"] if RUBY_PLATFORM.include?("darwin")
+
+        %w[DISPLAY WAYLAND_DISPLAY WSL_DISTRO_NAME].any? { |name| !ENV.fetch(name, "").empty? } ? ["xdg-open"] : []
+      end
+    end
+  end
+end
