@@ -11,6 +11,7 @@ require_relative "profiler/profile"
 module Profiler
   private_constant :Tables
 
+  autoload :Browser, File.expand_path("profiler/browser", __dir__)
   autoload :Continuous, File.expand_path("profiler/continuous", __dir__)
   autoload :Middleware, File.expand_path("profiler/middleware", __dir__)
 end

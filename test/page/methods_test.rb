@@ -53,6 +53,28 @@ class PageMethodsTest < PageTestCase
     assert_equal({ "line 4" => "9" }, section("Lines"))
   end
 
+  def test_carries_only_the_source_of_sampled_methods
+    files = { "app.rb" => "far = 1\n#{"\n" * 8}near = 1\n", "tool" => "#!/usr/bin/env ruby\n#{"\n" * 8}script = 1\n",
+              "database.yml" => "password: 1\n" * 10 }
+    files.each { |name, code| File.write(File.join(dir, name), code) }
+    File.symlink("database.yml", File.join(dir, "link.rb"))
+    File.mkfifo(File.join(dir, "pipe.rb"))
+    profile = Fixture.build do |it|
+      [*files.keys, "link.rb", "pipe.rb", "\0.rb"].each do |name|
+        it.row([it.frame("m", "#{dir}/#{name}", line: 10, start_line: 9)], [1, 1])
+      end
+    end
+    names = names_in(File.read(profile.export(File.join(dir, "page.html")), encoding: "UTF-8"))
+
+    assert_equal ["near = 1", "script = 1"], names.scan(/\w+ = 1|password/)
+  end
+
+  def test_profiles_with_no_type_in_common_cannot_be_compared
+    error = assert_raises(Profiler::Error) { open_page(Fixture.shop, base: Fixture.counts("a" => 1)) }
+
+    assert_match(/different things: samples and cpu, wall/, error.message)
+  end
+
   def test_a_diff_colours_growth_and_folds_jit_marks
     before = Fixture.counts("main;slower" => 20, "main;faster" => 60, "main;same" => 10, "main;gone" => 30)
     after = Fixture.build({ "cpu" => "nanoseconds", "samples" => "count" }) do |it|

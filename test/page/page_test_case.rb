@@ -100,5 +100,8 @@ class PageTestCase < ProfilerTest
     JS
   end
 
+  # The text that a page carries, whether or not it shows it.
+  def names_in(html) = Zlib.inflate(html[/id="names"[^>]*>([^<]*)/, 1].unpack1("m0")).force_encoding("UTF-8")
+
   def select_method(name) = click("#methods td[title=#{name.to_json}]")
 end

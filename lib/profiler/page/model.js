@@ -63,7 +63,7 @@ export class Model {
     };
     this.trie = this.#readSides(integers);
 
-    const events = this.#count("events");
+    const events = this.isDiff ? 0 : this.#count("events");
     /** In order of their start. Times are microseconds. */
     this.events = {
       count: events,
