@@ -1,0 +1,110 @@
+# frozen_string_literal: true
+
+require_relative "backlog"
+require_relative "bounded_directory"
+require_relative "log"
+require_relative "profile_name"
+
+module Profiler
+  # Chooses the requests or jobs to profile, and keeps a folder with one file for each. Only `new` raises.
+  class Collector
+    # One request or job while it is recorded. One that was `asked` for is kept however fast it was.
+    Take = Struct.new(:recording, :id, :time, :started, :asked)
+
+    QUEUE_LIMIT = 256
+
+    # A writer gives up the GVL several times for each file, and waits behind every busy request to get it
+    # back. So one writer cannot keep up with a saturated server, however little work it has.
+    WRITERS = 32
+
+    number = ->(range) { ->(it) { it.nil? || (it.is_a?(Numeric) && range.cover?(it.to_f)) } }
+    SETTINGS = [
+      Options::Option.new(:directory, "tmp/profiles", [String, ->(it) { it.respond_to?(:to_path) }], "",
+                          expected: "a path"),
+      Options::Option.new(:profile_if, nil, [nil, ->(it) { it.respond_to?(:call) }], "", expected: "a callable"),
+      Options::Option.new(:fraction, nil, [number.call(0..1)], "", expected: "a number from 0 to 1"),
+      Options::Option.new(:slower_than, nil, [number.call(0..)], "", expected: "a number of seconds"),
+      Options::Option.new(:max_files, 1000, [1..1_000_000], ""),
+      Options::Option.new(:logger, nil, [nil, ->(it) { it.respond_to?(:warn) }], "", expected: "a logger")
+    ].to_h { |setting| [setting.name, setting] }.freeze
+
+    # `options` are the recording options.
+    attr_reader :log, :options
+
+    # Takes the SETTINGS, and any recording option but `out:`. `others` names the options that the caller reads.
+    def initialize(given, others = [])
+      settings = SETTINGS.transform_values { |setting| setting.check(given.fetch(setting.name, setting.default)) }
+      @options = recording_options(given, SETTINGS.keys + others)
+      @profile_if = settings[:profile_if]
+      @slower_than = settings[:slower_than]&.to_f
+      @fraction = (settings[:fraction] || (@slower_than && !@profile_if ? 1 : 0)).to_f
+      @log = Log.new(settings[:logger])
+      @directory = BoundedDirectory.new(settings[:directory], pattern: ProfileName::PATTERN,
+                                                              max_files: settings[:max_files])
+      @backlog = Backlog.new("writer", limit: QUEUE_LIMIT, threads: WRITERS, log: @log,
+                                       on_drop: ->(entry) { drop(entry.first) }) { |entry| write(*entry) }
+    end
+
+    # Whether to profile this request or job, which is what `profile_if` is called with.
+    def choose?(subject)
+      return true if @fraction.positive? && random.rand < @fraction
+
+      profile_if = @profile_if
+      profile_if ? log.guard("call profile_if") { profile_if.call(subject) } : false
+    end
+
+    # Starts to record the calling fiber. Nil if that fails.
+    def start(asked: false, overrides: nil)
+      log.guard("start a recording") do
+        take = Take.new(nil, ProfileName.new_id, Time.now, now, asked)
+        take.recording = Recording.start(**options, **overrides || {})
+        take
+      end
+    end
+
+    # Ends the recording, and leaves its file to the background unless told to `wait`.
+    def finish(take, endpoint, wait: false)
+      log.guard("save a profile") do
+        duration = now - take.started
+        next take.recording.discard unless take.asked || duration >= (@slower_than || 0)
+
+        take.recording.finish
+        name = ProfileName.new(time: take.time, endpoint: endpoint, duration: duration, id: take.id)
+        wait ? write(take.recording, name) : @backlog.push([take.recording, name])
+      end
+    end
+
+    private
+
+    def now = Process.clock_gettime(Process::CLOCK_MONOTONIC)
+
+    def recording_options(given, settings)
+      known = settings + Options::TABLE.keys - [:out]
+      unknown = (given.keys - known).first
+      raise ArgumentError, "unknown option #{unknown.inspect}; the options are #{known.join(", ")}" if unknown
+
+      Options.resolve({ threads: :current }.merge(given.except(*settings))).except(:out).freeze
+    end
+
+    # Not the app's generator, whose seeded sequence must not move; and not the parent's, or each child of
+    # a fork-per-job runner would make the same choice.
+    def random
+      @random = nil unless @random_pid == Process.pid
+      @random_pid = Process.pid
+      @random ||= Random.new
+    end
+
+    def write(recording, name)
+      log.guard("write a profile to #{@directory.path}") do
+        profile = recording.stop
+        @directory.add(name.to_s) { |path| profile.export(path) } if profile
+      end
+    end
+
+    def drop(recording)
+      recording.discard
+      log.once(:dropped, "dropping profiles: over #{QUEUE_LIMIT} are waiting to be written to #{@directory.path}")
+    end
+  end
+  private_constant :Collector
+end

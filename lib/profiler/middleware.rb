@@ -1,0 +1,33 @@
+# frozen_string_literal: true
+
+require_relative "collector"
+require_relative "middleware/body"
+require_relative "middleware/endpoints"
+require_relative "middleware/request"
+require_relative "middleware/trigger"
+
+module Profiler
+  # Rack middleware that labels every request with its endpoint, and profiles chosen requests into a folder.
+  #
+  #   use Profiler::Middleware, directory: "tmp/profiles", profile_if: ->(env) { env["PATH_INFO"] == "/cart" }
+  class Middleware
+    private_constant :Body, :Endpoints, :Request, :Trigger
+
+    # Options come as keywords, or as a Hash from a builder that does not pass keywords on.
+    def initialize(app, settings = {}, **keywords)
+      options = settings.to_hash.merge(keywords)
+      @app = app
+      @collector = Collector.new(options, [:secret])
+      @trigger = Trigger.new(options[:secret], @collector.options)
+      @endpoints = Endpoints.new
+    end
+
+    def call(env)
+      request = Request.new(env, @collector, @endpoints)
+      request.start(@trigger)
+      response = request.respond(@app.call(env))
+    ensure
+      request&.finish unless response
+    end
+  end
+end

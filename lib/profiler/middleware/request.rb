@@ -1,0 +1,118 @@
+# frozen_string_literal: true
+
+module Profiler
+  class Middleware
+    # One request, from the call until its body is closed: its label scope and, if it was chosen, its recording.
+    class Request
+      ENV_KEY = "profiler.request"
+      TIMINGS = { running: "cpu", blocked: "blocked", gvl_wait: "gvl_wait", gc: "gc" }.freeze
+
+      def initialize(env, collector, endpoints)
+        @env = env
+        @collector = collector
+        @endpoints = endpoints
+        @labels = Endpoints::UNKNOWN
+        @scope = @take = @complaint = nil
+        @streaming = false
+      end
+
+      def start(trigger)
+        # An outer middleware that raises or drops a body never closes it. That request ends here at the latest.
+        Thread.current[:profiler_unclosed_request]&.abandon
+        @env[ENV_KEY] = self
+        (@scope = Scope.new(@labels)).open
+        if trigger.asked?(@env)
+          overrides = trigger.options(@env) { |complaint| @complaint = complaint }
+          @take = @collector.start(asked: true, overrides: overrides)
+        elsif @collector.choose?(@env)
+          @take = @collector.start
+        end
+      rescue *Log::FAULTS => e
+        report(e)
+      end
+
+      # Called as soon as Rails has routed, so that a flush in mid-request has the endpoint too.
+      def routed(controller, action)
+        label(@endpoints.action(controller, action)) if @labels.equal?(Endpoints::UNKNOWN)
+      rescue *Log::FAULTS => e
+        report(e)
+      end
+
+      # The app's response, with our headers and a body that tells when it is done.
+      def respond(response)
+        status, headers, body = response
+        take = @take
+        headers = annotate(headers, take) if take
+        if body.instance_of?(Array)
+          finish
+          return take ? [status, headers, body] : response
+        end
+        find_endpoint
+        Thread.current[:profiler_unclosed_request] = self
+        [status, headers, Body.new(body, self)]
+      end
+
+      # Runs the block as part of this request, even if it makes a request of its own.
+      def stream
+        @streaming = true
+        yield
+      ensure
+        @streaming = false
+      end
+
+      def abandon = @streaming || finish
+
+      # Any thread may call this, any number of times.
+      def finish
+        scope = @scope
+        return unless scope
+
+        find_endpoint
+        take = @take
+        @scope = @take = @env = nil
+        @collector.finish(take, @labels.fetch(:endpoint)) if take
+        scope.close
+      rescue *Log::FAULTS => e
+        report(e)
+      end
+
+      # It is in the env, which error pages print.
+      def inspect = "#<#{self.class} #{@labels.fetch(:endpoint)}>"
+
+      private
+
+      def find_endpoint
+        env = @env
+        label(@endpoints.named(env) || (@endpoints.routed(env) if @labels.equal?(Endpoints::UNKNOWN))) if env
+      rescue *Log::FAULTS => e
+        report(e)
+      end
+
+      def label(labels)
+        return if labels.nil? || labels.equal?(@labels)
+
+        @labels = labels
+        @scope&.update(labels)
+      end
+
+      # Works on a copy, since the app may return one Hash for every request.
+      def annotate(headers, take)
+        @collector.log.guard("add response headers") do
+          copy = headers.is_a?(Hash) ? headers.dup : headers.to_h
+          copy["x-profile-id"] = take.id
+          copy["x-profile-error"] = @complaint if @complaint
+          add_timing(copy, take.recording.totals) if take.asked
+          copy
+        end || headers
+      end
+
+      def add_timing(headers, totals)
+        ours = TIMINGS.map { |state, name| format("%<name>s;dur=%<ms>.2f", name: name, ms: totals.fetch(state) / 1e6) }
+        key = headers.each_key.find { |name| name.to_s.casecmp?("server-timing") } || "server-timing"
+        headers[key] = [*headers[key], *ours].reject(&:empty?).join(", ")
+      end
+
+      def report(error) = @collector.log.guard("follow a request") { raise error }
+    end
+  end
+end
