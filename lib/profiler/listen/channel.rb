@@ -1,0 +1,70 @@
+# frozen_string_literal: true
+
+# The extension alone: socket.rb would activate the io-wait gem, which the app's Gemfile may pin.
+require "socket.so"
+
+module Profiler
+  # One connection between a process that listens and one that wants its profile.
+  #
+  # The address is in Linux's abstract namespace, so there is no file to protect, to go stale, or to be hidden
+  # by a private /tmp. Each side instead asks the kernel who the other is.
+  #
+  # A message is a kind and a body. The client sends REQUEST; the listener answers STARTED and later PROFILE, or
+  # ERROR at either point. A client that shuts down its sending side gets the profile so far.
+  class Channel
+    REQUEST = "?"
+    STARTED = "S"
+    PROFILE = "P"
+    ERROR = "E"
+    MAX_SECONDS = 3600
+
+    class << self
+      # Containers can share a network namespace, and so these addresses, while each has its own pids.
+      def address(pid) = "\0profiler/1/#{File.stat("/proc/self/ns/pid").ino}/#{pid}"
+
+      def seconds(value)
+        number = Float(value, exception: false)
+        return number if number&.positive? && number <= MAX_SECONDS
+
+        raise ArgumentError, "seconds must be above 0 and at most #{MAX_SECONDS}, not #{value.inspect}"
+      end
+    end
+
+    attr_reader :peer_pid, :peer_uid
+
+    def initialize(socket)
+      @socket = socket
+      @peer_pid, @peer_uid = socket.getsockopt(Socket::SOL_SOCKET, Socket::SO_PEERCRED).data.unpack("iI")
+    end
+
+    def to_io = @socket
+    def close = @socket.close
+    def write(kind, body = "") = @socket.write([kind, body.bytesize].pack("aQ>"), body)
+
+    # Returns [kind, body]. Raises Error after `timeout` seconds of silence, or for a body over `limit` bytes.
+    def read(limit:, timeout:)
+      kind, size = read_bytes(9, timeout).unpack("aQ>")
+      raise Error, "its message is over #{limit} bytes" if size > limit
+
+      [kind, read_bytes(size, timeout)]
+    end
+
+    # Waits for the other side to speak or to stop sending. Returns whether it did.
+    def wait(seconds) = !IO.select([@socket], nil, nil, seconds).nil? # rubocop:disable Lint/IncompatibleIoSelectWithFiberScheduler
+
+    private
+
+    def read_bytes(size, timeout)
+      bytes = String.new
+      while bytes.bytesize < size
+        raise Error, "it did not answer within #{timeout.round} s" unless wait(timeout)
+
+        bytes << @socket.readpartial([size - bytes.bytesize, 1 << 20].min)
+      end
+      bytes
+    rescue EOFError, Errno::ECONNRESET
+      raise Error, "it closed the connection"
+    end
+  end
+  private_constant :Channel
+end

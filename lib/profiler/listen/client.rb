@@ -1,0 +1,120 @@
+# frozen_string_literal: true
+
+require "stringio"
+require_relative "../option_text"
+require_relative "channel"
+
+module Profiler
+  # Gets one profile out of a live process and every descendant of it that listens. It sends no signal.
+  class Client
+    DEFAULT_SECONDS = 10
+    MAX_PROFILE_BYTES = 1 << 30
+
+    # Seconds. A listener needs the GVL to answer, and a busy process is slow to give it.
+    ANSWER_WAIT = 30
+
+    # The block is called with lines that tell what is going on.
+    def initialize(pid, seconds, options, &say)
+      @pid = Integer(pid.to_s, 10, exception: false).to_i
+      raise ArgumentError, "the pid must be a positive Integer, not #{pid.inspect}" unless @pid.positive?
+
+      @seconds = Channel.seconds(seconds)
+      variables = OptionText.variables(options.except(:out)).map { |pair| pair.join("=") }
+      @request = [@seconds, *variables].join("\0")
+      @say = say
+      @failures = {}
+    end
+
+    # Returns the Profile, or raises Error if no process gave one. Ctrl-C ends the recording early.
+    def call
+      channels = connect_all
+      started = ask(channels)
+      wait(started) if started.any?
+      profiles = each_channel(started) { |channel| Profiler.load(StringIO.new(expect(channel, Channel::PROFILE))) }
+      reasons = @failures.map { |pid, reason| "no profile from process #{pid}: #{reason}" }
+      raise Error, reasons.join("; ") if profiles.empty?
+
+      reasons.each(&@say)
+      profiles.first.merge(*profiles.drop(1))
+    ensure
+      channels&.each(&:close)
+    end
+
+    private
+
+    def connect_all
+      parents = process_parents
+      raise Error, "there is no process #{@pid}" unless parents.key?(@pid)
+
+      channels = (family(parents) - [Process.pid]).filter_map { |pid| connect(pid) }
+      return channels if channels.any? || @failures.any?
+
+      raise Error, "process #{@pid} is not listening: it must call Profiler.listen, or start with PROFILER_LISTEN=1"
+    end
+
+    # Each live pid, and its parent's. A command's name can hold anything, but ends at the last ")".
+    def process_parents
+      Dir.children("/proc").grep(/\A\d+\z/).each_with_object({}) do |pid, parents|
+        state, parent = File.binread("/proc/#{pid}/stat").rpartition(")").last.split(" ", 3)
+        parents[pid.to_i] = parent.to_i unless state == "Z"
+      rescue SystemCallError
+        next # It has ended since the listing.
+      end
+    end
+
+    def family(parents)
+      children = parents.keys.group_by { |pid| parents[pid] }
+      found = [@pid]
+      found.each { |pid| found.concat(children.delete(pid) || []) }
+    end
+
+    # Anyone can take an address, so the kernel is asked who did.
+    def connect(pid)
+      channel = Channel.new(UNIXSocket.new(Channel.address(pid)))
+      return channel if channel.peer_pid == pid
+
+      channel.close
+      @failures[pid] = "process #{channel.peer_pid} has taken its address"
+      nil
+    rescue Errno::ECONNREFUSED
+      nil
+    end
+
+    def ask(channels)
+      channels.each do |channel|
+        channel.write(Channel::REQUEST, @request)
+      rescue SystemCallError
+        next # It has refused already, and its answer says why.
+      end
+      each_channel(channels) { |channel| channel if expect(channel, Channel::STARTED) }
+    end
+
+    def wait(channels)
+      whom = channels.one? ? "process #{channels.first.peer_pid}" : "#{channels.size} processes"
+      @say.call("recording #{whom} for #{format("%g", @seconds)} s (Ctrl-C stops early)")
+      deadline = now + @seconds
+      channels.each { |channel| channel.wait([deadline - now, 0].max) }
+    rescue Interrupt
+      channels.each { |channel| channel.to_io.close_write }
+    end
+
+    def each_channel(channels)
+      channels.filter_map do |channel|
+        yield channel
+      rescue Error, SystemCallError => e
+        @failures[channel.peer_pid] = e.message
+        nil
+      end
+    end
+
+    def expect(channel, wanted)
+      kind, body = channel.read(limit: MAX_PROFILE_BYTES, timeout: ANSWER_WAIT)
+      return body if kind == wanted
+
+      raise Error, body.force_encoding(Encoding::UTF_8).scrub[0, 500].to_s.gsub(/[[:cntrl:]]/, " ")
+    end
+
+    def now = Process.clock_gettime(Process::CLOCK_MONOTONIC)
+  end
+  private_constant :Client
+end

@@ -1,0 +1,112 @@
+# frozen_string_literal: true
+
+require_relative "../background"
+require_relative "../log"
+require_relative "channel"
+
+module Profiler
+  # Records this process when `profiler dump` asks. Its thread sleeps in accept until then, and never wakes.
+  class Listener
+    MAX_DUMPS = 4
+    MAX_REQUEST_BYTES = 64 << 10
+    REQUEST_WAIT = 5
+    EXIT_WAIT = 5
+    SWITCH = Options::Option.new(:listen, false, [true, false], "let `profiler dump` reach this process")
+
+    @lock = Mutex.new
+
+    class << self
+      def start
+        @lock.synchronize { @instance ||= new }
+      rescue SystemCallError => e
+        raise Error, "cannot listen: #{e.message}"
+      end
+
+      def start_from_env
+        Log.new.guard("listen") { start if SWITCH.parse(ENV.fetch(SWITCH.variable), as: SWITCH.variable) }
+      end
+
+      def listening? = !@instance.nil?
+    end
+
+    def initialize
+      @log = Log.new
+      bind
+      Forks.after { @log.guard("listen after a fork") { rebind } }
+      at_exit { finish_dumps }
+    end
+
+    private
+
+    def bind
+      @dumps = {}
+      server = @server = UNIXServer.new(Channel.address(Process.pid))
+      Background.thread("listener") { accept(server) }
+    end
+
+    # Closing a copy leaves the parent's socket as it is.
+    def rebind
+      [@server, *@dumps.keys].each { |inherited| @log.guard("close a socket") { inherited.close } }
+      bind
+    end
+
+    def accept(server)
+      until server.closed?
+        # Such a failure, as when no descriptor is free, would come again at once.
+        sleep 1 unless @log.guard("accept a connection") { admit(Channel.new(server.accept)) || true }
+      end
+    end
+
+    def admit(channel)
+      return refuse(channel, "it belongs to another user") unless channel.peer_uid == Process.euid
+
+      @dumps.select! { |_channel, thread| thread.alive? }
+      return refuse(channel, "it is busy with #{MAX_DUMPS} other dumps") if @dumps.size >= MAX_DUMPS
+
+      @dumps[channel] = Background.thread("dump") { serve(channel) }
+    end
+
+    def refuse(channel, reason)
+      channel.write(Channel::ERROR, reason)
+    rescue SystemCallError, IOError
+      nil # The client has gone.
+    ensure
+      channel.close
+    end
+
+    def serve(channel)
+      seconds, options = read_request(channel)
+      recording = Recording.start(**options, threads: :all)
+      channel.write(Channel::STARTED)
+      channel.wait(seconds)
+      channel.write(Channel::PROFILE, recording.stop.to_pprof)
+    rescue *Log::FAULTS => e
+      refuse(channel, e.message)
+    ensure
+      recording.discard if recording&.running?
+      channel.close
+    end
+
+    # The client never chooses a path for this process to write.
+    def read_request(channel)
+      kind, body = channel.read(limit: MAX_REQUEST_BYTES, timeout: REQUEST_WAIT)
+      raise Error, "it was sent something other than a request" unless kind == Channel::REQUEST
+
+      seconds, *variables = body.force_encoding(Encoding::UTF_8).scrub.split("\0")
+      options = Options.from_env(variables.to_h { |pair| pair.partition("=").values_at(0, 2) })
+      [Channel.seconds(seconds), options.except(:out)]
+    end
+
+    # A process that ends in mid-dump still sends what it has.
+    def finish_dumps
+      dumps = @dumps.dup
+      dumps.each_key do |channel|
+        channel.to_io.shutdown(:RD)
+      rescue SystemCallError, IOError
+        next # That one is over.
+      end
+      dumps.each_value { |thread| thread.join(EXIT_WAIT) }
+    end
+  end
+  private_constant :Listener
+end

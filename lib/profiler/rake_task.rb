@@ -1,0 +1,154 @@
+# frozen_string_literal: true
+
+require "rake"
+require "rake/tasklib"
+require_relative "../profiler" unless defined?(Profiler::Options)
+require_relative "output"
+require_relative "profile_name"
+require_relative "terminal"
+
+module Profiler
+  # Defines the tasks NAME:run, NAME:dump and NAME:merge. Each prints the path that it wrote.
+  #
+  #   Profiler::RakeTask.new(:perf) do |task|
+  #     task.options = { mode: :cpu, allocations: true }
+  #     task.out = "tmp/perf.html"
+  #   end
+  #
+  # PROFILER_OUT and the other PROFILER_* variables override what the block sets.
+  class RakeTask < Rake::TaskLib
+    # The namespace.
+    attr_reader :name
+
+    # Recording options for run and dump.
+    attr_accessor :options
+
+    # The file to write. By default each run makes a new name in the current folder.
+    attr_accessor :out
+
+    # What dump and merge use when they are given no such argument.
+    attr_accessor :seconds, :directory
+
+    def initialize(name = :profiler)
+      super()
+      @name = name
+      @options = {}
+      @out = @seconds = nil
+      @directory = "tmp/profiles"
+      configured = block_given?
+      yield self if configured
+      Options.resolve(options)
+      define(replace: configured)
+    end
+
+    private
+
+    def define(replace:)
+      namespace(name) do
+        define_task(:run, %i[task], "Profile another task; further arguments go to it", replace) { |it| run(it) }
+        define_task(:dump, %i[pid seconds], "Profile a live process that listens, and its workers", replace) do |it|
+          dump(it)
+        end
+        define_task(:merge, %i[directory endpoint], "Join the profiles of requests and jobs", replace) { |it| merge(it) }
+      end
+    end
+
+    # Rake would add a second definition to the first, and run both.
+    def define_task(verb, parameters, description, replace)
+      existing = Rake.application.lookup(Rake.application.current_scope.path_with_task_name(verb), Rake::Scope.make)
+      return if existing && !replace
+
+      existing&.clear
+      desc description
+      task(verb, parameters) { |_task, arguments| yield arguments }
+    end
+
+    def run(arguments)
+      target, path, chosen = checked do
+        raise ArgumentError, "name the task to profile, as in #{name}:run[test]" unless arguments[:task]
+
+        [Rake::Task[arguments[:task]], output("profile"), recording_options]
+      end
+      recording = checked { Recording.start(**chosen) }
+      pid = Process.pid
+      begin
+        target.invoke(*arguments.extras)
+      ensure
+        write(recording.stop, path) if pid == Process.pid
+      end
+    end
+
+    def dump(arguments)
+      require_relative "listen/client"
+      checked do
+        raise ArgumentError, "name the process, as in #{name}:dump[1234,10]" unless arguments[:pid]
+
+        duration = arguments[:seconds] || seconds || Client::DEFAULT_SECONDS
+        request = Client.new(arguments[:pid], duration, recording_options) { |line| say(line) }
+        path = output("dump")
+        write(request.call, path)
+      end
+    end
+
+    def merge(arguments)
+      checked do
+        folder = arguments[:directory].to_s.empty? ? directory.to_s : arguments[:directory]
+        endpoint = [arguments[:endpoint], *arguments.extras].compact.join(",")
+        path = output("merged")
+        write(join(sources(folder, endpoint) - [path]) || raise(Error, nothing_in(folder, endpoint)), path)
+      end
+    end
+
+    # An earlier merge's file would count everything twice.
+    def sources(folder, endpoint)
+      names = Dir.children(folder).sort.select { |it| it.b.end_with?(".pb.gz") && !it.b.start_with?("merged-", ".") }
+      unless endpoint.empty?
+        wanted = ProfileName.escape(endpoint.dup.force_encoding(Encoding::UTF_8))
+        names.select! { |it| ProfileName.parse(it)&.then { |name| ProfileName.escape(name.endpoint) } == wanted }
+      end
+      names.map { |it| File.absolute_path(it, File.absolute_path(folder)) }
+    end
+
+    # Nil if none of the files could be read.
+    def join(files)
+      return if files.empty?
+
+      found = false
+      merged = Merge.files(files) { |file| read(file)&.tap { found = true } || Profile.new(Tables.create, {}) }
+      merged if found
+    end
+
+    def read(file)
+      Profiler.load(file)
+    rescue Errno::ENOENT
+      nil # The server has deleted it since the listing.
+    rescue FormatError => e
+      say("skipped: #{e.message}")
+      nil
+    end
+
+    def nothing_in(folder, endpoint)
+      return "there are no profiles in #{folder}" if endpoint.empty?
+
+      known = ProfileName.list(folder).map { |it| it.endpoint.inspect }.uniq.sort
+      "there are no profiles of #{endpoint.inspect} in #{folder}#{"; it has #{known.first(20).join(", ")}" if known.any?}"
+    end
+
+    def recording_options = options.merge(Options.from_env).except(:out)
+    def output(prefix) = Output.prepare(Options.from_env[:out] || out || options[:out], prefix)
+
+    def write(profile, path)
+      profile.export(path)
+      puts path
+    end
+
+    def say(line) = $stderr.write("profiler: #{Terminal.safe(line)}\n")
+
+    # A mistake in the arguments needs no backtrace.
+    def checked
+      yield
+    rescue ArgumentError, Error, SystemCallError => e
+      abort "profiler: #{Terminal.safe(e.message.b.sub(/ @ \w+ - /, " - "))}"
+    end
+  end
+end
