@@ -15,3 +15,5 @@ module Profiler
   autoload :Continuous, File.expand_path("profiler/continuous", __dir__)
   autoload :Middleware, File.expand_path("profiler/middleware", __dir__)
 end
+
+require_relative "profiler/integrations"

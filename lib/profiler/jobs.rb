@@ -1,0 +1,40 @@
+# frozen_string_literal: true
+
+require_relative "collector"
+
+module Profiler
+  # Labels every job with its class, and profiles chosen ones as the middleware does requests.
+  class Jobs
+    # What `profile_if` is called with.
+    Job = Struct.new(:class_name, :queue, :arguments, keyword_init: true)
+
+    class << self
+      # The instance that Active Job's work goes through, once the Railtie has made it.
+      attr_accessor :active_job
+    end
+
+    def initialize(options)
+      @collector = Collector.new(options)
+    end
+
+    # Runs the block as the job. One that is not `queued` is part of its caller's work, and keeps that endpoint.
+    def perform(job, asked:, queued: true, &work)
+      name = job.class_name
+      Profiler.with_labels(queued ? { job: name, endpoint: name } : { job: name }) do
+        asked || @collector.choose?(job) ? record(name, asked, &work) : yield
+      end
+    end
+
+    private
+
+    # The file is written before the job returns: no client waits, and a runner that forks for each job
+    # leaves through exit!, which would lose a queue.
+    def record(name, asked)
+      take = @collector.start(asked: asked)
+      yield
+    ensure
+      @collector.finish(take, name, wait: true) if take
+    end
+  end
+  private_constant :Jobs
+end
