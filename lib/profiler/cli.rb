@@ -9,6 +9,8 @@ module Profiler
   module CLI
     # The command NAME is the class CLI::Name, a Command, in cli/NAME.rb.
     COMMANDS = {
+      "run" => "Profile a Ruby command",
+      "dump" => "Get a profile out of a live process",
       "report" => "Show where a profile's time or memory went",
       "view" => "Open a profile in a browser, as a flame graph",
       "diff" => "Compare two profiles",

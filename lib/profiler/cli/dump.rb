@@ -1,0 +1,39 @@
+# frozen_string_literal: true
+
+require_relative "../listen/client"
+require_relative "../output"
+require_relative "recording_flags"
+
+module Profiler
+  module CLI
+    # `profiler dump`: the twin of `rake profiler:dump`.
+    class Dump < Command
+      ABOUT = <<~TEXT.freeze
+        dump [options] PID [SECONDS]
+
+        Records a live process, and its workers, for SECONDS (#{Client::DEFAULT_SECONDS} by default), and prints the path of the profile.
+        The process must be yours, and must have called Profiler.listen or started with PROFILER_LISTEN=1.
+
+          profiler dump --mode cpu -o puma.html 4242 30
+      TEXT
+
+      def run(arguments)
+        flags = {} #: Hash[Symbol, untyped]
+        seconds = Client::DEFAULT_SECONDS
+        pid, given, *extra = parse(arguments, ABOUT) do |parser|
+          parser.on("-s", "--seconds SECONDS", "how long to record") { |text| seconds = text }
+          flags = RecordingFlags.define(parser, except: [:threads])
+        end
+        raise UsageError, "name one process, and at most a number of seconds" if pid.nil? || extra.any?
+
+        options = RecordingFlags.resolve(flags)
+        client = RecordingFlags.usage do
+          Client.new(pid, given || seconds, options) { |line| err.puts "profiler: #{Terminal.safe(line)}" }
+        end
+        path = Output.prepare(options[:out], "dump")
+        out.puts client.call.export(path)
+        0
+      end
+    end
+  end
+end

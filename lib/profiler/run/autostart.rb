@@ -1,0 +1,69 @@
+# frozen_string_literal: true
+
+require_relative "../log"
+require_relative "member"
+
+module Profiler
+  # What `require "profiler/autostart"` does. Whatever goes wrong is one line of warning, and the program runs.
+  module Autostart
+    CONTINUOUS = %w[PROFILER_SERVER_ADDRESS PROFILER_APPLICATION_NAME].freeze
+
+    # Holds the last warning, so that each child process does not repeat it.
+    WARNED = "PROFILER_SESSION_WARNED"
+
+    class << self
+      def call
+        share_load_path
+        watch_for_rails
+        continuous = CONTINUOUS.any? { |name| !ENV.fetch(name, "").empty? }
+        attempt { Continuous.send(:start_from_env) } if continuous
+        attempt { record(continuous || (defined?(Listener) && Listener.listening?)) }
+      end
+
+      private
+
+      def attempt
+        yield
+      rescue *Log::FAULTS => e
+        message = e.message.delete("\0")
+        Log.new.once(:start, "not profiling: #{message}") unless ENV.fetch(WARNED, "").b == message.b
+        ENV[WARNED] = message
+      end
+
+      # A process that was told to upload or to listen records its whole run only if it has somewhere to put it.
+      def record(other_purpose)
+        session = Session.inherited_from(ENV)
+        return if other_purpose && session.nil? && ENV.fetch("PROFILER_OUT", "").empty?
+
+        options = Options.from_env
+        recording = Recording.start(**options.except(:out))
+        session ||= Session.create(options[:out])
+        session.reopen if session.owner?
+        ENV.update(session.variables)
+        Member.start(session, recording)
+      ensure
+        recording&.discard unless Member.current
+      end
+
+      # Bundler hides a gem that is not in the Gemfile: from child processes, and from this one by taking one
+      # copy of its folders off the load path. With them gone, a Gemfile's own copy would be loaded over this one.
+      def share_load_path
+        $LOAD_PATH.concat(Session.load_path)
+        ENV["RUBYLIB"] = Session.rubylib
+      end
+
+      # The gem is loaded before Rails here, so the app's own `require "profiler"` will do nothing. This event
+      # fires once for each file loaded, and unlike the others it leaves bytecode and the JIT alone.
+      def watch_for_rails
+        watch = TracePoint.new(:script_compiled) do
+          next unless defined?(::Rails.application)
+
+          watch.disable
+          Log.new.guard("load the Railtie") { require_relative "../railtie" }
+        end
+        watch.enable unless defined?(Railtie)
+      end
+    end
+  end
+  private_constant :Autostart
+end

@@ -1,0 +1,100 @@
+# frozen_string_literal: true
+
+require_relative "../background"
+require_relative "../log"
+require_relative "session"
+
+module Profiler
+  # Records this process and its forks for a Session, however each of them ends.
+  class Member
+    class << self
+      attr_reader :current
+
+      def start(session, recording)
+        member = @current = new(session, recording)
+        # Registered before any of the program's, so run after them all. Twice, as a signal can cut one short.
+        2.times { at_exit { member.finish } }
+        Kernel.prepend(exits(member).tap { |hooks| hooks.send(:private, :exit!, :exec) })
+        Kernel.singleton_class.prepend(exits(member))
+        Process.singleton_class.prepend(exits(member), daemon(member))
+      end
+
+      private
+
+      # These and Process.daemon are the ways out of a process that skip at_exit.
+      def exits(member)
+        Module.new do
+          define_method(:exit!) do |*arguments|
+            member.finish
+            super(*arguments)
+          end
+          ruby2_keywords(define_method(:exec) { |*arguments| member.around_exec { super(*arguments) } })
+        end
+      end
+
+      def daemon(member)
+        Module.new { define_method(:daemon) { |*arguments| member.around_daemon { super(*arguments) } } }
+      end
+    end
+
+    def initialize(session, recording)
+      @session = session
+      @recording = recording
+      @log = Log.new
+      @finished_in = nil
+    end
+
+    def finish
+      Session.shield do
+        saving do
+          @finished_in = Process.pid
+          profile = @recording.stop
+          next announce(profile && @session.add(profile)) unless @session.owner?
+
+          announce(@session.close(profile) && @session.out)
+          @session.remove
+        end
+      end
+    end
+
+    # The next program may not be Ruby, so an owner writes the profile now. If it is, it carries the session on.
+    def around_exec
+      saving do
+        hand_in
+        @session.close if @session.owner?
+      end
+      yield
+    ensure
+      @log.guard("go on after exec failed") { @session.reopen } if @session.owner?
+    end
+
+    def around_daemon
+      owner = @session.owner?
+      saving { hand_in }
+      yield.tap do
+        @session.take_over if owner
+        ENV.update(@session.variables)
+      end
+    end
+
+    private
+
+    def hand_in = @recording.running? && announce(@session.add(@recording.flush))
+    def announce(path) = path && @log.once(path, "wrote #{path}")
+
+    def saving(&work)
+      return if @finished_in == Process.pid
+
+      save = proc { @log.guard("save the profile", &work) }
+      in_trap? ? Background.thread("writer", &save).join : save.call
+    end
+
+    # A trap handler, where programs often call exit!, can take no lock and load no file.
+    def in_trap?
+      Mutex.new.synchronize { false }
+    rescue ThreadError
+      true
+    end
+  end
+  private_constant :Member
+end

@@ -1,0 +1,105 @@
+# frozen_string_literal: true
+
+require_relative "../output"
+
+module Profiler
+  # One profile of a tree of processes. Each leaves its part in a private folder, and the process that owns the
+  # session joins them when it ends. The variables hand the session down.
+  class Session
+    OWNER = "PROFILER_SESSION_OWNER"
+    PARTS = "PROFILER_SESSION_PARTS"
+    OUT = "PROFILER_SESSION_OUT"
+
+    # Signals are for the program. They must not cut short the writing of its profile.
+    SHIELDED = %w[INT TERM HUP].freeze
+
+    class << self
+      # Begins one that this process owns. Raises Error if `out` cannot be written.
+      def create(out)
+        out = Output.prepare(out, "profile")
+        base = [ENV.fetch("TMPDIR", ""), "/tmp"].find { |it| File.directory?(it) && File.writable?(it) }
+        folder = File.expand_path("profiler-#{Random.urandom(8).unpack1("H*")}", base || File.dirname(out))
+        Dir.mkdir(folder, 0o700)
+        new(Process.pid, folder, out)
+      end
+
+      def inherited_from(env)
+        owner, folder, out = env.values_at(OWNER, PARTS, OUT)
+        new(owner.to_i, folder, out) if owner && folder && out
+      end
+
+      # The gem's folders. The extension may be in one of its own.
+      def load_path
+        extension = $LOAD_PATH.resolve_feature_path("profiler/profiler")&.last
+        [(File.dirname(extension, 2) if extension), File.expand_path("../..", __dir__)].compact.uniq
+      end
+
+      # A RUBYLIB with which a child finds the gem, even under a Gemfile that lacks it.
+      def rubylib = (ENV.fetch("RUBYLIB", "").split(File::PATH_SEPARATOR) | load_path).join(File::PATH_SEPARATOR)
+
+      def shield
+        previous = SHIELDED.to_h { |signal| [signal, trap(signal) { nil }] }
+        yield
+      ensure
+        previous&.each { |signal, handler| trap(signal, handler) }
+      end
+    end
+
+    attr_reader :out
+
+    def initialize(owner, folder, out)
+      @owner = owner
+      @folder = folder
+      @out = out
+    end
+
+    def owner? = @owner == Process.pid
+    def take_over = @owner = Process.pid
+    def variables = { OWNER => @owner.to_s, PARTS => @folder, OUT => out }
+
+    # Hands in a part. If the owner has gone, it gets a file of its own beside `out`, whose path is returned.
+    def add(profile)
+      profile.export(File.join(@folder, "#{Process.pid}-#{Random.urandom(4).unpack1("H*")}.pb.gz"))
+      nil
+    rescue Errno::ENOENT
+      stem, dot, extension = File.basename(out).partition(".")
+      path = File.join(File.dirname(out), "#{stem}-#{Process.pid}#{dot}#{extension}")
+      profile = Profiler.load(path).merge(profile) if @own_file == path
+      profile.export(@own_file = path)
+    end
+
+    # Writes `out` from the parts so far and `own`, and takes no more until `reopen`. Returns the Profile, or nil
+    # if there was no part. If that fails, the parts stay.
+    def close(own = nil)
+      File.rename(@folder, closed) if File.directory?(@folder)
+      profile = join(own)
+      profile&.export(out)
+      profile
+    rescue Error, SystemCallError => e
+      own&.export(File.join(closed, "#{Process.pid}.pb.gz"))
+      raise Error, "#{e.message}; what was recorded is in #{closed}"
+    end
+
+    def reopen = File.directory?(closed) && File.rename(closed, @folder)
+
+    def remove
+      Dir.each_child(closed) { |name| File.delete(File.join(closed, name)) }
+      Dir.rmdir(closed)
+    rescue Errno::ENOENT
+      nil # Something has cleaned the temporary folder.
+    end
+
+    private
+
+    def closed = "#{@folder}.done"
+
+    def join(own)
+      files = Dir.glob("*.pb.gz", base: closed).map { |name| File.join(closed, name) }
+      return own if files.empty?
+
+      parts = Merge.files(files) { |file| Profiler.load(file) }
+      own ? own.merge(parts) : parts
+    end
+  end
+  private_constant :Session
+end
