@@ -21,6 +21,13 @@ module Profiler
         raise FormatError, "cannot read #{Destination.path(source) || "the profile"}: #{e.message}", cause: nil
       end
 
+      # Several sources as one Profile. Yields after each.
+      def load_all(sources)
+        return load(sources.fetch(0)) if sources.size == 1
+
+        Merge.files(sources) { |source| load(source).tap { yield if block_given? } }
+      end
+
       # Replaces each directory with the pprof files in it, in order of name.
       def expand(paths)
         paths.flat_map do |path|

@@ -39,8 +39,7 @@ module Profiler
 
         files = Loader.expand(paths)
         Progress.show(err, "Reading", files.size) do |progress|
-          load = ->(path) { Profiler.load(path == "-" ? $stdin : path).tap { progress.step } }
-          files.one? ? load.call(files.fetch(0)) : Merge.files(files, &load)
+          Loader.load_all(files.map { |path| path == "-" ? $stdin : path }) { progress.step }
         end
       end
     end

@@ -1,0 +1,65 @@
+# frozen_string_literal: true
+
+require_relative "../reporter"
+
+module Profiler
+  module CLI
+    # The options that the commands which read profiles share. They gather in `options`, for Reporter.
+    class Reading < Command
+      private
+
+      def options = @options ||= {}
+
+      # The profile's text is UTF-8 whatever the locale is.
+      def utf8(text) = text.dup.force_encoding(Encoding::UTF_8).scrub
+
+      def filter_options(parser)
+        parser.on("-t", "--type TYPE", "Sample type: wall, cpu, alloc_space, inuse_space, ...") do |type|
+          options[:type] = utf8(type)
+        end
+        parser.on("-l", "--label KEY=VALUE", "Only samples with this label") { |pair| add_label(utf8(pair)) }
+        list_option(parser, :threads, "--thread PATTERN", "Only threads with this name or id")
+        list_option(parser, :focus, "--focus PATTERN", "Only stacks through a matching method or file")
+        list_option(parser, :ignore, "--ignore PATTERN", "No stacks through a matching method or file")
+      end
+
+      def display_options(parser)
+        parser.on("-b", "--by WHAT", "Sum by method, line, file, gem, library, thread, class,",
+                  "endpoint or any other label") { |by| options[:by] = utf8(by) }
+        parser.on("-s", "--sort ORDER", %i[self total], "self or total") { |order| options[:sort] = order }
+        parser.on("-n", "--limit ROWS", /\A\d{1,9}\z/, "Rows in a table (default: 15; 0 for all)") do |rows|
+          options[:limit] = rows.to_i
+        end
+        parser.on("--json", "Print JSON, with every row unless --limit is given") { options[:json] = true }
+        parser.on("--[no-]color", "Colour the text (default: on a terminal)") { |on| options[:colour] = on }
+      end
+
+      def folding_options(parser)
+        parser.on("--idle", "Count the waits of idle threads too") { options[:idle] = true }
+        list_option(parser, :hide, "--hide PATTERN", "Charge matching frames to their callers")
+        parser.on("--app", "Charge everything to the app's own code") { options[:app] = true }
+        parser.on("--no-native", "Charge C and kernel frames to their Ruby callers") { options[:native] = false }
+      end
+
+      def list_option(parser, key, *definition) = parser.on(*definition) { |text| (options[key] ||= []) << text }
+
+      def add_label(pair)
+        key, sign, value = pair.partition("=")
+        raise UsageError, "--label takes KEY=VALUE, not #{pair}" if sign.empty?
+
+        ((options[:labels] ||= {})[key] ||= []) << value
+      end
+
+      def report_options = options[:json] ? { limit: 0, **options } : options
+
+      def show(document)
+        if options[:json]
+          require "json"
+          out.puts JSON.pretty_generate(document.to_h)
+        else
+          Reporter::Printer.new(out, colour: options.fetch(:colour) { Terminal.colour?(out) }).print(document)
+        end
+      end
+    end
+  end
+end

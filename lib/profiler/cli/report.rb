@@ -1,0 +1,42 @@
+# frozen_string_literal: true
+
+require_relative "reading"
+
+module Profiler
+  module CLI
+    # `profiler report`
+    class Report < Reading
+      ABOUT = <<~TEXT
+        report [options] FILE...
+
+        Shows where the time or memory went. Several files, or a directory of them, are read as one, and
+        `-` is standard input. A PATTERN is plain text or a regular expression. Filters can be repeated.
+
+          profiler report app.pb.gz --by gem
+          profiler report tmp/profiles --label endpoint=users#show --app
+          profiler report app.pb.gz --method Cart#total --source Cart#total
+      TEXT
+
+      def run(arguments)
+        paths = parse(arguments, ABOUT) do |parser|
+          view_options(parser)
+          display_options(parser)
+          filter_options(parser)
+          folding_options(parser)
+        end
+        profile = read(paths)
+        show(Progress.show(err, "Summing") { Reporter.build(profile, **report_options) })
+        0
+      end
+
+      private
+
+      def view_options(parser)
+        parser.on("-m", "--method PATTERN", "The callers and callees of one method") { |it| options[:method] = it }
+        parser.on("--source PATTERN", "The source lines of one method") { |it| options[:source] = it }
+        parser.on("--interpreted", "Hot methods that the JIT has not compiled") { options[:interpreted] = true }
+        parser.on("--gvl", "Who held the GVL while others waited") { options[:gvl] = true }
+      end
+    end
+  end
+end

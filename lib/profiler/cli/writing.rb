@@ -1,0 +1,36 @@
+# frozen_string_literal: true
+
+require_relative "reading"
+
+module Profiler
+  module CLI
+    # What the commands that write a profile share.
+    class Writing < Reading
+      private
+
+      def parse_paths(arguments, about)
+        parse(arguments, about) do |parser|
+          parser.on("-o", "--out FILE", "Where to write; `-` is standard output") { |path| options[:out] = path }
+          parser.on("-f", "--format FORMAT", "#{Formats::NAMES.join(", ")} (default: by extension)") do |name|
+            options[:format] = Formats.choose(name, nil)
+          rescue ArgumentError
+            raise UsageError, "unknown format #{name}; the formats are #{Formats::NAMES.join(", ")}"
+          end
+          filter_options(parser)
+        end
+      end
+
+      def write(paths, target)
+        format = Formats.choose(options[:format], target)
+        raise UsageError, "pprof is binary, so it is not written to a terminal" if target == "-" && format == :pprof && out.tty?
+
+        profile = Reporter::Selection.new(read(paths), **options, idle: true).to_profile
+        return profile.export(out, format:) && 0 if target == "-"
+
+        Progress.show(err, "Writing") { profile.export(target, format:) }
+        out.puts Terminal.safe(target)
+        0
+      end
+    end
+  end
+end

@@ -1,0 +1,90 @@
+# frozen_string_literal: true
+
+require "json"
+require_relative "call_graph"
+require_relative "importer"
+
+module Profiler
+  module Formats
+    # Reads what `stackprof --json` prints.
+    class Stackprof
+      REBUILT = "stackprof recorded this without `raw: true`, so its stacks are rebuilt from the call graph: " \
+                "self values are exact, and totals under recursion are estimates"
+      NUMBERS = (0...(1 << 32))
+
+      def self.read(text)
+        new(JSON.parse(text)).profile
+      rescue JSON::ParserError, EncodingError
+        raise FormatError, "it is truncated, or not valid JSON"
+      end
+
+      def initialize(data)
+        @data = data
+        @frames = data["frames"]
+        raise FormatError, "it is JSON, but not stackprof's" unless @frames.is_a?(Hash) && data.key?("mode")
+
+        @ids = {}
+        @type, @unit, @weight = measure
+        @importer = Importer.new([%w[samples count], [@type, @unit]].uniq)
+        @importer.tables.set_period(@type, @unit, @weight)
+      end
+
+      def profile
+        @data["raw"] ? read_raw(expect(@data["raw"], Array)) : read_graph
+        stats = { mode: (@type.to_sym if @unit == "nanoseconds"), warning: (REBUILT unless @data["raw"]) }
+        @importer.finish(stats.compact)
+      end
+
+      private
+
+      def expect(value, type) = value.is_a?(type) ? value : damaged
+      def number(value) = value.is_a?(Integer) && NUMBERS.cover?(value) ? value : damaged
+      def damaged = raise(FormatError, "it is stackprof's JSON, but damaged")
+      def entry(id) = expect(@frames[id.to_s], Hash)
+
+      # The sample type, its unit, and how much of it one sample is.
+      def measure
+        case @data["mode"]
+        when "wall", "cpu" then [@data["mode"], "nanoseconds", number(@data["interval"] || 1000) * 1000]
+        when "object" then ["alloc_objects", "count", number(@data["interval"] || 1)]
+        else ["samples", "count", 1]
+        end
+      end
+
+      def frame(id, line)
+        @ids[[id, line]] ||= begin
+          name, file, start_line = entry(id).values_at("name", "file", "line")
+          @importer.frame(expect(name, String), expect(file || "", String), number(start_line || 0), line)
+        end
+      end
+
+      def add(frames, count) = @importer.add(frames, @type == "samples" ? [count] : [count, count * @weight])
+
+      # Runs of: a depth, that many frames from the root, a count. `raw_lines` lies in step with it.
+      def read_raw(raw)
+        lines = expect(@data["raw_lines"] || [], Array)
+        at = 0
+        while at < raw.size
+          last = at + number(raw[at]) + 1
+          count = number(raw[last])
+          add((at + 1...last).map { |index| frame(raw[index], line(lines[index])) }, count)
+          at = last + 1
+        end
+      end
+
+      def line(value) = value.is_a?(Integer) && NUMBERS.cover?(value) ? value : 0
+
+      def read_graph
+        graph = CallGraph.new
+        @frames.each_key do |id|
+          expect(entry(id)["edges"] || {}, Hash).each { |callee, count| graph.connect(id, callee, number(count)) }
+        end
+        @frames.each_key do |id|
+          graph.each_stack(id, number(entry(id)["samples"] || 0)) do |stack, count|
+            add(stack.map { |it| frame(it, 0) }, count)
+          end
+        end
+      end
+    end
+  end
+end

@@ -1,0 +1,85 @@
+# frozen_string_literal: true
+
+require "json"
+require_relative "../thread_labels"
+require_relative "track"
+
+module Profiler
+  module Formats
+    # The timeline as Chrome's trace events, which Perfetto reads too. Slices on a track must nest, so a thread has
+    # one track for its stacks, one for its state and one for GC, and more where its fibers overlap.
+    class Trace
+      STATES = { "gvl_wait" => "GVL wait" }.freeze
+
+      def self.write(profile, io)
+        tables = Tables.of(profile)
+        if tables.event_count.zero?
+          raise Error, "a trace needs a timeline, and this profile has none: record it with `timeline: true`"
+        end
+
+        new(tables, profile.stats, io).write
+      end
+
+      def initialize(tables, stats, io)
+        @tables = tables
+        @io = io
+        @pid = stats[:pid]
+        @groups = Catalog.new(tables).group { |site| [site.name, site.kind] }
+        @labels = tables.labels.then { |sets| tables.row_labels.map { |set| sets[set] } }
+        @stacks = tables.row_stacks
+        @slack = tables.period.last.clamp(1_000_000..) / 1000
+        @track_count = 0
+        @separator = ""
+      end
+
+      def write
+        @io.write('{"displayTimeUnit":"ms","traceEvents":[')
+        rows, starts, lengths = @tables.events
+        events = starts.zip(lengths, rows).sort! #: Array[untyped]
+        events.group_by { |_start, _length, row| ThreadLabels.key(@labels[row]) }.each_value { write_thread(_1) }
+        @io.write("\n]}\n")
+      end
+
+      private
+
+      def write_thread(events)
+        labels = @labels[events.fetch(0).last]
+        pid = Integer((labels["pid"] || @pid).to_s, 10, exception: false) || 1
+        title = ThreadLabels.title(labels)
+        pauses, rest = events.partition { |_start, _length, row| @labels[row]["state"] == "gc" }
+        write_tracks(pid, title, rest, @slack) { |row| stack(row) }
+        write_tracks(pid, "#{title}: state", rest, @slack) { |row| state(row) }
+        write_tracks(pid, "#{title}: GC", pauses, 0) { |row| stack(row) }
+      end
+
+      def stack(row) = @tables.path(@stacks[row]).map! { |frame| @groups.keys[@groups.ids[frame]] }
+
+      def state(row)
+        endpoint, state = @labels[row].values_at("endpoint", "state")
+        [([endpoint.to_s, :endpoint] if endpoint), ([STATES.fetch(state, state).to_s, :state] if state)].compact
+      end
+
+      def write_tracks(pid, title, events, slack)
+        tracks = [] #: Array[Track]
+        events.each do |start, length, row|
+          track = tracks.find { |it| it.free_at?(start) } || tracks.push(Track.new(slack)).fetch(-1)
+          track.add(start, start + length, yield(row))
+        end
+        tracks.each_with_index { |track, index| write_track(pid, index.zero? ? title : "#{title} ##{index + 1}", track) }
+      end
+
+      def write_track(pid, title, track)
+        tid = @track_count += 1
+        emit(ph: "M", name: "thread_name", pid:, tid:, args: { name: title })
+        track.slices.each do |(name, kind), start, finish|
+          emit(ph: "X", name:, cat: kind.to_s, ts: start, dur: finish - start, pid:, tid:)
+        end
+      end
+
+      def emit(event)
+        @io.write(@separator, "\n", JSON.generate(event))
+        @separator = ","
+      end
+    end
+  end
+end

@@ -1,0 +1,36 @@
+# frozen_string_literal: true
+
+module Profiler
+  module Formats
+    # Turns stacks in order of time into slices that nest, by joining neighbours as far as their roots agree.
+    class Track
+      # Key, start and finish. A slice comes before those inside it.
+      attr_reader :slices
+
+      # Samples are not exactly end to end: a gap up to `slack` is closed, and an overlap up to twice that is cut.
+      def initialize(slack)
+        @slack = slack
+        @slices = []
+        @open = []
+        @finish = nil
+      end
+
+      def free_at?(start) = start >= (@finish || start) - (2 * @slack)
+
+      def add(start, finish, keys)
+        last = @finish
+        if last && start <= last + @slack
+          start = last
+        else
+          @open.clear
+        end
+        return if last && start == last && finish <= last
+
+        @open = @open.take_while.with_index { |slice, depth| slice.first == keys[depth] }
+        @open.each { |slice| slice[2] = finish }
+        keys.drop(@open.size).each { |key| @open << @slices.push([key, start, finish]).fetch(-1) }
+        @finish = finish
+      end
+    end
+  end
+end

@@ -1,0 +1,23 @@
+# frozen_string_literal: true
+
+module Profiler
+  module Reporter
+    # What a user typed to pick out a name. Names such as `Array#[]` are full of a regexp's special characters, so
+    # it matches both as plain text and, if it is a valid one, as a regexp.
+    class Pattern
+      attr_reader :text
+
+      def initialize(text)
+        @text = text.dup.force_encoding(Encoding::UTF_8).scrub
+        @regexp = begin
+          Regexp.new(@text)
+        rescue RegexpError
+          nil
+        end
+      end
+
+      def match?(name) = name.include?(text) || @regexp&.match?(name) || false
+      def site?(site) = match?(site.name) || match?(site.file)
+    end
+  end
+end

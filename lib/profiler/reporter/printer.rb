@@ -1,0 +1,97 @@
+# frozen_string_literal: true
+
+module Profiler
+  module Reporter
+    # Shows a Document as text. Everything from the profile goes through Terminal.safe.
+    class Printer
+      HEADINGS = { running: "CPU", gvl_wait: "GVL wait", gc: "GC", total_change: "in total", percent: "",
+                   name: "", place: "", source: "", endpoint: "" }.freeze
+      TEXT = %i[name detail].freeze
+
+      BOLD = 1
+      DIM = 2
+      RED = 31
+      GREEN = 32
+      YELLOW = 33
+      KIND_COLOURS = { app: BOLD, gc: 35, waiting: 34, native: 36, kernel: 36 }.freeze
+
+      # Names are lined up as far as this; a longer one pushes its own line out.
+      MAX_NAME_WIDTH = 56
+
+      def initialize(io, colour: Terminal.colour?(io))
+        @io = io
+        @colour = colour
+        @here = "#{Terminal.safe(Dir.pwd)}/"
+      rescue SystemCallError
+        @here = "./"
+      end
+
+      def print(document)
+        lines = document.lines.each_with_index.map { |line, at| paint(Terminal.safe(line), at.zero? ? BOLD : nil) }
+        lines.concat(document.warnings.map { |text| paint("Warning: #{Terminal.safe(text)}", YELLOW) })
+        document.tables.each { |table| lines.push("", paint(Terminal.safe(table.title), BOLD), *body(table)) }
+        @io.write(lines.join("\n"), "\n")
+      end
+
+      private
+
+      def paint(text, code) = @colour && code && !text.strip.empty? ? "\e[#{code}m#{text}\e[0m" : text
+
+      def body(table)
+        rows = table.to_a
+        return ["  (#{table.empty})"] if rows.empty?
+
+        columns = table.columns.map { |key, style| column(table, rows, key, style) }
+        lines = columns.transpose.map { |cells| "  #{cells.join("  ")}".rstrip }
+        more = table.rows.size - rows.size
+        more.zero? ? lines : lines << paint("  ... and #{more} more (--limit)", DIM)
+      end
+
+      # The heading and the cells, padded and painted.
+      def column(table, rows, key, style)
+        texts = [HEADINGS.fetch(key) { key.to_s }, *rows.map { |row| Terminal.safe(cell(table, row, key, style)) }]
+        width = texts.map(&:size).max.to_i
+        texts.zip([nil, *rows]).map do |text, row|
+          code = row ? colour(row, key, style) : DIM
+          next paint(text.rjust(width), code) unless TEXT.include?(style)
+
+          paint(text, code) + (" " * ([width, MAX_NAME_WIDTH].min - text.size).clamp(0..))
+        end
+      end
+
+      def cell(table, row, key, style)
+        value = key == :place ? place(row) : row[key]
+        return style == :percent ? "new" : "" if value.nil?
+
+        case style
+        when :amount then Amounts.text(value, table.unit)
+        when :share then "#{Amounts.text(value, table.unit)} #{format("%5.1f%%", Amounts.percent(value, table.whole) || 0)}"
+        when :change then Amounts.signed(value, table.unit)
+        when :percent then format("%+.0f%%", value)
+        else value.to_s
+        end
+      end
+
+      def colour(row, key, style)
+        case style
+        when :change then { 1 => RED, -1 => GREEN }[row[key] <=> 0]
+        when :name then KIND_COLOURS[row[:kind]]
+        when :detail, :number then DIM
+        end
+      end
+
+      # Where a method is, without the part of the path that every gem or the whole app shares.
+      def place(row)
+        file = row[:file].to_s
+        return row[:owner] if file.empty? || row[:kind] == :c
+
+        short = case row[:kind]
+                when :gem then file.sub(Origin::GEM, "").delete_prefix("lib/").prepend("#{row[:owner]}: ")
+                when :stdlib then file.sub(%r{\A.*/ruby/\d[^/]*/}, "")
+                else file.delete_prefix(@here)
+                end
+        row[:line].positive? ? "#{short}:#{row[:line]}" : short
+      end
+    end
+  end
+end

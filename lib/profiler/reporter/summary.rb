@@ -1,0 +1,104 @@
+# frozen_string_literal: true
+
+module Profiler
+  module Reporter
+    # What a report opens with: a total that adds up, and whatever qualifies it.
+    class Summary
+      STATES = { "running" => "CPU", "blocked" => "blocked", "gvl_wait" => "GVL wait", "gc" => "GC" }.freeze
+      NOUNS = {
+        "wall" => "of wall time", "cpu" => "of CPU time", "samples" => "samples",
+        "alloc_space" => "allocated", "alloc_objects" => "objects allocated",
+        "inuse_space" => "still alive", "inuse_objects" => "objects still alive"
+      }.freeze
+
+      def self.state(labels) = STATES.key?(labels["state"]) ? labels["state"].to_s : "running"
+
+      def initialize(selection)
+        @selection = selection
+        @stats = selection.profile.stats
+      end
+
+      def lines = [headline, jit_line, filter_line, idle_line, memory_line].compact
+      def warnings = Stats.warnings(@stats)
+
+      def facts
+        { type: @selection.type, unit: @selection.unit, total: @selection.total, states:, jit_percent:, idle:,
+          types: @selection.tables.columns.to_h, stats: @stats.reject { |_key, it| it.is_a?(Float) && !it.finite? } }
+      end
+
+      private
+
+      def amount(value) = Amounts.text(value, @selection.unit)
+      def timed? = %w[wall cpu].include?(@selection.type) && @selection.labels.any? { |set| set.key?("state") }
+
+      def states
+        return {} unless timed?
+
+        always = @selection.type == "wall" ? STATES.keys : %w[running gc]
+        sums = @selection.sum_by_labels { |labels| Summary.state(labels) }
+        (STATES.keys & (always | sums.keys)).to_h { |state| [state, sums[state]] }
+      end
+
+      def headline
+        return "#{amount(@selection.total)} #{NOUNS.fetch(@selection.type) { "of #{_1}" }}" unless timed?
+
+        # A thread uses a little CPU on its way into and out of a wait.
+        parts = states.transform_keys(STATES)
+        parts = { "CPU" => @selection.total - parts["GC"], "GC" => parts["GC"] } if @selection.type == "cpu"
+        Amounts.equation(parts, @selection.unit)
+      end
+
+      # Of the time that the headline calls CPU, so without GC.
+      def jit_percent
+        return unless timed?
+
+        @jit_percent ||= begin
+          collecting = @selection.labels.map { |set| set["state"] == "gc" }
+          cpu = @selection.values("cpu").map!.with_index { |value, row| collecting[@selection.row_labels[row]] ? 0 : value }
+          compiled = @selection.rows_under { |site| site.kind == :jit }
+          Amounts.percent(cpu.each_index.sum { |row| compiled[row] ? cpu[row] : 0 }, cpu.sum)
+        end
+      end
+
+      def jit_line
+        share = jit_percent
+        share && (share.zero? ? "No time in JIT code" : "#{share.round(1)}% of CPU time in JIT code")
+      end
+
+      def filter_line
+        column = @selection.tables.column(@selection.type)
+        return unless column && @selection.filtered?
+
+        "Filtered from #{amount(@selection.tables.row_values(column).sum)}"
+      end
+
+      def idle
+        rows = @selection.idle_rows
+        return if rows.empty?
+
+        walls = @selection.tables.row_values(@selection.tables.column("wall").to_i)
+        sets = rows.map { |row| @selection.row_labels[row] }.uniq
+        { total: rows.sum { |row| walls[row] }, threads: sets.uniq { |set| ThreadLabels.key(@selection.labels[set]) }.size }
+      end
+
+      def idle_line
+        total, threads = idle&.values
+        return unless total && threads
+
+        "Set aside: #{amount(total)} that #{threads} #{threads == 1 ? "thread" : "threads"} spent idle " \
+          "(--idle counts it)"
+      end
+
+      def memory_line
+        parts = { "RSS" => %i[rss_start rss_end], "Ruby heap" => %i[heap_start heap_end] }.filter_map do |name, keys|
+          before, after = @stats.values_at(*keys)
+          next unless before.is_a?(Integer) && after.is_a?(Integer)
+
+          "#{name} #{Amounts.text(before, "bytes")} -> #{Amounts.text(after, "bytes")} " \
+            "(#{Amounts.signed(after - before, "bytes")})"
+        end
+        parts.join(", ") if parts.any?
+      end
+    end
+  end
+end

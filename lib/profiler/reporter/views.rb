@@ -1,0 +1,128 @@
+# frozen_string_literal: true
+
+module Profiler
+  module Reporter
+    # Chooses and builds the tables that a report's options ask for.
+    class Views
+      LIMIT = 15
+      MEMORY = { "alloc_space" => "bytes allocated", "inuse_space" => "bytes still alive" }.freeze
+      FRAME_COLUMNS = { self: :share, total: :share, name: :name, place: :detail }.freeze
+      STATE_COLUMNS = { running: :amount, blocked: :amount, gvl_wait: :amount, gc: :amount }.freeze
+
+      # The sample type that a view calls for, or nil for the profile's default.
+      def self.type_for(profile, options)
+        wanted = [("wall" if options[:gvl]), ("cpu" if options[:interpreted]), *(MEMORY.keys if options[:by] == "class")]
+        wanted.find { |type| type && Tables.of(profile).column(type) }
+      end
+
+      def initialize(selection, options)
+        @selection = selection
+        @options = options
+        @limit = options.fetch(:limit, LIMIT)
+      end
+
+      def tables
+        chosen = [*(breakdown(@options[:by] || "method") if @options[:by] || @options[:sort]), *method_views,
+                  (interpreted if @options[:interpreted]), (gvl if @options[:gvl])].compact
+        chosen.empty? ? overview : chosen
+      end
+
+      private
+
+      def table(key, title, columns, rows, selection: @selection, **options)
+        Table.new(key, title, columns, rows, unit: selection.unit, whole: selection.total, limit: @limit, **options)
+      end
+
+      def sorted(rows, key) = rows.sort_by { |row| [-row[key], -row[:total], row[:name]] }
+      def noun = @selection.unit == "nanoseconds" ? "time" : @selection.type
+
+      def method_views
+        [*@options[:method]&.then { |text| MethodViews.new(@selection, text, @limit).neighbours },
+         *@options[:source]&.then { |text| MethodViews.new(@selection, text, @limit).source }]
+      end
+
+      def overview
+        rows = Breakdown.new(@selection, "method").rows
+        [table(:methods, "Methods by self #{noun}", FRAME_COLUMNS, by_self(rows)), by_total(rows), *memory]
+      end
+
+      # A script wants every method, and a person only those that have a part in this order.
+      def by_self(rows) = sorted(@options[:json] ? rows : rows.reject { |row| row[:self].zero? }, :self)
+
+      # A framework's long chain of calls would fill the table with one figure.
+      def by_total(rows)
+        all = sorted(rows, :total)
+        shown = @limit.zero? || all.size <= @limit ? all : all.reject.with_index { |row, at| relay?(row, all[at + 1]) }
+        note = " (library code that only passes it on is left out)" if shown.first(@limit) != all.first(@limit)
+        table(:methods, "Methods by total #{noun}#{note}", FRAME_COLUMNS, shown)
+      end
+
+      def relay?(row, following)
+        return false if row[:kind] == :app || following.nil?
+
+        row[:self] * 20 < row[:total] && following[:total] * 100 >= row[:total] * 97
+      end
+
+      def memory
+        return [] if @options[:type]
+
+        MEMORY.filter_map do |type, name|
+          next if type == @selection.type || !@selection.tables.column(type)
+
+          selection = @selection.of(type)
+          rows = by_self(Breakdown.new(selection, "line").rows)
+          table(type.to_sym, "Lines by #{name} (--type #{type})", FRAME_COLUMNS, rows, selection:)
+        end
+      end
+
+      def breakdown(by)
+        breakdown = Breakdown.new(@selection, by)
+        return [labels(breakdown)] unless breakdown.frames?
+
+        order = @options.fetch(:sort, :self)
+        rows = order == :self && %w[method line].include?(by) ? by_self(breakdown.rows) : sorted(breakdown.rows, order)
+        [table(breakdown.key, "#{breakdown.key.capitalize} by #{order} #{noun}", FRAME_COLUMNS, rows)]
+      end
+
+      def labels(breakdown)
+        @selection.check_label(breakdown.label) unless breakdown.by == "thread"
+        states = @selection.type == "wall" ? STATE_COLUMNS : {} #: Hash[Symbol, Symbol]
+        rows = sorted(breakdown.rows, :total).map { |row| states.transform_values { 0 }.merge(row) }
+        table(breakdown.key, "By #{breakdown.label}", { total: :share, **states, name: :name }, rows)
+      end
+
+      def interpreted
+        groups = @selection.catalog.group { |site| [site.name, site.file] unless site.origin.native? }
+        selves, = @selection.tables.totals(groups.ids, @selection.weights)
+        compiled = compiled_times(groups, selves)
+        rows = groups.each_id.filter_map do |group|
+          site = groups.sites[group]
+          next unless site.origin.ruby? && selves[group].positive?
+
+          { name: site.name, file: site.file, line: site.start_line, kind: site.kind, owner: site.origin.name,
+            interpreted: selves[group], compiled: compiled[site.name] }.compact
+        end
+        table(:interpreted, "Methods still interpreted#{" (no JIT code ran)" if compiled.empty?}",
+              { interpreted: :share, compiled: :amount, name: :name, place: :detail },
+              rows.sort_by { |row| [-row[:interpreted], row[:name]] })
+      end
+
+      def compiled_times(groups, selves)
+        groups.sites.zip(selves).each_with_object(Hash.new(0)) do |(site, value), sums|
+          sums[site.name.sub(Origin::JIT_MARK, "")] += value if site.kind == :jit
+        end
+      end
+
+      def gvl
+        sums = @selection.sum_by_labels do |labels|
+          labels.values_at("gvl_holder", "gvl_holder_endpoint") if labels["state"] == "gvl_wait"
+        end
+        rows = sums.except(nil).map do |(name, endpoint), total|
+          { name: (name || "(unknown)").to_s, endpoint:, total: }.compact
+        end
+        table(:gvl_holders, "Who held the GVL while others waited", { total: :share, name: :name, endpoint: :detail },
+              sorted(rows, :total), empty: "no wait for the GVL was recorded")
+      end
+    end
+  end
+end
