@@ -35,7 +35,7 @@ module Profiler
         arm_exit
         @items.shift([@items.size - @limit, 0].max)
       end
-      dropped.each { |it| @on_drop&.call(it) }
+      dropped.each { |oldest| @on_drop&.call(oldest) }
       self
     end
 

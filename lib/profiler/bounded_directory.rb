@@ -46,7 +46,7 @@ module Profiler
       entry = read_entry(name)
       @lock.synchronize { insert(entry) } if entry
       list if stale?
-      @lock.synchronize { excess }.each { |it| delete(it.name) }
+      @lock.synchronize { excess }.each { |old| delete(old.name) }
       file
     end
 
@@ -56,7 +56,7 @@ module Profiler
     def stale? = now - @listed_at > LISTING_LIFE || @added.size * 10 >= (@max_files || 0)
 
     def insert(entry)
-      index = @entries.bsearch_index { |it| it.name >= entry.name } || @entries.size
+      index = @entries.bsearch_index { |other| other.name >= entry.name } || @entries.size
       @entries.insert(index, entry) unless @entries[index]&.name == entry.name
       @added << entry
     end
@@ -67,7 +67,7 @@ module Profiler
       begin
         known = @lock.synchronize do
           @added = []
-          @entries.to_h { |it| [it.name, it] }
+          @entries.to_h { |entry| [entry.name, entry] }
         end
         found = names.filter_map { |name| known[name] || read_entry(name) }
         @lock.synchronize { @entries = (found + @added).uniq(&:name).sort_by(&:name) }

@@ -17,15 +17,15 @@ module Profiler
     # back. So one writer cannot keep up with a saturated server, however little work it has.
     WRITERS = 32
 
-    number = ->(range) { ->(it) { it.nil? || (it.is_a?(Numeric) && range.cover?(it.to_f)) } }
+    number = ->(range) { ->(value) { value.nil? || (value.is_a?(Numeric) && range.cover?(value.to_f)) } }
     SETTINGS = [
-      Options::Option.new(:directory, "tmp/profiles", [String, ->(it) { it.respond_to?(:to_path) }], "",
+      Options::Option.new(:directory, "tmp/profiles", [String, ->(value) { value.respond_to?(:to_path) }], "",
                           expected: "a path"),
-      Options::Option.new(:profile_if, nil, [nil, ->(it) { it.respond_to?(:call) }], "", expected: "a callable"),
+      Options::Option.new(:profile_if, nil, [nil, ->(value) { value.respond_to?(:call) }], "", expected: "a callable"),
       Options::Option.new(:fraction, nil, [number.call(0..1)], "", expected: "a number from 0 to 1"),
       Options::Option.new(:slower_than, nil, [number.call(0..)], "", expected: "a number of seconds"),
       Options::Option.new(:max_files, 1000, [1..1_000_000], ""),
-      Options::Option.new(:logger, nil, [nil, ->(it) { it.respond_to?(:warn) }], "", expected: "a logger")
+      Options::Option.new(:logger, nil, [nil, ->(value) { value.respond_to?(:warn) }], "", expected: "a logger")
     ].to_h { |setting| [setting.name, setting] }.freeze
 
     # `options` are the recording options.

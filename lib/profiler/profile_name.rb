@@ -21,7 +21,7 @@ module Profiler
         match = PATTERN.match(name.b)
         return unless match
 
-        stamp, endpoint, milliseconds, id = match.captures.map { |it| it.to_s.encode(Encoding::UTF_8) }
+        stamp, endpoint, milliseconds, id = match.captures.map { |part| part.to_s.encode(Encoding::UTF_8) }
         new(time: parse_time(stamp), endpoint: unescape(endpoint), duration: milliseconds.to_i / 1000.0, id: id)
       rescue ArgumentError
         nil # No such date.
@@ -54,7 +54,9 @@ module Profiler
       end
 
       def parse_time(stamp)
-        year, month, day, hour, minute, second, millisecond = stamp.unpack("a4a2a2xa2a2a2xa3").map { |it| it.to_s.to_i }
+        year, month, day, hour, minute, second, millisecond = stamp.unpack("a4a2a2xa2a2a2xa3").map do |part|
+          part.to_s.to_i
+        end
         Time.utc(year, month, day, hour, minute, second, millisecond * 1000)
       end
     end

@@ -86,6 +86,7 @@ module Profiler
       ActiveSupport.on_load(:action_controller) { include Controller }
       ActiveSupport.on_load(:active_job) do
         prepend Job
+
         around_perform :perform_with_profiler, prepend: true
       end
     end

@@ -35,32 +35,26 @@ module Profiler
       @options = {}
       @out = @seconds = nil
       @directory = "tmp/profiles"
-      configured = block_given?
-      yield self if configured
+      replace = block_given?
+      yield self if block_given?
       Options.resolve(options)
-      define(replace: configured)
+      namespace(name) do
+        define(:run, %i[task], "Profile another task; further arguments go to it", replace:)
+        define(:dump, %i[pid seconds], "Profile a live process that listens, and its workers", replace:)
+        define(:merge, %i[directory endpoint], "Join the profiles of requests and jobs", replace:)
+      end
     end
 
     private
 
-    def define(replace:)
-      namespace(name) do
-        define_task(:run, %i[task], "Profile another task; further arguments go to it", replace) { |it| run(it) }
-        define_task(:dump, %i[pid seconds], "Profile a live process that listens, and its workers", replace) do |it|
-          dump(it)
-        end
-        define_task(:merge, %i[directory endpoint], "Join the profiles of requests and jobs", replace) { |it| merge(it) }
-      end
-    end
-
-    # Rake would add a second definition to the first, and run both.
-    def define_task(verb, parameters, description, replace)
+    # Rake would add a second definition to the first, and run both. So one that is configured replaces it.
+    def define(verb, parameters, description, replace:)
       existing = Rake.application.lookup(Rake.application.current_scope.path_with_task_name(verb), Rake::Scope.make)
       return if existing && !replace
 
       existing&.clear
       desc description
-      task(verb, parameters) { |_task, arguments| yield arguments }
+      task(verb, parameters) { |_task, arguments| send(verb, arguments) }
     end
 
     def run(arguments)
@@ -101,12 +95,12 @@ module Profiler
 
     # An earlier merge's file would count everything twice.
     def sources(folder, endpoint)
-      names = Dir.children(folder).sort.select { |it| it.b.end_with?(".pb.gz") && !it.b.start_with?("merged-", ".") }
+      names = Dir.children(folder).sort.select { |file| file.b.match?(/\A(?!merged-|\.).*\.pb\.gz\z/m) }
       unless endpoint.empty?
         wanted = ProfileName.escape(endpoint.dup.force_encoding(Encoding::UTF_8))
-        names.select! { |it| ProfileName.parse(it)&.then { |name| ProfileName.escape(name.endpoint) } == wanted }
+        names.select! { |file| ProfileName.parse(file)&.then { |name| ProfileName.escape(name.endpoint) } == wanted }
       end
-      names.map { |it| File.absolute_path(it, File.absolute_path(folder)) }
+      names.map { |file| File.absolute_path(file, File.absolute_path(folder)) }
     end
 
     # Nil if none of the files could be read.
@@ -130,8 +124,9 @@ module Profiler
     def nothing_in(folder, endpoint)
       return "there are no profiles in #{folder}" if endpoint.empty?
 
-      known = ProfileName.list(folder).map { |it| it.endpoint.inspect }.uniq.sort
-      "there are no profiles of #{endpoint.inspect} in #{folder}#{"; it has #{known.first(20).join(", ")}" if known.any?}"
+      known = ProfileName.list(folder).map { |file| file.endpoint.inspect }.uniq.sort
+      hint = "; it has #{known.first(20).join(", ")}" if known.any?
+      "there are no profiles of #{endpoint.inspect} in #{folder}#{hint}"
     end
 
     def recording_options = options.merge(Options.from_env).except(:out)

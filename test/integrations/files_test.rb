@@ -13,7 +13,8 @@ class FilesTest < IntegrationTest
       parsed = internal(:ProfileName).parse(name)
 
       assert_match(/\A[\w.-]+\z/, name)
-      assert_equal [Time.utc(2026, 3, 1, 10, 15, 0.25), endpoint, 0.182], [parsed.time, parsed.endpoint, parsed.duration]
+      assert_equal [endpoint, 0.182], [parsed.endpoint, parsed.duration]
+      assert_equal Time.utc(2026, 3, 1, 10, 15, 0.25), parsed.time
     end
   end
 

@@ -31,7 +31,10 @@ class IntegrationTest < ProfilerTest
   def internal(name) = Profiler.const_get(name)
   def path(name) = File.join(dir, name)
   def write(name, text) = path(name).tap { |file| File.write(file, text) }
-  def profiles(folder = "profiles") = Dir.glob("*.pb.gz", base: path(folder)).sort.map { |it| path("#{folder}/#{it}") }
+
+  def profiles(folder = "profiles")
+    Dir.glob("*.pb.gz", base: path(folder)).sort.map { |name| path("#{folder}/#{name}") }
+  end
 
   def eventually(what)
     3000.times do

@@ -18,7 +18,7 @@ module Profiler
       TEXT
 
       def run(arguments)
-        flags = {} #: Hash[Symbol, untyped]
+        flags = {}
         seconds = Client::DEFAULT_SECONDS
         pid, given, *extra = parse(arguments, ABOUT) do |parser|
           parser.on("-s", "--seconds SECONDS", "how long to record") { |text| seconds = text }

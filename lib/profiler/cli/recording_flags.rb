@@ -7,7 +7,7 @@ module Profiler
       class << self
         # Defines a flag for each option. Returns the Hash that parsing fills.
         def define(parser, except: [])
-          chosen = {} #: Hash[Symbol, untyped]
+          chosen = {}
           Options::TABLE.except(*except).each_value do |option|
             parser.on(*forms(option), *help(option)) do |text|
               chosen[option.name] = usage { option.parse(text || "true", as: option.flag) }
@@ -50,7 +50,7 @@ module Profiler
         end
 
         def value_of?(flag, word)
-          option = Options::TABLE.each_value.find { |it| it.switch? && it.flag == flag }
+          option = Options::TABLE.each_value.find { |each| each.switch? && each.flag == flag }
           !option&.parse(word).nil?
         rescue ArgumentError
           false

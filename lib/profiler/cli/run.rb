@@ -20,7 +20,7 @@ module Profiler
       TEXT
 
       def run(arguments)
-        flags = {} #: Hash[Symbol, untyped]
+        flags = {}
         quiet = false
         words = parse(RecordingFlags.attach_values(arguments), ABOUT, in_order: true) do |parser|
           flags = RecordingFlags.define(parser)

@@ -49,8 +49,8 @@ module Profiler
       [kind, read_bytes(size, timeout)]
     end
 
-    # Waits for the other side to speak or to stop sending. Returns whether it did.
-    def wait(seconds) = !IO.select([@socket], nil, nil, seconds).nil? # rubocop:disable Lint/IncompatibleIoSelectWithFiberScheduler
+    # Waits for the other side to speak or to stop sending. Nil if it did neither.
+    def wait(seconds) = IO.select([@socket], nil, [@socket], seconds)
 
     private
 

@@ -47,7 +47,7 @@ module Profiler
 
       def option(pair)
         key, sign, text = pair.partition("=")
-        name = ALLOWED.find { |it| it.name == key.strip.tr("-", "_") }
+        name = ALLOWED.find { |allowed| allowed.name == key.strip.tr("-", "_") }
         raise ArgumentError, "a request can set only #{ALLOWED.join(", ")}" unless name
 
         [name, bound(name, Options.fetch(name).parse(sign.empty? ? "true" : text))]

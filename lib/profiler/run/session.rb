@@ -17,7 +17,7 @@ module Profiler
       # Begins one that this process owns. Raises Error if `out` cannot be written.
       def create(out)
         out = Output.prepare(out, "profile")
-        base = [ENV.fetch("TMPDIR", ""), "/tmp"].find { |it| File.directory?(it) && File.writable?(it) }
+        base = [ENV.fetch("TMPDIR", ""), "/tmp"].find { |path| File.directory?(path) && File.writable?(path) }
         folder = File.expand_path("profiler-#{Random.urandom(8).unpack1("H*")}", base || File.dirname(out))
         Dir.mkdir(folder, 0o700)
         new(Process.pid, folder, out)

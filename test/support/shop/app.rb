@@ -35,7 +35,8 @@ module Shop
 
     def self.products(count)
       Array.new(count) do |id|
-        Product.new(id, "#{WORDS[id % 6]} #{WORDS[6 + (id / 6 % 6)]}", 499 + (id * 7919 % 20_000), WORDS.rotate(id)[0, 3])
+        name = "#{WORDS[id % 6]} #{WORDS[6 + (id / 6 % 6)]}"
+        Product.new(id, name, 499 + (id * 7919 % 20_000), WORDS.rotate(id)[0, 3])
       end
     end
 
