@@ -54,9 +54,8 @@ module Profiler
       end
 
       def parse_time(stamp)
-        year, month, day, hour, minute, second, millisecond = stamp.unpack("a4a2a2xa2a2a2xa3").map do |part|
-          part.to_s.to_i
-        end
+        fields = stamp.unpack("a4a2a2xa2a2a2xa3").map { |part| part.to_s.to_i }
+        year, month, day, hour, minute, second, millisecond = fields
         Time.utc(year, month, day, hour, minute, second, millisecond * 1000)
       end
     end
