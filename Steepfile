@@ -3,4 +3,5 @@
 target :lib do
   signature "sig"
   check "lib"
+  library "net-http", "openssl", "uri"
 end

@@ -1,4 +1,5 @@
 #include "binding/tables.h"
+#include "binding/tables_series.h"
 
 RUBY_FUNC_EXPORTED void Init_profiler(void);
 
@@ -6,4 +7,5 @@ void Init_profiler(void)
 {
     VALUE module = rb_define_module("Profiler");
     tables_define(module);
+    tables_series_define(module);
 }

@@ -1,0 +1,83 @@
+# frozen_string_literal: true
+
+require_relative "log"
+require_relative "continuous/agent"
+require_relative "continuous/settings"
+
+module Profiler
+  # Always-on profiling: one recording for the life of the process, flushed to Pyroscope or to a directory.
+  module Continuous
+    # Resque and others end each forked child with `exit!`, which skips at_exit and so the child's only flush.
+    module AbruptExit
+      def exit!(...)
+        Continuous.__send__(:before_abrupt_exit)
+      ensure
+        super
+      end
+    end
+
+    # Kernel#exit! is private, so what stands in front of it must be too.
+    module PrivateAbruptExit
+      include AbruptExit
+
+      private :exit!
+    end
+    private_constant :AbruptExit, :PrivateAbruptExit
+
+    @lock = Mutex.new
+    @agent = nil
+    @start_error = nil
+    @hooked = false
+
+    class << self
+      # Raises ArgumentError for a bad option, and Profiler::Error if it cannot start or already did.
+      # Once started, nothing raises: see `status`.
+      def start(**options) = launch(preload: true) { Settings.new(options) }
+
+      # Flushes a last time, and waits up to `exit_wait` seconds for the uploads. Returns whether it was running.
+      # May be called from a signal handler.
+      def stop = running?.tap { @agent&.stop }
+
+      def running? = @agent&.running? || false
+
+      # What has happened in this process since the last start.
+      def status
+        status = @agent&.status || Tally.new(Log.new).to_h.merge(running: false, queued: 0)
+        @start_error ? status.merge(last_error: @start_error) : status
+      end
+
+      private
+
+      # For autostart, which may run before Bundler.setup, so no gem is loaded yet.
+      def start_from_env(env = ENV) = launch(preload: false) { Settings.from_env(env) }
+
+      def launch(preload:)
+        @lock.synchronize do
+          raise Error, "continuous profiling is already running" if running?
+
+          @agent = attempt { Agent.new(yield, preload:) }
+          install_hooks unless @hooked
+          true
+        end
+      end
+
+      def attempt
+        @agent = @start_error = nil
+        yield
+      rescue *Log::FAULTS => e
+        @start_error = "could not start: #{e.message}"
+        raise
+      end
+
+      def install_hooks
+        @hooked = true
+        at_exit { stop }
+        Forks.after { @agent&.after_fork }
+        Object.include(PrivateAbruptExit)
+        [Kernel, Process].each { |owner| owner.singleton_class.prepend(AbruptExit) }
+      end
+
+      def before_abrupt_exit = @agent&.stop(abrupt: true)
+    end
+  end
+end

@@ -1,0 +1,37 @@
+# frozen_string_literal: true
+
+require_relative "../bounded_directory"
+
+module Profiler
+  module Continuous
+    # Writes each profile to a directory, whose oldest files make room. It answers what an Uploader does.
+    class Archive
+      FILE_NAME = /\Acontinuous-\d{8}T\d{6}\.\d{6}Z-\d+\.pb\.gz\z/
+
+      def initialize(settings, tally)
+        @tally = tally
+        @directory = BoundedDirectory.new(settings.directory.to_s, pattern: FILE_NAME,
+                                                                   max_bytes: settings.max_bytes,
+                                                                   max_age: settings.max_age)
+        BoundedDirectory.create(@directory.path)
+        raise Errno::EACCES, @directory.path unless File.writable?(@directory.path)
+      rescue SystemCallError => e
+        raise Error, "profiles cannot be written to #{settings.directory}: #{e.message}"
+      end
+
+      def deliver(profile)
+        name = "continuous-#{Time.now.utc.strftime("%Y%m%dT%H%M%S.%6NZ")}-#{Process.pid}.pb.gz"
+        @directory.add(name) { |path| profile.export(path) }
+        @tally.add(:sent)
+      end
+
+      # A profile is on disk when `deliver` returns, so there is no queue to manage.
+      def queued = 0
+      def preload = nil
+      def hurry = nil
+      def close(_seconds) = nil
+      def abandon = nil
+    end
+    private_constant :Archive
+  end
+end

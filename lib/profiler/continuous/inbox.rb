@@ -1,0 +1,87 @@
+# frozen_string_literal: true
+
+module Profiler
+  module Continuous
+    # Where a process's forked children leave their last profile, for it to send with its own next one. A worker
+    # that forks for each job then neither waits for the server after each, nor floods it.
+    #
+    # It is a file with no name, which children inherit. Each entry is a length and a pprof file.
+    class Inbox
+      MAX_BYTES = 16 << 20
+      OPEN = 0o600
+      CLOSED = 0o400
+
+      # Nil where no temporary file can be made.
+      def self.create
+        path = File.join(ENV.fetch("TMPDIR", "/tmp"), "profiler-#{Random.urandom(8).unpack1("H*")}")
+        file = File.new(path, File::RDWR | File::CREAT | File::EXCL, OPEN).binmode
+        File.unlink(path)
+        new(file)
+      rescue SystemCallError
+        nil
+      end
+
+      def initialize(file)
+        @file = file
+        @identity = identity
+        @owner = Process.pid
+      end
+
+      # In a child. Returns false when the parent would never read it.
+      def put?(pprof)
+        return false unless Process.ppid == @owner && intact?
+
+        # An inherited descriptor shares its lock with the parent, so this opens the file anew.
+        File.open("/proc/self/fd/#{@file.fileno}", "ab") do |file|
+          file.flock(File::LOCK_EX)
+          return false if file.stat.mode.nobits?(OPEN ^ CLOSED) || file.size + pprof.bytesize > MAX_BYTES
+
+          file.syswrite([pprof.bytesize, pprof].pack("Na*")) == pprof.bytesize + 4
+        end
+      rescue SystemCallError
+        false
+      end
+
+      # In the parent. Removes the entries and returns them. After the `last` time, children are turned away.
+      def take(last: false)
+        return [] unless intact? && (last || @file.size.positive?)
+        return [] unless @file.flock(last ? File::LOCK_EX : File::LOCK_EX | File::LOCK_NB)
+
+        begin
+          @file.chmod(CLOSED) if last
+          @file.rewind
+          entries(@file.read).tap { @file.truncate(0) }
+        ensure
+          @file.flock(File::LOCK_UN)
+        end
+      end
+
+      def close
+        @file.close if intact?
+      end
+
+      private
+
+      def identity = @file.stat.then { |stat| [stat.dev, stat.ino] }
+
+      # Code that turns a process into a daemon may close every descriptor, and the number is then used again.
+      def intact?
+        identity == @identity
+      rescue IOError, SystemCallError
+        false
+      end
+
+      def entries(bytes)
+        found = [] # : Array[String]
+        offset = 0
+        while offset + 4 <= bytes.bytesize
+          length = bytes.unpack1("N", offset:).to_i
+          found << bytes.byteslice(offset + 4, length).to_s
+          offset += 4 + length
+        end
+        found
+      end
+    end
+    private_constant :Inbox
+  end
+end

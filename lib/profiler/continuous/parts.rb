@@ -1,0 +1,83 @@
+# frozen_string_literal: true
+
+require_relative "series_labels"
+
+module Profiler
+  module Continuous
+    # Cuts a profile into pprof files that a Pyroscope with default limits stores whole.
+    class Parts
+      # `time` and `duration` are in seconds.
+      Part = Struct.new(:name, :pprof, :time, :duration)
+
+      # Pyroscope names a profile type after the name, the sample type and the period type. So Grafana finds
+      # CPU, wall time and memory in their usual places only if each comes in a file of its own.
+      Kind = Struct.new(:name, :types, :period_type, :period_unit)
+      KINDS = [
+        Kind.new("process_cpu", %w[cpu], "cpu", "nanoseconds"),
+        Kind.new("wall", %w[wall], "wall", "nanoseconds"),
+        Kind.new("memory", %w[alloc_objects alloc_space inuse_objects inuse_space], "space", "bytes")
+      ].freeze
+
+      MAX_SAMPLES = 16_000
+      MAX_DEPTH = 1000
+
+      # Half of the burst that the server allows all of a tenant's processes together, before compression.
+      MAX_BYTES = 1 << 20
+
+      def initialize(label_names, tally)
+        @labels = SeriesLabels.new(label_names, tally)
+        @tally = tally
+      end
+
+      def each(profile, &)
+        source = Tables.of(profile)
+        replacements, sets = @labels.rewrite(source)
+        KINDS.each do |kind|
+          columns = kind.types.filter_map { |type| source.column(type) }
+          next if columns.empty?
+
+          tables = header(kind, source, columns)
+          tables.__send__(:copy_rows, source, columns, nil, sets, replacements, MAX_DEPTH, false)
+          split(kind.name, tables, &)
+        end
+      end
+
+      private
+
+      def header(kind, source, columns)
+        tables = Tables.create
+        columns.map { |column| source.columns.fetch(column) }.each { |type, unit| tables.add_column(type, unit) }
+        tables.set_period(kind.period_type, kind.period_unit, kind.name == "memory" ? 1 : source.period.last)
+        tables.set_times(source.time_nanos, source.duration_nanos)
+      end
+
+      def split(name, tables, &)
+        return if tables.row_count.zero?
+        return halve(name, tables, &) if tables.row_count > MAX_SAMPLES
+
+        pprof = tables.encode([])
+        if inflated_size(pprof) <= MAX_BYTES
+          yield Part.new(name, pprof, tables.time_nanos / 1e9, tables.duration_nanos / 1e9)
+        else
+          halve(name, tables, &)
+        end
+      end
+
+      def halve(name, tables, &)
+        count = tables.row_count
+        return too_large if count == 1
+
+        [1..(count / 2), ((count / 2) + 1)..count].each { |rows| split(name, tables.extract(rows: rows.to_a), &) }
+      end
+
+      # A gzip file ends with it.
+      def inflated_size(gzip) = gzip.unpack1("V", offset: gzip.bytesize - 4).to_i
+
+      def too_large
+        @tally.add(:dropped)
+        @tally.notice(:too_large, "one stack takes more than #{MAX_BYTES} bytes, so it is not sent")
+      end
+    end
+    private_constant :Parts
+  end
+end

@@ -1,0 +1,111 @@
+# frozen_string_literal: true
+
+require_relative "../backlog"
+require_relative "connection"
+require_relative "parts"
+require_relative "protocol"
+
+module Profiler
+  module Continuous
+    # Queues the parts of each profile, and sends them to Pyroscope in order, from a thread of their own.
+    class Uploader
+      ATTEMPTS = 5
+      LONGEST_PAUSE = 60
+
+      # Pyroscope refuses a profile that began more than an hour ago.
+      MAX_AGE = 3540
+
+      # The Agent waits for the queue at exit, after its last flush, so the queue's own wait has nothing to report.
+      module Silence
+        def self.warn(_line) = nil
+      end
+
+      def initialize(settings, tally)
+        @settings = settings
+        @tally = tally
+        @protocol = Protocol.new(settings)
+        @parts = Parts.new(@protocol.label_names, tally)
+        @connection = Connection.new(settings)
+        @hurrying = @abandoned = false
+        @lock = Mutex.new
+        @alarm = ConditionVariable.new
+        @backlog = Backlog.new("upload", limit: settings.max_queue, log: Log.new(Silence), exit_wait: 0,
+                                         on_drop: ->(_part) { overflow }) { |part| work(part) }
+        @queued = 0
+      end
+
+      # Kept here as well as in the queue, whose lock a signal handler may not take.
+      attr_reader :queued
+
+      def preload = @connection.preload
+
+      def deliver(profile)
+        @parts.each(profile) do |part|
+          count(1)
+          @backlog.push(part)
+        end
+      end
+
+      # From now on a failure gets one quick retry, and a second one ends the uploads: the process is waiting.
+      def hurry
+        @lock.synchronize do
+          @hurrying = true
+          @alarm.signal
+        end
+      end
+
+      def close(seconds)
+        @connection.close if @backlog.drain(seconds)
+      end
+
+      # What is still queued will be dropped.
+      def abandon
+        @abandoned = true
+      end
+
+      private
+
+      def count(change) = @lock.synchronize { @queued += change }
+
+      def overflow
+        count(-1)
+        @tally.add(:dropped)
+        @tally.notice(:overflow, "#{@settings.max_queue} uploads are waiting, so the oldest are being dropped")
+      end
+
+      def work(part)
+        @tally.guard("upload a profile") do
+          @tally.add(@abandoned || Time.now.to_f - part.time > MAX_AGE ? :dropped : @tally.timed { upload(part) })
+        end
+      ensure
+        count(-1)
+        @connection.close if @abandoned
+      end
+
+      def upload(part)
+        request = @protocol.request(part)
+        1.upto(ATTEMPTS) do |attempt|
+          failure = @connection.post(request)
+          return :sent unless failure
+
+          @tally.error(failure.kind, "could not upload a profile to #{@settings.address}: #{failure.reason}")
+          break unless failure.transient
+
+          abandon if @hurrying && attempt > 1
+          break if @abandoned || attempt == ATTEMPTS
+
+          pause(attempt, failure.retry_after)
+        end
+        :failed
+      end
+
+      # The jitter keeps a fleet's processes from coming back together. It leaves the app's seeded `rand` alone.
+      def pause(attempt, asked)
+        backoff = (@settings.upload_every / 10.0).clamp(0.1, 1.0) * (1 << (attempt - 1)) * Random.new.rand(0.5..1.0)
+        seconds = [asked || 0, backoff].max.clamp(0, LONGEST_PAUSE)
+        @lock.synchronize { @alarm.wait(@lock, @hurrying ? 0.05 : seconds) }
+      end
+    end
+    private_constant :Uploader
+  end
+end
