@@ -4,6 +4,9 @@
 import { createInterface } from "node:readline";
 import { chromium } from "playwright-core";
 
+// The others return Playwright's own objects, which mean nothing to Ruby.
+const QUESTIONS = ["evaluate", "innerText", "isVisible"];
+
 const [executablePath, ...flags] = process.argv.slice(2);
 const browser = await chromium.launch({ executablePath, args: ["--disable-quic", ...flags] });
 const problems = [];
@@ -23,9 +26,8 @@ async function perform(name, ...args) {
   const path = name.split(".");
   const method = path.pop();
   const result = await path.reduce((owner, key) => owner[key], page)[method](...args);
-  return ["evaluate", "textContent", "innerText", "inputValue", "isVisible", "url", "title"].includes(name)
-    ? result
-    : null;
+  if (name === "screenshot") return result.toString("base64");
+  return QUESTIONS.includes(name) ? result : null;
 }
 
 for await (const line of createInterface({ input: process.stdin })) {
