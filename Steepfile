@@ -4,4 +4,5 @@ target :lib do
   signature "sig"
   check "lib"
   library "net-http", "openssl", "uri"
+  library "digest", "erb", "json", "shellwords", "stringio", "tmpdir", "zlib"
 end

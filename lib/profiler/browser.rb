@@ -73,7 +73,7 @@ module Profiler
     end
 
     def one(id, download)
-      name = ProfileName.list(@directory).find { |it| it.id == id }
+      name = ProfileName.list(@directory).find { |candidate| candidate.id == id }
       response = name && read(name) do |file|
         next page(Profiler.load(file), Listing.title(name)) unless download
 
@@ -86,7 +86,8 @@ module Profiler
       profiles = listing.merged_names.filter_map { |name| read(name) { |file| Profiler.load(file) } }
       return text(404, "No profiles to merge") if profiles.empty?
 
-      page(profiles.fetch(0).merge(*profiles.drop(1)), "#{listing.endpoint || "All endpoints"}, #{profiles.size} merged")
+      page(profiles.fetch(0).merge(*profiles.drop(1)),
+           "#{listing.endpoint || "All endpoints"}, #{profiles.size} merged")
     end
 
     def page(profile, title)

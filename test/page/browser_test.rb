@@ -74,7 +74,7 @@ class BrowserTest < PageTestCase
   end
 
   def test_source_lines_are_sent_only_when_asked_for
-    profile = Fixture.build { |it| it.row([it.frame("test", File.expand_path(__FILE__), line: 1)], [1, 1]) }
+    profile = Fixture.build { |make| make.row([make.frame("test", File.expand_path(__FILE__), line: 1)], [1, 1]) }
     id = save("a", bytes: profile.to_pprof).id
 
     refute_includes names_in(app.get("/#{id}").body), "frozen_string_literal"

@@ -23,6 +23,17 @@ class PageFiltersTest < PageTestCase
     assert_equal "550 ms cpu", text("#total strong")
   end
 
+  def test_the_overview_charges_a_c_method_to_the_gem_that_called_it
+    open_page(Fixture.shop)
+
+    assert_equal({ "App" => "520 ms", "pg" => "340 ms", "Waiting" => "80 ms", "GC" => "60 ms" },
+                 section("By gem or library"))
+
+    click "#panel >> text=orders#show"
+
+    assert_equal({ "pg" => "340 ms" }, section("By gem or library"))
+  end
+
   def test_a_lane_shows_each_state_of_its_thread
     open_page(Fixture.shop)
 
@@ -50,6 +61,21 @@ class PageFiltersTest < PageTestCase
     assert_equal "240 ms wall", text("#total strong")
   end
 
+  def test_idle_threads_are_set_aside_and_it_says_so
+    open_page(Fixture.build do |make|
+      make.time([make.app("Shop#show")], 0, 100, thread_id: "1", thread_name: "main")
+      make.time([make.gem("puma", "Pool#spawn"), make.c("Thread::Queue#pop")], 0, 900, "blocked",
+                thread_id: "2", thread_name: "pool")
+    end)
+    look = -> { [text("#total strong"), text("#aside"), all("#threads button", "it.textContent")] }
+
+    assert_equal ["100 ms wall", "(900 ms set aside)", %w[main]], look.call
+
+    press "i"
+
+    assert_equal ["1 s wall", "", %w[main pool]], look.call
+  end
+
   def test_time_order_charts_one_thread
     open_page(Fixture.shop)
     press "4"
@@ -64,10 +90,10 @@ class PageFiltersTest < PageTestCase
 
   def test_memory_is_shown_by_class_with_rss_beside_the_heap
     stats = { rss_start: 100 << 20, rss_end: 300 << 20, heap_start: 20 << 20, heap_end: 25 << 20 }
-    open_page(Fixture.build({ "alloc_objects" => "count", "inuse_space" => "bytes" }, stats:) do |it|
-      it.row([it.app("Cache#store")], [1500, 3 << 20], { class: "String" })
-      it.row([it.app("Cache#store")], [20, 2048], { class: "Hash" })
-      it.row([it.app("Page#render")], [9000, 0], { class: "String" })
+    open_page(Fixture.build({ "alloc_objects" => "count", "inuse_space" => "bytes" }, stats:) do |make|
+      make.row([make.app("Cache#store")], [1500, 3 << 20], { class: "String" })
+      make.row([make.app("Cache#store")], [20, 2048], { class: "Hash" })
+      make.row([make.app("Page#render")], [9000, 0], { class: "String" })
     end)
 
     assert_equal "RSS 100 MiB → 300 MiB · Ruby heap 20 MiB → 25 MiB", text("#facts")
@@ -81,14 +107,14 @@ class PageFiltersTest < PageTestCase
   end
 
   def test_native_frames_are_coloured_totalled_and_folded
-    open_page(Fixture.build({ "samples" => "count" }) do |it|
-      ruby = [it.app("Backup#run"), it.c("Zlib.deflate")]
-      it.row([*ruby, it.native("/lib/libz.so.1", "deflate")], [50])
-      it.row([*ruby, it.native("/lib/libz.so.1", "adler32")], [20])
-      it.row([*ruby, it.native("/lib/libc.so.6", "read"), it.native("[kernel]", "vfs_read")], [30])
+    open_page(Fixture.build({ "samples" => "count" }) do |make|
+      ruby = [make.app("Backup#run"), make.c("Zlib.deflate")]
+      make.row([*ruby, make.native("/lib/libz.so.1", "deflate")], [50])
+      make.row([*ruby, make.native("/lib/libz.so.1", "adler32")], [20])
+      make.row([*ruby, make.native("/lib/libc.so.6", "read"), make.native("[kernel]", "vfs_read")], [30])
     end)
 
-    assert_equal({ "libz.so.1" => "70", "Kernel" => "30" }, section("Gems and libraries, by self"))
+    assert_equal({ "libz.so.1" => "70", "Kernel" => "30" }, section("By gem or library"))
     { "Native" => [0.4, 3], "Kernel" => [0.79, 4] }.each do |kind, place|
       legend(kind).zip(pixel(*place)) { |a, b| assert_in_delta a, b, 13, kind }
     end
@@ -100,9 +126,9 @@ class PageFiltersTest < PageTestCase
   end
 
   def test_says_what_was_dropped
-    open_page(Fixture.build({ "samples" => "count" }, stats: { dropped: 7 }) do |it|
-      it.row([it.app("a")], [-5])
-      it.row([], [2**60])
+    open_page(Fixture.build({ "samples" => "count" }, stats: { dropped: 7 }) do |make|
+      make.row([make.app("a")], [-5])
+      make.row([], [2**60])
     end)
 
     assert_equal "samples charged to (dropped): 7 negative values are shown as zero", text("#notices")
@@ -124,9 +150,9 @@ class PageFiltersTest < PageTestCase
   def test_markup_stays_text
     markup = %(</script><img src=x onerror="document.title='hit'"><!-- {{script}} \\0 \u2028 é)
     source = File.join(dir, "<b>.rb").tap { |path| File.write(path, "#{markup}\n") }
-    profile = Fixture.build({ markup => markup }, stats: { warning: markup, ruby: markup }) do |it|
+    profile = Fixture.build({ markup => markup }, stats: { warning: markup, ruby: markup }) do |make|
       labels = { markup => markup, "__proto__" => "x", thread_id: "1", thread_name: markup }
-      it.row([it.frame(markup, source, line: 1)], [1], labels)
+      make.row([make.frame(markup, source, line: 1)], [1], labels)
     end
     open_page(profile, title: markup)
     pick "#label", "</script>"

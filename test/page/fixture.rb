@@ -17,25 +17,26 @@ class Fixture
 
     # Stacks as "a;b;c" => count.
     def counts(stacks)
-      build({ "samples" => "count" }) do |it|
-        stacks.each { |names, count| it.row(names.split(";").map { |name| it.app(name) }, [count]) }
+      build({ "samples" => "count" }) do |make|
+        stacks.each { |names, count| make.row(names.split(";").map { |name| make.app(name) }, [count]) }
       end
     end
 
     # One second of wall time. "web" has 800 ms of it, in this order, and "jobs" the rest.
     def shop
-      build(milliseconds: 800) do |it|
+      build(milliseconds: 800) do |make|
         web = { thread_id: "1", thread_name: "web" }
-        index = [it.gem("puma", "Puma#serve"), it.app("Products#index")]
-        total = it.app("Cart#total")
-        it.time([*index, total], 0, 300, **web, endpoint: "products#index")
-        it.time([*index, total, it.mark("Cart#total [yjit]")], 300, 100, **web, endpoint: "products#index")
-        it.time([*index, it.gem("pg", "PG#exec"), it.c("IO#wait")], 400, 250, "blocked", **web, endpoint: "orders#show")
-        it.time([*index, it.gem("pg", "PG#exec"), it.c("Array#map")], 650, 90, **web, endpoint: "orders#show")
-        it.time([it.ours("(garbage collection)"), it.ours("(marking)")], 740, 60, "gc", **web)
+        index = [make.gem("puma", "Puma#serve"), make.app("Products#index")]
+        total = make.app("Cart#total")
+        make.time([*index, total], 0, 300, **web, endpoint: "products#index")
+        make.time([*index, total, make.mark("Cart#total [yjit]")], 300, 100, **web, endpoint: "products#index")
+        query = [*index, make.gem("pg", "PG#exec")]
+        make.time([*query, make.c("IO#wait")], 400, 250, "blocked", **web, endpoint: "orders#show")
+        make.time([*query, make.c("Array#map")], 650, 90, **web, endpoint: "orders#show")
+        make.time([make.ours("(garbage collection)"), make.ours("(marking)")], 740, 60, "gc", **web)
         jobs = { thread_id: "2", thread_name: "jobs" }
-        it.time([it.app("Invoice#perform"), it.ours("(waiting for GVL)")], 0, 80, "gvl_wait", **jobs)
-        it.time([it.app("Invoice#perform"), total], 80, 120, **jobs)
+        make.time([make.app("Invoice#perform"), make.ours("(waiting for GVL)")], 0, 80, "gvl_wait", **jobs)
+        make.time([make.app("Invoice#perform"), total], 80, 120, **jobs)
       end
     end
   end

@@ -109,10 +109,10 @@ class PageGraphTest < PageTestCase
   end
 
   def test_a_chain_of_library_frames_is_one_box_until_it_is_opened
-    open_page(Fixture.build({ "samples" => "count" }) do |it|
-      chain = %w[A B C D E].map { |name| it.gem("rack", "#{name}#call") }
-      it.row([*chain, it.app("Shop#show")], [97])
-      it.row([*chain.first(2), it.app("Log#write")], [3])
+    open_page(Fixture.build({ "samples" => "count" }) do |make|
+      chain = %w[A B C D E].map { |name| make.gem("rack", "#{name}#call") }
+      make.row([*chain, make.app("Shop#show")], [97])
+      make.row([*chain.first(2), make.app("Log#write")], [3])
     end)
 
     assert_equal ["⋯ 5 frames in rack", "Shop#show"], column_at(0.5)
@@ -184,7 +184,8 @@ class PageGraphTest < PageTestCase
 
   def test_follows_the_systems_theme_until_told_otherwise
     open_page(Fixture.shop)
-    brightness = -> { [all("body", "getComputedStyle(it).backgroundColor")[0][/\d+/].to_i, pixel(0.5, 1)[0]].map { _1 > 128 } }
+    background = -> { all("body", "getComputedStyle(it).backgroundColor")[0][/\d+/].to_i }
+    brightness = -> { [background.call, pixel(0.5, 1)[0]].map { |red| red > 128 } }
 
     assert_equal [true, true], brightness.call
 

@@ -23,10 +23,10 @@ class PageMethodsTest < PageTestCase
   def test_agrees_with_a_plain_count_of_random_recursive_stacks
     random = Random.new(7)
     stacks = Array.new(150) { [Array.new(random.rand(1..12)) { %w[a b c d G H].sample(random:) }, random.rand(1..6)] }
-    open_page(Fixture.build({ "samples" => "count" }) do |it|
+    open_page(Fixture.build({ "samples" => "count" }) do |make|
       stacks.each do |names, count|
-        frames = names.map { |name| it.frame(name, name < "a" ? "/gems/g-1.0/g.rb" : "app.rb", line: random.rand(3)) }
-        it.row(frames, [count])
+        frames = names.map { |name| make.frame(name, name < "a" ? "/gems/g-1.0/g.rb" : "app.rb", line: random.rand(3)) }
+        make.row(frames, [count])
       end
     end, "#view=methods")
 
@@ -39,9 +39,9 @@ class PageMethodsTest < PageTestCase
   def test_shows_source_lines_with_their_time
     path = File.join(dir, "cart.rb")
     File.binwrite(path, "\uFEFFSECRET = 1\r\n#{"\r\n" * 8}  def total\r\n    cheap\r\n    dear # \xFF\r\n  end\r\n")
-    open_page(Fixture.build({ "samples" => "count" }) do |it|
-      it.row([it.frame("Cart#total", path, line: 11, start_line: 10)], [2])
-      it.row([it.frame("Cart#total", path, line: 12, start_line: 10), it.frame("dear", "gone.rb", line: 4)], [9])
+    open_page(Fixture.build({ "samples" => "count" }) do |make|
+      make.row([make.frame("Cart#total", path, line: 11, start_line: 10)], [2])
+      make.row([make.frame("Cart#total", path, line: 12, start_line: 10), make.frame("dear", "gone.rb", line: 4)], [9])
     end)
     click_frame(0.5, 1)
 
@@ -59,9 +59,9 @@ class PageMethodsTest < PageTestCase
     files.each { |name, code| File.write(File.join(dir, name), code) }
     File.symlink("database.yml", File.join(dir, "link.rb"))
     File.mkfifo(File.join(dir, "pipe.rb"))
-    profile = Fixture.build do |it|
+    profile = Fixture.build do |make|
       [*files.keys, "link.rb", "pipe.rb", "\0.rb"].each do |name|
-        it.row([it.frame("m", "#{dir}/#{name}", line: 10, start_line: 9)], [1, 1])
+        make.row([make.frame("m", "#{dir}/#{name}", line: 10, start_line: 9)], [1, 1])
       end
     end
     names = names_in(File.read(profile.export(File.join(dir, "page.html")), encoding: "UTF-8"))
@@ -75,13 +75,22 @@ class PageMethodsTest < PageTestCase
     assert_match(/different things: samples and cpu, wall/, error.message)
   end
 
+  def test_against_bare_counts_a_long_wait_counts_as_many_samples
+    after = Fixture.build({ "samples" => "count", "wall" => "nanoseconds" }) do |make|
+      make.row([make.c("sleep")], [1, 300 * Fixture::MS])
+    end
+    open_page(after, base: Fixture.counts("sleep" => 200))
+
+    assert_equal "200 → 300 samples", text("#total strong")
+  end
+
   def test_a_diff_colours_growth_and_folds_jit_marks
     before = Fixture.counts("main;slower" => 20, "main;faster" => 60, "main;same" => 10, "main;gone" => 30)
-    after = Fixture.build({ "cpu" => "nanoseconds", "samples" => "count" }) do |it|
-      main = it.frame("main", "/releases/2/main.rb")
-      it.row([main, it.app("slower"), it.mark("slower [yjit]")], [0, 60])
-      it.row([main, it.app("faster")], [0, 30])
-      it.row([main, it.app("same")], [0, 10])
+    after = Fixture.build({ "cpu" => "nanoseconds", "samples" => "count" }) do |make|
+      main = make.frame("main", "/releases/2/main.rb")
+      make.row([main, make.app("slower"), make.mark("slower [yjit]")], [0, 60])
+      make.row([main, make.app("faster")], [0, 30])
+      make.row([main, make.app("same")], [0, 10])
     end
     open_page(after, base: before)
 

@@ -10,7 +10,7 @@ class PageTestCase < ProfilerTest
   SETTLED = "#panel[aria-busy=false]"
 
   def self.chromium
-    @chromium ||= Chromium.new.tap { |it| Minitest.after_run { it.close } }
+    @chromium ||= Chromium.new.tap { |shared| Minitest.after_run { shared.close } }
   end
 
   def teardown
@@ -78,7 +78,8 @@ class PageTestCase < ProfilerTest
 
   # Red, green, blue and alpha, from near the top of a row, above its text.
   def pixel(fraction, row, canvas: "#frames")
-    all(canvas, "[...it.getContext('2d').getImageData(it.width * #{fraction}, #{(row * ROW_HEIGHT) + 2}, 1, 1).data]")[0]
+    all(canvas,
+        "[...it.getContext('2d').getImageData(it.width * #{fraction}, #{(row * ROW_HEIGHT) + 2}, 1, 1).data]")[0]
   end
 
   # The colour of the legend's entry.

@@ -54,7 +54,8 @@ class ViewCommandTest < PageTestCase
   private
 
   def view(*arguments, browser: nil)
-    env = { "BROWSER" => browser, "TMPDIR" => dir, "DISPLAY" => nil, "WAYLAND_DISPLAY" => nil, "WSL_DISTRO_NAME" => nil }
+    env = { "BROWSER" => browser, "TMPDIR" => dir, "DISPLAY" => nil, "WAYLAND_DISPLAY" => nil,
+            "WSL_DISTRO_NAME" => nil }
     run_command(*RUBY, EXECUTABLE, "view", *arguments, env:)
   end
 end

@@ -34,8 +34,8 @@ module Profiler
       private
 
       def define_options(parser, settings)
-        parser.on("-o", "--out FILE", "Write the page here, not in a temporary folder") { |it| settings[:out] = it }
-        parser.on("--base FILE", "Show what changed since this profile") { |it| settings[:base] = it }
+        parser.on("-o", "--out FILE", "Write the page here, not in a temporary folder") { |path| settings[:out] = path }
+        parser.on("--base FILE", "Show what changed since this profile") { |path| settings[:base] = path }
         parser.on("--no-source", "Leave source lines out of the page") { settings[:source] = false }
         parser.on("--no-open", "Only write the page") { settings[:open] = false }
       end

@@ -9,6 +9,7 @@ import { KINDS } from "./palette.js";
 /** @import { Method } from "./model.js" */
 
 const CHAIN_PREVIEW = 8;
+const TEMPLATE = /(?<=^|\/)(?:[^/]+\/)?[^/]+\.(?:erb|haml|slim|jbuilder|builder)$/;
 
 /** @param {Method} method */
 export function origin({ kind, library }) {
@@ -22,12 +23,22 @@ export function place({ file, line }) {
 }
 
 /** @param {Analysis} analysis @param {Box} box */
-export function boxName({ model, state }, { node, chain }) {
-  if (!node.parent && node.method === NO_METHOD) return state.view === "time" ? "whole thread" : "all";
+function boxName({ model }, { node, chain }) {
+  if (!node.parent && node.method === NO_METHOD) return "all";
   if (chain.length === 1) return model.methods[node.method].name;
   const methods = chain.map(({ method }) => model.methods[method]);
   const named = methods.filter(({ library }) => library !== "");
   return `⋯ ${plural(chain.length, "frame")} in ${[...new Set((named.length > 0 ? named : methods).map(origin))].join(", ")}`;
+}
+
+/**
+ * A template's method has a generated name, and its file says more.
+ * @param {Analysis} analysis @param {Box} box
+ */
+export function boxLabel(analysis, box) {
+  const { name, file, kind } = analysis.model.methods[box.node.method];
+  const template = box.chain.length === 1 && kind !== "jit" && name.includes("__") && TEMPLATE.exec(file);
+  return template ? `${name.startsWith("block ") ? "block in " : ""}${template[0]}` : boxName(analysis, box);
 }
 
 /** @param {Analysis} analysis @param {Box} box @returns {[string, string][]} */

@@ -23,7 +23,7 @@ export const KINDS = {
 export const STATES = new Map([
   ["running", { label: "Running", colour: "#3f8fe0" }],
   ["gc", { label: "GC", colour: "#e5544b" }],
-  ["gvl_wait", { label: "GVL wait", colour: "#eab038" }],
+  ["gvl_wait", { label: "GVL wait", colour: "#c661d6" }],
   ["blocked", { label: "Blocked", colour: "#8b93a159" }],
 ]);
 

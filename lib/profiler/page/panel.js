@@ -69,7 +69,7 @@ export class Panel {
             methodTotals,
             "self",
           ),
-          rankedSection(analysis, "Gems and libraries, by self", libraries),
+          rankedSection(analysis, "By gem or library", libraries),
           ...labelSections(analysis, NO_METHOD),
         ];
       }),

@@ -72,7 +72,7 @@ export function rankedSection(analysis, title, items) {
         lines[0].focus();
       },
     },
-    `${rest.length} more…`,
+    "More…",
   );
   return element(
     "section",

@@ -32,7 +32,7 @@ function numberColumns(analysis) {
     title,
     rank,
     cell: (/** @type {Entry} */ entry) =>
-      figure(analysis.amount(rank(entry)), percent(rank(entry), whole), rank(entry) / whole),
+      figure(analysis.amount(rank(entry)), rank(entry) > 0 ? percent(rank(entry), whole) : "", rank(entry) / whole),
   });
   /** @param {"self" | "total"} key @param {string} title */
   const changed = (key, title) => ({

@@ -42,10 +42,21 @@ export class Totals {
     return this.#tally((node) => method[node]);
   }
 
-  /** @param {Uint32Array} groups A group's number for each method. */
+  /**
+   * Self only. A C method counts towards its caller's group, since it does not say whose it is.
+   * @param {Uint32Array} groups A group's number for each method.
+   */
   groups(groups) {
-    const { method } = this.model.trie;
-    return this.#tally((node) => groups[method[node]]);
+    const { trie, rows, methods } = this.model;
+    const { owners } = this;
+    const tally = new Tally();
+    for (let row = 0; row < rows.count; row++) {
+      let node = owners[rows.stack[row]];
+      while (methods[trie.method[node]].kind === "c" && owners[trie.parent[node]] !== 0)
+        node = owners[trie.parent[node]];
+      this.#addRow(tally, groups[trie.method[node]], row);
+    }
+    return tally.list();
   }
 
   /** @param {number} id */

@@ -55,7 +55,7 @@ module Profiler
 
         def common_types
           lists = @sides.map(&:types).reject(&:empty?)
-          common = lists.reduce(:&) || [%w[samples count]]
+          common = lists.reduce(:&) || [Side::COUNTS]
           return common if common.any?
 
           described = lists.reverse.map { |types| types.map(&:first).join(", ") }

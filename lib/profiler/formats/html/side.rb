@@ -1,11 +1,14 @@
 # frozen_string_literal: true
 
+require_relative "../../reporter"
+
 module Profiler
   module Formats
     module HTML
       # One profile's share of a Payload. Its columns come in the order that page/model.js reads them.
       class Side
-        SHOWN_COUNTS = %i[samples rss_start rss_end heap_start heap_end].freeze
+        COUNTS = %w[samples count].freeze
+        SHOWN_STATS = %i[samples rss_start rss_end heap_start heap_end].freeze
 
         # By frame, from the first.
         attr_reader :sites
@@ -13,19 +16,19 @@ module Profiler
         attr_reader :label_sets
 
         def initialize(profile)
+          @profile = profile
           @tables = Tables.of(profile)
           @stats = profile.stats
-          @catalog = Catalog.new(@tables)
-          @sites = @catalog.sites.drop(1)
-          @label_sets = @tables.label_sets.map { |set| set.map { |key, *value| [key, value.join(" ").chomp(" ")] }.sort }
+          @sites = Catalog.new(@tables).sites.drop(1)
+          @label_sets = @tables.label_sets.map { |set| set.map { |label| pair(*label) }.sort }
           @parents = @tables.stack_parents
         end
 
         def types = @tables.columns.uniq(&:first)
-        def default_type = @tables.default_type
+        def default_type = @tables.columns[@tables.default_column]&.first.to_s
 
         def summary
-          counts = @stats.slice(*SHOWN_COUNTS).select { |_key, value| value.is_a?(Integer) }
+          counts = @stats.slice(*SHOWN_STATS).select { |_key, value| value.is_a?(Integer) }
           { frames: sites.size, stacks: @parents.size - 1, rows: @tables.row_count, events: @tables.event_count,
             time: @tables.time_nanos / 1_000_000, duration: @tables.duration_nanos / 1000,
             stats: { **counts, ruby: @stats[:ruby]&.to_s&.scrub }.compact }
@@ -45,7 +48,7 @@ module Profiler
           numbers = label_sets.map { |set| set_numbers.fetch(set) }
           yield @tables.row_labels.drop(1).map! { |set| numbers.fetch(set) }
           yield idle_flags
-          types.each { |name, _unit| yield values(name) }
+          types.each { |type| yield types == [COUNTS] && timed? ? intervals : values(type.first) }
         end
 
         def each_event_column
@@ -59,6 +62,8 @@ module Profiler
 
         private
 
+        def pair(key, value, unit = "") = [key, unit.empty? ? value.to_s : "#{value} #{unit}"]
+
         # A stack's parent is most often the stack before it, so these deflate to almost nothing.
         def distances = Array.new(@parents.size - 1) { |index| index + 1 - @parents[index + 1] }
 
@@ -67,7 +72,21 @@ module Profiler
           column ? @tables.row_values(column).drop(1).map! { |value| [value, 0].max } : Array.new(@tables.row_count, 0)
         end
 
-        def idle_flags = Array.new(@tables.row_count, 0)
+        # Against a profile of bare counts, time is counted in intervals: a long wait is only one of our samples.
+        def intervals
+          length = Intervals.length(@tables, @tables.default_column)
+          values(default_type).map! { |time| time.zero? ? 0 : Intervals.count(time, length) }
+        end
+
+        def timed? = types.assoc(default_type)&.last == "nanoseconds"
+
+        def idle_flags
+          flags = Array.new(@tables.row_count, 0)
+          return flags unless @tables.column("wall")
+
+          Reporter::Selection.new(@profile, type: "wall").idle_rows.each { |row| flags[row - 1] = 1 }
+          flags
+        end
       end
     end
   end
