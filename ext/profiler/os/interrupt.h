@@ -1,0 +1,48 @@
+// What a signal interrupted, read from the ucontext that its handler was given.
+#ifndef PROFILER_OS_INTERRUPT_H
+#define PROFILER_OS_INTERRUPT_H
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+#if defined(__x86_64__)
+#define INTERRUPT_PC(machine) (machine).gregs[REG_RIP]
+#define INTERRUPT_SP(machine) (machine).gregs[REG_RSP]
+#elif defined(__aarch64__)
+#define INTERRUPT_PC(machine) (machine).pc
+#define INTERRUPT_SP(machine) (machine).sp
+#else
+#error "profiler supports x86-64 and aarch64"
+#endif
+
+static inline uintptr_t interrupt_pc(const ucontext_t *interrupt)
+{
+    return (uintptr_t)INTERRUPT_PC(interrupt->uc_mcontext);
+}
+
+// True when another signal's handler was running, such as the read barrier of a compacting GC.
+static inline bool interrupt_was_on_alternate_stack(const ucontext_t *interrupt)
+{
+    uintptr_t sp = (uintptr_t)INTERRUPT_SP(interrupt->uc_mcontext);
+    return sp - (uintptr_t)interrupt->uc_stack.ss_sp < interrupt->uc_stack.ss_size;
+}
+
+static inline bool signal_has_handler(const struct sigaction *action)
+{
+    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
+}
+
+// Calls the handler that ours replaced, if it was a function.
+static inline void signal_forward(const struct sigaction *action, int signal, siginfo_t *info,
+                                  void *interrupt)
+{
+    if (!signal_has_handler(action)) return;
+    if (action->sa_flags & SA_SIGINFO)
+        action->sa_sigaction(signal, info, interrupt);
+    else
+        action->sa_handler(signal);
+}
+
+#endif

@@ -1,0 +1,66 @@
+#include "os/perf.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+// The program needs its descriptors more than we do.
+enum { MOST_EVENTS = 256, SHARE_OF_LIMIT = 16 };
+
+static unsigned open_events;
+
+static bool has_spare_descriptor(void)
+{
+    struct rlimit limit;
+    return open_events < MOST_EVENTS && getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+           open_events < limit.rlim_cur / SHARE_OF_LIMIT;
+}
+
+bool perf_open(struct perf_event *event, pid_t tid, struct perf_event_attr attributes)
+{
+    if (!has_spare_descriptor()) {
+        errno = EMFILE;
+        return false;
+    }
+    attributes.size = sizeof attributes;
+    attributes.type = PERF_TYPE_SOFTWARE;
+    attributes.config = PERF_COUNT_SW_TASK_CLOCK;
+    attributes.disabled = 1;
+    attributes.exclude_hv = 1;
+    int fd = (int)syscall(SYS_perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    if (fd < 0) return false;
+
+    if (ioctl(fd, PERF_EVENT_IOC_ID, &event->id) != 0) {
+        close(fd);
+        return false;
+    }
+    event->fd = fd;
+    open_events++;
+    return true;
+}
+
+// A daemon may close every descriptor, and the number may then belong to a file of its own.
+static bool is_still_ours(const struct perf_event *event)
+{
+    uint64_t id;
+    return ioctl(event->fd, PERF_EVENT_IOC_ID, &id) == 0 && id == event->id;
+}
+
+bool perf_set_period(struct perf_event *event, uint64_t period)
+{
+    if (!is_still_ours(event)) return false;
+    if (period == 0) return ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0) == 0;
+
+    return ioctl(event->fd, PERF_EVENT_IOC_PERIOD, &period) == 0 &&
+           ioctl(event->fd, PERF_EVENT_IOC_ENABLE, 0) == 0;
+}
+
+void perf_close(struct perf_event *event)
+{
+    if (event->id == 0) return;
+    if (is_still_ours(event)) close(event->fd);
+    event->id = 0;
+    open_events--;
+}

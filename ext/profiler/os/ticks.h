@@ -1,0 +1,45 @@
+// Timers that signal one thread. One caller at a time for each ticker; none calls malloc.
+//
+// The signal is SIGURG. It is ignored by default, so a stray tick harms nobody after an exec or
+// after a server resets its handlers, and SIGPROF stays free for other tools.
+#ifndef PROFILER_OS_TICKS_H
+#define PROFILER_OS_TICKS_H
+
+#include <ucontext.h>
+
+#include "os/perf.h"
+
+enum tick_source {
+    TICKS_AUTO,      // perf, or else the CPU timer
+    TICKS_PERF,      // counts time on a CPU, and fires only in user mode
+    TICKS_CPU,       // counts time on a CPU, no finer than the kernel's tick
+    TICKS_MONOTONIC, // counts all time, so it can interrupt a call that waits
+};
+
+// All zeros is a closed ticker.
+struct ticker {
+    enum tick_source asked;
+    enum tick_source source; // TICKS_AUTO while closed
+    uint64_t period;         // 0 while stopped
+    uint64_t remaining;      // of the period, while paused
+    struct perf_event perf;
+    int timer;
+};
+
+// Takes the signal, and forwards every SIGURG that is not a tick to the handler it had. The handler
+// stays for good. False when another handler has replaced ours and is still there.
+bool ticks_install(void (*on_tick)(ucontext_t *interrupt));
+
+// Starts, retimes or (for a period of 0) stops the ticker. Sets errno on failure.
+bool ticker_set(struct ticker *ticker, pid_t tid, enum tick_source source, uint64_t period);
+
+// Keep a monotonic ticker quiet while its thread may be waiting. Other sources need no help.
+void ticker_pause(struct ticker *ticker);
+void ticker_resume(struct ticker *ticker);
+
+void ticker_close(struct ticker *ticker);
+
+// For the child of a fork, which has the parent's descriptors but not its timers.
+void ticker_forget(struct ticker *ticker);
+
+#endif

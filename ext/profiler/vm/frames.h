@@ -1,0 +1,19 @@
+// Reads Ruby stacks. A frame is a handle, an internal object that must be pinned while it is kept
+// and never shown to Ruby code, and a line. Nothing here allocates, locks or raises.
+#ifndef PROFILER_VM_FRAMES_H
+#define PROFILER_VM_FRAMES_H
+
+#include "vm/vm.h"
+
+// Call once, from a Ruby stack.
+void vm_frames_init(void);
+
+// Reads the frames nearest the leaf, leaf first, of the current fiber of `thread` (Qnil for the
+// calling one). More than `limit` means that the stack goes on; the arrays hold `limit` + 2.
+int vm_walk(VALUE thread, int limit, VALUE *handles, int *lines);
+
+// A walk in a signal handler can meet a half-built frame, and MRI aborts when asked to name
+// anything but a true handle. May fault, so call it under the guard.
+bool vm_is_handle(VALUE value);
+
+#endif

@@ -1,0 +1,62 @@
+#include "vm/gc.h"
+
+#include <errno.h>
+
+#include "vm/vm.h"
+
+#include <ruby/debug.h>
+
+static VALUE state_symbol, sweeping_symbol;
+static void (*gc_hook)(enum gc_phase phase);
+static volatile size_t last_seen_count;
+
+void vm_gc_init(void)
+{
+    state_symbol = ID2SYM(rb_intern("state"));
+    sweeping_symbol = ID2SYM(rb_intern("sweeping"));
+    rb_gc_latest_gc_info(state_symbol);
+}
+
+// The state is "none" while a collection gets ready, which counts as marking.
+static enum gc_phase phase_of_pause(void)
+{
+    return rb_gc_latest_gc_info(state_symbol) == sweeping_symbol ? GC_SWEEPING : GC_MARKING;
+}
+
+enum gc_phase vm_gc_phase(void)
+{
+    return rb_during_gc() ? phase_of_pause() : GC_IDLE;
+}
+
+static void on_gc_event(rb_event_flag_t event, VALUE data, VALUE self, ID method, VALUE owner)
+{
+    int saved_errno = errno;
+    last_seen_count = rb_gc_count();
+    if (event == RUBY_INTERNAL_EVENT_GC_ENTER)
+        gc_hook(phase_of_pause());
+    else if (event == RUBY_INTERNAL_EVENT_GC_START)
+        gc_hook(GC_MARKING);
+    else
+        gc_hook(event == RUBY_INTERNAL_EVENT_GC_END_MARK ? GC_SWEEPING : GC_IDLE);
+    errno = saved_errno;
+}
+
+void vm_watch_gc(void (*hook)(enum gc_phase phase))
+{
+    if (hook == gc_hook && !vm_gc_hook_was_lost()) return;
+
+    if (gc_hook) rb_remove_event_hook(on_gc_event);
+    gc_hook = hook;
+    last_seen_count = rb_gc_count();
+    if (!hook) return;
+    rb_add_event_hook(on_gc_event,
+                      RUBY_INTERNAL_EVENT_GC_ENTER | RUBY_INTERNAL_EVENT_GC_START |
+                          RUBY_INTERNAL_EVENT_GC_END_MARK | RUBY_INTERNAL_EVENT_GC_EXIT,
+                      Qnil);
+}
+
+// The count goes up just before the hook hears of a collection, hence the margin.
+bool vm_gc_hook_was_lost(void)
+{
+    return gc_hook && rb_gc_count() > last_seen_count + 1;
+}

@@ -1,0 +1,23 @@
+// What the garbage collector is doing.
+#ifndef PROFILER_VM_GC_H
+#define PROFILER_VM_GC_H
+
+#include <stdbool.h>
+
+enum gc_phase { GC_MARKING, GC_SWEEPING, GC_PHASES, GC_IDLE = GC_PHASES };
+
+// Call once with the GVL: the first question about the phase allocates.
+void vm_gc_init(void);
+
+// Callable from a signal handler. It may be another Ractor that collects.
+enum gc_phase vm_gc_phase(void);
+
+// Has the collecting thread call `hook` as a pause begins, changes phase, and ends (GC_IDLE). The
+// hook may not allocate or call Ruby. NULL removes it. GVL held.
+void vm_watch_gc(void (*hook)(enum gc_phase phase));
+
+// Before Ruby 4.0, collecting a Ractor silently turns off every GC and allocation hook. True when
+// that has happened since vm_watch_gc. Callable from a signal handler.
+bool vm_gc_hook_was_lost(void);
+
+#endif

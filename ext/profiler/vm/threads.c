@@ -1,0 +1,177 @@
+#include "vm/threads.h"
+
+#include <errno.h>
+#include <ruby/debug.h>
+#include <ruby/thread.h>
+
+#if VM_VERSION < 400
+int ruby_thread_has_gvl_p(void); // exported by every build, but in no header
+#endif
+
+static const struct vm_life_hooks *life_hooks;
+static ID value_key, id_read, id_write;
+static VALUE fiber_class, value_symbol;
+
+void vm_threads_init(void)
+{
+    value_key = rb_intern("__profiler_scope__");
+    value_symbol = ID2SYM(value_key);
+    id_read = rb_intern("[]");
+    id_write = rb_intern("[]=");
+    rb_global_variable(&fiber_class);
+    fiber_class = rb_path2class("Fiber");
+}
+
+static void on_life_event(rb_event_flag_t event, VALUE data, VALUE self, ID method, VALUE owner)
+{
+    int saved_errno = errno;
+    if (event == RUBY_EVENT_FIBER_SWITCH)
+        life_hooks->fiber_entered();
+    else if (event == RUBY_EVENT_THREAD_BEGIN)
+        life_hooks->thread_began();
+    else
+        life_hooks->thread_ending();
+    errno = saved_errno;
+}
+
+void vm_watch_lives(const struct vm_life_hooks *hooks)
+{
+    if (life_hooks) return;
+    life_hooks = hooks;
+    rb_add_event_hook(on_life_event,
+                      RUBY_EVENT_THREAD_BEGIN | RUBY_EVENT_THREAD_END | RUBY_EVENT_FIBER_SWITCH,
+                      Qnil);
+}
+
+#if VM_VERSION >= 303
+
+static rb_internal_thread_specific_key_t tag_key = -1;
+
+void vm_thread_tag(VALUE thread, void *tag)
+{
+    if (tag_key < 0) tag_key = rb_internal_thread_specific_key_create();
+    rb_internal_thread_specific_set(thread, tag_key, tag);
+}
+
+#define READY_TAG(data) rb_internal_thread_specific_get((data)->thread, tag_key)
+
+#else
+
+void vm_thread_tag(VALUE thread, void *tag)
+{
+}
+
+#define READY_TAG(data) gvl_hooks->own_tag()
+
+#endif
+
+#if VM_HAS_GVL_EVENTS
+
+static const struct vm_gvl_hooks *gvl_hooks;
+
+static void on_gvl_event(rb_event_flag_t event, const rb_internal_thread_event_data_t *data,
+                         void *unused)
+{
+    int saved_errno = errno;
+    if (event == (RUBY_INTERNAL_THREAD_EVENT_READY))
+        gvl_hooks->ready(READY_TAG(data));
+    else if (event == (RUBY_INTERNAL_THREAD_EVENT_RESUMED))
+        gvl_hooks->resumed();
+    else if (event == (RUBY_INTERNAL_THREAD_EVENT_SUSPENDED))
+        gvl_hooks->suspended();
+    else
+        gvl_hooks->exited();
+    errno = saved_errno;
+}
+
+void vm_watch_gvl(const struct vm_gvl_hooks *hooks)
+{
+    if (gvl_hooks) return;
+    gvl_hooks = hooks;
+    rb_internal_thread_add_event_hook(
+        on_gvl_event,
+        (RUBY_INTERNAL_THREAD_EVENT_READY) | (RUBY_INTERNAL_THREAD_EVENT_RESUMED) |
+            (RUBY_INTERNAL_THREAD_EVENT_SUSPENDED) | (RUBY_INTERNAL_THREAD_EVENT_EXITED),
+        NULL);
+}
+
+#else
+
+void vm_watch_gvl(const struct vm_gvl_hooks *hooks)
+{
+}
+
+#endif
+
+// A finished thread's native thread may be cached, still pointing at the dead one's stack.
+bool vm_may_hold_gvl(void)
+{
+    return ruby_native_thread_p() && ruby_thread_has_gvl_p();
+}
+
+static VALUE call_own(VALUE owner, const char *name, int count, const VALUE *receiver_and_arguments)
+{
+    VALUE method = rb_funcall(owner, rb_intern("instance_method"), 1, ID2SYM(rb_intern(name)));
+    return rb_funcallv(method, rb_intern("bind_call"), count, receiver_and_arguments);
+}
+
+VALUE vm_thread_list(void)
+{
+    return rb_funcall(rb_cThread, rb_intern("list"), 0);
+}
+
+VALUE vm_thread_name(VALUE thread)
+{
+    return call_own(rb_cThread, "name", 1, &thread);
+}
+
+pid_t vm_thread_id(VALUE thread)
+{
+    // After a fork, Ruby 3.1 and 3.2 still give the main thread's id in the parent.
+    if (thread == rb_thread_main()) return getpid();
+
+    VALUE id = call_own(rb_cThread, "native_thread_id", 1, &thread);
+    return FIXNUM_P(id) ? FIX2INT(id) : 0;
+}
+
+bool vm_thread_is_alive(VALUE thread)
+{
+    return RTEST(call_own(rb_cThread, "alive?", 1, &thread));
+}
+
+VALUE vm_backtrace(VALUE thread_or_fiber, int limit)
+{
+    VALUE owner = RTEST(rb_obj_is_fiber(thread_or_fiber)) ? fiber_class : rb_cThread;
+    VALUE arguments[] = {thread_or_fiber, INT2FIX(0), INT2FIX(limit)};
+    return call_own(owner, "backtrace_locations", 3, arguments);
+}
+
+// The value is kept twice: Thread#[] is quick and can be read for another thread, while only
+// Fiber[] is inherited.
+VALUE vm_thread_fiber_value(VALUE thread)
+{
+    return rb_thread_local_aref(thread, value_key);
+}
+
+void vm_set_thread_fiber_value(VALUE thread, VALUE value)
+{
+    if (!RB_OBJ_FROZEN(thread)) rb_thread_local_aset(thread, value_key, value);
+}
+
+VALUE vm_fiber_value(void)
+{
+    VALUE thread = rb_thread_current();
+    VALUE value = vm_thread_fiber_value(thread);
+    if (!VM_HAS_FIBER_STORAGE || !NIL_P(value)) return value;
+
+    value = rb_funcallv(fiber_class, id_read, 1, &value_symbol);
+    if (!NIL_P(value)) vm_set_thread_fiber_value(thread, value);
+    return value;
+}
+
+void vm_set_fiber_value(VALUE value, bool passed_on)
+{
+    vm_set_thread_fiber_value(rb_thread_current(), value);
+    if (VM_HAS_FIBER_STORAGE && passed_on)
+        rb_funcallv(fiber_class, id_write, 2, (VALUE[]){value_symbol, value});
+}

@@ -1,0 +1,38 @@
+// What this Ruby can do, as constants, so that the layers above need no #if.
+#ifndef PROFILER_VM_VM_H
+#define PROFILER_VM_VM_H
+
+#include <ruby.h>
+#include <ruby/version.h>
+#include <stdbool.h>
+
+#define VM_VERSION (RUBY_API_VERSION_MAJOR * 100 + RUBY_API_VERSION_MINOR)
+
+// The VM says when a thread gives up, wants and gets the GVL.
+#define VM_HAS_GVL_EVENTS (VM_VERSION >= 302)
+
+// Fiber[] passes a value on to new fibers and threads.
+#define VM_HAS_FIBER_STORAGE (VM_VERSION >= 302)
+
+// Another thread's frames can be read.
+#define VM_WALKS_OTHER_THREADS (VM_VERSION >= 303)
+
+// Frames are whole at every instruction. Earlier, YJIT leaves them half built.
+#define VM_WALKS_IN_HANDLER (VM_VERSION >= 303)
+
+// Earlier, the event is skipped for a thread that is killed or raises.
+#define VM_REPORTS_EVERY_THREAD_END (VM_VERSION >= 303)
+
+// Earlier, any GC hook puts every allocation on the slow path.
+#define VM_GC_HOOKS_ARE_FREE (VM_VERSION >= 303)
+
+// Small typed data lives in its object's slot, with no malloc.
+#if VM_VERSION >= 303
+#define VM_EMBEDDED RUBY_TYPED_EMBEDDABLE
+#define VM_DATA(object) RTYPEDDATA_GET_DATA(object)
+#else
+#define VM_EMBEDDED 0
+#define VM_DATA(object) RTYPEDDATA_DATA(object)
+#endif
+
+#endif
