@@ -1,0 +1,210 @@
+#include "binding/sampler_class.h"
+
+#include <errno.h>
+
+#include "binding/scopes.h"
+#include "binding/snapshots.h"
+#include "os/clock.h"
+#include "sampler/sampler.h"
+
+static void mark(void *data)
+{
+    const struct recording *recording = data;
+    rb_gc_mark(recording->scope);
+    rb_gc_mark(recording->labels);
+}
+
+// The sampler keeps a running recording alive, so one is freed only when the VM ends.
+static void release(void *data)
+{
+    struct recording *recording = data;
+    if (recording->running)
+        sampler_shut_down();
+    else
+        ruby_xfree(recording);
+}
+
+static const rb_data_type_t recording_type = {
+    .wrap_struct_name = "Profiler::Sampler",
+    .function = {.dmark = mark, .dfree = release},
+    .flags = RUBY_TYPED_FREE_IMMEDIATELY,
+};
+
+static struct recording *recording_of(VALUE self)
+{
+    return rb_check_typeddata(self, &recording_type);
+}
+
+// rb_intern remembers the ID of a literal, so these are macros.
+#define SYMBOL(name) ID2SYM(rb_intern(name))
+#define OPTION(name) rb_hash_fetch(given, SYMBOL(name))
+
+static enum tick_source tick_source_of(VALUE name)
+{
+    if (name == SYMBOL("perf")) return TICKS_PERF;
+    if (name == SYMBOL("cpu")) return TICKS_CPU;
+    return name == SYMBOL("monotonic") ? TICKS_MONOTONIC : TICKS_AUTO;
+}
+
+static enum capture capture_of(VALUE name)
+{
+    if (name == SYMBOL("job")) return CAPTURE_JOB;
+    return name == SYMBOL("signal") ? CAPTURE_SIGNAL : CAPTURE_AUTO;
+}
+
+// `given` has every option, already checked.
+static struct options options_of(VALUE given)
+{
+    return (struct options){
+        .interval = NUM2ULL(OPTION("interval")) * MICROSECOND,
+        .max_memory = NUM2SIZET(OPTION("max_memory")),
+        .max_depth = NUM2INT(OPTION("max_depth")),
+        .ticks = tick_source_of(OPTION("ticks")),
+        .capture = capture_of(OPTION("capture")),
+        .wall = OPTION("mode") == SYMBOL("wall"),
+        .follow = OPTION("threads") == SYMBOL("current"),
+        .inline_gc = OPTION("gc") == SYMBOL("inline"),
+        .timeline = RTEST(OPTION("timeline")),
+    };
+}
+
+static void raise_unless_started(enum start_status status)
+{
+    if (status == START_OK) return;
+    const char *reason = strerror(errno);
+    VALUE error = rb_path2class("Profiler::Error");
+    switch (status) {
+    case START_NO_JOB:
+        rb_raise(error, "other extensions have used up all of Ruby's postponed jobs");
+    case START_SIGNAL_TAKEN:
+        rb_raise(error, "something else has taken over SIGURG, which carries the profiler's ticks");
+    case START_NO_TIMER:
+        rb_raise(error, "cannot create a timer: %s (see `ulimit -i`)", reason);
+    case START_NO_PERF:
+        rb_raise(rb_path2class("Profiler::UnsupportedError"),
+                 "ticks: :perf needs perf_event_open, which failed: %s. It needs the sysctl "
+                 "kernel.perf_event_paranoid at 2 or less, and a container that allows the call",
+                 reason);
+    case START_EXITING:
+        rb_raise(error, "the process is exiting");
+    default:
+        rb_memerror();
+    }
+}
+
+static VALUE sampler_s_start(VALUE klass, VALUE given)
+{
+    struct recording *recording;
+    Check_Type(given, T_HASH);
+    VALUE self = TypedData_Make_Struct(klass, struct recording, &recording_type, recording);
+    VALUE labels = OPTION("labels");
+    recording->self = self;
+    recording->options = options_of(given);
+    recording->labels = RHASH_EMPTY_P(labels) ? Qnil : scopes_with_labels(labels);
+    recording->scope = recording->options.follow ? scopes_new(SCOPE_FOLLOW) : Qnil;
+    raise_unless_started(sampler_start(recording));
+    return self;
+}
+
+// A Snapshot, or nil when the recording is not running.
+static VALUE cut(VALUE self, enum cut kind)
+{
+    struct snapshot *snapshot;
+    VALUE result = snapshots_new(&snapshot);
+    return sampler_cut(recording_of(self), kind, snapshot) ? result : Qnil;
+}
+
+static VALUE sampler_peek(VALUE self)
+{
+    return cut(self, CUT_PEEK);
+}
+
+static VALUE sampler_flush(VALUE self)
+{
+    return cut(self, CUT_FLUSH);
+}
+
+static VALUE sampler_stop(VALUE self)
+{
+    return cut(self, CUT_STOP);
+}
+
+static VALUE sampler_discard(VALUE self)
+{
+    sampler_cut(recording_of(self), CUT_STOP, NULL);
+    return Qnil;
+}
+
+static VALUE sampler_running_p(VALUE self)
+{
+    sampler_after_fork();
+    return recording_of(self)->running ? Qtrue : Qfalse;
+}
+
+static VALUE sampler_totals(VALUE self)
+{
+    struct recording *recording = recording_of(self);
+    sampler_settle(recording);
+    const uint64_t *wall = recording->book.wall;
+    return rb_ary_new_from_args(STATES, ULL2NUM(wall[STATE_RUNNING]), ULL2NUM(wall[STATE_BLOCKED]),
+                                ULL2NUM(wall[STATE_GVL_WAIT]), ULL2NUM(wall[STATE_GC]));
+}
+
+static VALUE sampler_s_ignore_current_thread(VALUE klass)
+{
+    sampler_ignore_current_thread();
+    return Qnil;
+}
+
+static VALUE sampler_s_note_jit(VALUE klass, VALUE name)
+{
+    sampler_note_jit(name == SYMBOL("zjit") ? MARK_ZJIT : MARK_YJIT);
+    return Qnil;
+}
+
+static VALUE sampler_s_after_fork(VALUE klass)
+{
+    sampler_after_fork();
+    return Qnil;
+}
+
+static VALUE sampler_s_shut_down(VALUE klass)
+{
+    sampler_shut_down();
+    return Qnil;
+}
+
+static VALUE sampler_s_perf_p(VALUE klass)
+{
+    return sampler_has_perf() ? Qtrue : Qfalse;
+}
+
+static VALUE vm_features(void)
+{
+    VALUE features = rb_hash_new();
+    rb_hash_aset(features, SYMBOL("gvl_states"), VM_HAS_GVL_EVENTS ? Qtrue : Qfalse);
+    rb_hash_aset(features, SYMBOL("signal_capture"), VM_WALKS_IN_HANDLER ? Qtrue : Qfalse);
+    rb_hash_aset(features, SYMBOL("sleeper_classes"), VM_WALKS_OTHER_THREADS ? Qtrue : Qfalse);
+    rb_hash_aset(features, SYMBOL("fiber_storage"), VM_HAS_FIBER_STORAGE ? Qtrue : Qfalse);
+    return rb_obj_freeze(features);
+}
+
+void sampler_class_define(VALUE module)
+{
+    sampler_init();
+    VALUE klass = rb_define_class_under(module, "Sampler", rb_cObject);
+    rb_undef_alloc_func(klass);
+    rb_define_const(klass, "VM_FEATURES", vm_features());
+    rb_define_singleton_method(klass, "start", sampler_s_start, 1);
+    rb_define_singleton_method(klass, "ignore_current_thread", sampler_s_ignore_current_thread, 0);
+    rb_define_singleton_method(klass, "note_jit", sampler_s_note_jit, 1);
+    rb_define_singleton_method(klass, "after_fork", sampler_s_after_fork, 0);
+    rb_define_singleton_method(klass, "shut_down", sampler_s_shut_down, 0);
+    rb_define_singleton_method(klass, "perf?", sampler_s_perf_p, 0);
+    rb_define_method(klass, "peek", sampler_peek, 0);
+    rb_define_method(klass, "flush", sampler_flush, 0);
+    rb_define_method(klass, "stop", sampler_stop, 0);
+    rb_define_method(klass, "discard", sampler_discard, 0);
+    rb_define_method(klass, "running?", sampler_running_p, 0);
+    rb_define_method(klass, "totals", sampler_totals, 0);
+}

@@ -1,0 +1,170 @@
+#include "binding/scopes.h"
+
+#include "sampler/fibers.h"
+#include "sampler/label_sets.h"
+#include "sampler/lives.h"
+#include "sampler/sampler.h"
+#include "vm/threads.h"
+
+static VALUE scope_class;
+
+static VALUE frozen_text(VALUE value)
+{
+    return rb_str_new_frozen(RB_TYPE_P(value, T_STRING) ? value : rb_obj_as_string(value));
+}
+
+static void check_key(VALUE key)
+{
+    long length = RSTRING_LEN(SYMBOL_P(key) ? rb_sym2str(key) : key);
+    if (length == 0 || length > LONGEST_LABEL_KEY)
+        rb_raise(rb_eArgError, "a label's key must be 1 to %d bytes long, not %ld", LONGEST_LABEL_KEY, length);
+    if (scope_key_is(key, "state") || scope_key_is(key, "thread_id") || scope_key_is(key, "thread_name"))
+        rb_raise(rb_eArgError, "the profiler sets the label %+" PRIsVALUE " itself; choose another key", key);
+}
+
+// Programs use the same few Symbols again and again, so each is checked once. They are pinned, or a
+// collected one's address could come back as another's.
+enum { CHECKED_KEYS = 16 };
+static VALUE checked_keys[CHECKED_KEYS];
+static bool checked_is_endpoint[CHECKED_KEYS];
+
+static bool checked_is_endpoint_key(VALUE key)
+{
+    size_t slot = hash_mix(0, key) % CHECKED_KEYS;
+    if (checked_keys[slot] == key) return checked_is_endpoint[slot];
+
+    check_key(key);
+    checked_keys[slot] = key;
+    return checked_is_endpoint[slot] = scope_is_endpoint_key(key);
+}
+
+static int set_label(VALUE key, VALUE value, VALUE scope)
+{
+    if (!SYMBOL_P(key)) key = frozen_text(key);
+    if (!SYMBOL_P(value) && !FIXNUM_P(value) && !NIL_P(value)) value = frozen_text(value);
+    bool is_endpoint = checked_is_endpoint_key(key);
+    if (!scope_set_label(scope, key, value, MOST_SCOPE_LABELS))
+        rb_raise(rb_eArgError, "a scope can have at most %d labels", MOST_SCOPE_LABELS);
+    if (is_endpoint) scope_at(scope)->names_endpoint = true;
+    return ST_CONTINUE;
+}
+
+static void set_labels(VALUE scope, VALUE labels)
+{
+    if (!RB_TYPE_P(labels, T_HASH))
+        rb_raise(rb_eArgError, "labels must be a Hash, not %+" PRIsVALUE, rb_obj_class(labels));
+    rb_hash_foreach(labels, set_label, scope);
+}
+
+VALUE scopes_new(enum scope_kind kind)
+{
+    return scope_new(scope_class, kind);
+}
+
+VALUE scopes_with_labels(VALUE labels)
+{
+    VALUE scope = scopes_new(SCOPE_LABELS);
+    set_labels(scope, labels);
+    return scope;
+}
+
+static VALUE scope_s_new(VALUE klass, VALUE labels)
+{
+    return scopes_with_labels(labels);
+}
+
+static VALUE scope_open(VALUE scope)
+{
+    if (scope_at(scope)->opened) rb_raise(rb_eArgError, "a scope can be opened only once");
+    sampler_after_fork();
+    lives_watch();
+    fibers_open_scope(scope);
+    return scope;
+}
+
+static VALUE scope_close(VALUE scope)
+{
+    fibers_close_scope(scope);
+    return Qnil;
+}
+
+static VALUE scope_update(VALUE scope, VALUE labels)
+{
+    if (scope_at(scope)->kind != SCOPE_LABELS) rb_raise(rb_eArgError, "this scope has no labels");
+    set_labels(scope, labels);
+    if (scope_at(scope)->names_endpoint) fibers_note_endpoint();
+    return scope;
+}
+
+static VALUE open_and_yield(VALUE scope)
+{
+    scope_open(scope);
+    return rb_yield_values2(0, NULL);
+}
+
+// In C, because no Timeout or Thread#raise can then come between opening and the ensure.
+static VALUE profiler_with_labels(int count, const VALUE *arguments, VALUE module)
+{
+    rb_check_arity(count, 0, 1);
+    if (!rb_block_given_p()) rb_raise(rb_eArgError, "with_labels needs a block");
+    VALUE scope = count ? scopes_with_labels(arguments[0]) : scopes_new(SCOPE_LABELS);
+    return rb_ensure(open_and_yield, scope, scope_close, scope);
+}
+
+static VALUE profiler_label(VALUE module, VALUE labels)
+{
+    VALUE scope = scope_find(fibers_chain(), SCOPE_LABELS);
+    scope_update(NIL_P(scope) ? scopes_new(SCOPE_LABELS) : scope, labels);
+    return NIL_P(scope) ? Qfalse : Qtrue;
+}
+
+static VALUE scope_s_enter_span(VALUE klass, VALUE id, VALUE root)
+{
+    if (!NIL_P(id)) Check_Type(id, T_STRING);
+    if (!NIL_P(root)) rb_check_typeddata(root, &scope_type);
+
+    VALUE self = scopes_new(SCOPE_SPAN);
+    struct scope *scope = scope_at(self);
+    RB_OBJ_WRITE(self, &scope->span.id, id);
+    RB_OBJ_WRITE(self, &scope->span.root, root);
+    RB_OBJ_WRITE(self, &scope->span.fiber, rb_fiber_current());
+    scope_open(self);
+    return Qnil;
+}
+
+// False when the calling fiber has entered none. One that it only inherited is not its to close.
+static VALUE scope_s_leave_span(VALUE klass)
+{
+    VALUE self = scope_find(fibers_chain(), SCOPE_SPAN);
+    if (NIL_P(self) || scope_at(self)->span.fiber != rb_fiber_current()) return Qfalse;
+
+    scope_at(self)->span.fiber = Qnil;
+    fibers_close_scope(self);
+    return Qtrue;
+}
+
+static VALUE scope_s_pass_to(VALUE klass, VALUE thread)
+{
+    VALUE chain = fibers_chain();
+    if (!NIL_P(chain) && RTEST(rb_obj_is_kind_of(thread, rb_cThread)))
+        vm_set_thread_fiber_value(thread, chain);
+    return thread;
+}
+
+void scopes_define(VALUE module)
+{
+    for (size_t slot = 0; slot < CHECKED_KEYS; slot++) rb_global_variable(&checked_keys[slot]);
+    rb_global_variable(&scope_class);
+    scope_class = rb_define_class_under(module, "Scope", rb_cObject);
+    rb_undef_alloc_func(scope_class);
+    rb_define_singleton_method(scope_class, "new", scope_s_new, 1);
+    rb_define_singleton_method(scope_class, "enter_span", scope_s_enter_span, 2);
+    rb_define_singleton_method(scope_class, "leave_span", scope_s_leave_span, 0);
+    rb_define_singleton_method(scope_class, "pass_to", scope_s_pass_to, 1);
+    rb_define_method(scope_class, "open", scope_open, 0);
+    rb_define_method(scope_class, "close", scope_close, 0);
+    rb_define_method(scope_class, "update", scope_update, 1);
+
+    rb_define_singleton_method(module, "with_labels", profiler_with_labels, -1);
+    rb_define_singleton_method(module, "label", profiler_label, 1);
+}

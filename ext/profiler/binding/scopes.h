@@ -1,0 +1,15 @@
+// Profiler::Scope, and the label methods of Profiler. GVL held.
+#ifndef PROFILER_BINDING_SCOPES_H
+#define PROFILER_BINDING_SCOPES_H
+
+#include "sampler/scope.h"
+
+void scopes_define(VALUE module);
+
+// An unopened scope.
+VALUE scopes_new(enum scope_kind kind);
+
+// An unopened scope with the labels of a Hash, checked and converted.
+VALUE scopes_with_labels(VALUE labels);
+
+#endif

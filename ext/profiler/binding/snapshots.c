@@ -1,0 +1,98 @@
+#include "binding/snapshots.h"
+
+#include "binding/tables.h"
+#include "os/clock.h"
+
+static VALUE snapshot_class;
+
+static void mark(void *snapshot)
+{
+    snapshot_mark(snapshot);
+}
+
+static void release(void *snapshot)
+{
+    snapshot_free(snapshot);
+    ruby_xfree(snapshot);
+}
+
+static size_t size(const void *data)
+{
+    const struct snapshot *snapshot = data;
+    return sizeof *snapshot + (snapshot->taken ? book_used(&snapshot->book) : 0);
+}
+
+static const rb_data_type_t snapshot_type = {
+    .wrap_struct_name = "Profiler::Snapshot",
+    .function = {.dmark = mark, .dfree = release, .dsize = size},
+    .flags = RUBY_TYPED_FREE_IMMEDIATELY,
+};
+
+VALUE snapshots_new(struct snapshot **snapshot)
+{
+    return TypedData_Make_Struct(snapshot_class, struct snapshot, &snapshot_type, *snapshot);
+}
+
+static void put(VALUE hash, const char *key, VALUE value)
+{
+    rb_hash_aset(hash, ID2SYM(rb_intern(key)), value);
+}
+
+// The names of the bits that are set, where a name of NULL is not reported.
+static VALUE names_of(unsigned bits, const char *const *names, size_t count)
+{
+    VALUE found = rb_ary_new();
+    for (size_t bit = 0; bit < count; bit++)
+        if (names[bit] && bits & 1U << bit) rb_ary_push(found, ID2SYM(rb_intern(names[bit])));
+    return found;
+}
+
+#define NAMES_OF(bits, names) names_of(bits, names, sizeof(names) / sizeof *(names))
+
+static VALUE facts_of(const struct snapshot *snapshot, const struct naming_counts *counts)
+{
+    static const char *const SOURCES[] = {NULL, "perf", "cpu", "monotonic"};
+    static const char *const CAPTURES[] = {NULL, "job", "signal"};
+    static const char *const TROUBLES[] = {"no_timer", "signal_taken", "too_many_fibers", "out_of_memory"};
+    const struct book *book = &snapshot->book;
+
+    VALUE facts = rb_hash_new();
+    put(facts, "samples", ULL2NUM(counts->samples));
+    put(facts, "dropped", ULL2NUM(book->dropped));
+    put(facts, "truncated", ULL2NUM(counts->truncated));
+    put(facts, "skipped_ticks", ULL2NUM(book->tally.skipped_ticks));
+    put(facts, "abandoned_walks", ULL2NUM(book->tally.abandoned_walks));
+    put(facts, "timeline_dropped", ULL2NUM(book->timeline_dropped));
+    put(facts, "cost_ns", ULL2NUM(book->tally.cost));
+    put(facts, "duration_ns", ULL2NUM(snapshot->ended_at - book->started_at));
+    put(facts, "rate", ULL2NUM(counts->cpu ? counts->cpu_samples * SECOND / counts->cpu : 0));
+    put(facts, "tick_source", NAMES_OF(book->tick_sources, SOURCES));
+    put(facts, "capture", NAMES_OF(book->captures, CAPTURES));
+    put(facts, "troubles", NAMES_OF(book->troubles, TROUBLES));
+    return facts;
+}
+
+// Returns the Tables and a Hash of facts about the sampling. The snapshot is then spent.
+static VALUE snapshot_resolve(VALUE self)
+{
+    struct snapshot *snapshot = rb_check_typeddata(self, &snapshot_type);
+    if (!snapshot->taken) rb_raise(rb_eArgError, "the snapshot is spent");
+
+    struct naming_counts counts = {0};
+    VALUE tables = tables_new();
+    snapshot_name(snapshot, tables_profile(tables), &counts);
+    if (tables_profile(tables)->failed) rb_memerror();
+
+    VALUE facts = facts_of(snapshot, &counts);
+    snapshot_free(snapshot);
+    RB_GC_GUARD(self);
+    return rb_assoc_new(tables, facts);
+}
+
+void snapshots_define(VALUE module)
+{
+    rb_global_variable(&snapshot_class);
+    snapshot_class = rb_define_class_under(module, "Snapshot", rb_cObject);
+    rb_undef_alloc_func(snapshot_class);
+    rb_define_method(snapshot_class, "resolve", snapshot_resolve, 0);
+}

@@ -1,0 +1,168 @@
+#include "sampler/gvl.h"
+
+#include "os/clock.h"
+#include "sampler/capture.h"
+#include "sampler/holders.h"
+#include "sampler/tuning.h"
+#include "vm/threads.h"
+
+// Many threads can wait at once, so sampling each once an interval could cost any amount. The
+// quantum doubles while waits cost more than one part in COST_SHARE of the time.
+enum { COST_SHARE = 200, MOST_DOUBLINGS = 8, MOST_DOUBLINGS_FOLLOWED = 2 };
+#define WINDOW (20 * MILLISECOND)
+
+static struct {
+    uint64_t start;
+    uint64_t cost;
+    unsigned doublings;
+} window;
+
+static _Atomic uint64_t released_at;
+
+static void govern(uint64_t now)
+{
+    uint64_t elapsed = now - window.start, cost = window.cost * COST_SHARE;
+    if (elapsed < WINDOW) return;
+
+    for (; cost > elapsed && window.doublings < MOST_DOUBLINGS; cost /= 2) window.doublings++;
+    for (; 3 * cost < elapsed && window.doublings > 0; cost *= 2) window.doublings--;
+    window.start = now;
+    window.cost = 0;
+}
+
+// A followed fiber may be recorded for only a few intervals in all.
+static uint64_t quantum_for(const struct thread *thread)
+{
+    return LOAD(thread->period)
+           << (thread->followed ? least(window.doublings, MOST_DOUBLINGS_FOLLOWED) : window.doublings);
+}
+
+// Without wall time, a wait matters only if the thread computed for much of it.
+static bool is_wanted(const struct sample *sample, const struct account *account, struct wait due)
+{
+    uint64_t cpu = ledger_cpu_while_away(account, due.away);
+    return sample->wall || cpu > least(due.away / 8, sample->period / 4);
+}
+
+static void sample_wait(struct thread *thread, struct wait due, struct wait real)
+{
+    struct account *account = &thread->account;
+    struct sample sample;
+    struct walk walk;
+    if (!sample_begin(&sample, thread->identity, thread->scope)) {
+        ledger_read_cpu(thread);
+        account_reset(account);
+        return;
+    }
+    if (due.away) ledger_read_cpu(thread);
+    if (!is_wanted(&sample, account, due)) return;
+
+    if (capture_own_stack(&sample, thread, &walk)) {
+        ledger_pay_wait(&sample, account, sample_site(&sample, walk.stack), due, real,
+                        due.away ? atomic_exchange(&thread->away_ticks, 0) : 0);
+    } else {
+        account->away += due.away;
+        account->queued += due.queued;
+    }
+    uint64_t cost = clock_now() - real.end;
+    window.cost += least(cost, 100 * MICROSECOND); // more is a preemption
+    thread->tally.cost += cost;
+    sample_end(&sample, thread, CAPTURE_AUTO);
+}
+
+static void clear_wait(struct thread *thread)
+{
+    STORE(thread->left_at, 0);
+    STORE(thread->ready_at, 0);
+    thread->joined_waiting = false;
+}
+
+static void end_wait(struct thread *thread, uint64_t now)
+{
+    // With no word that it is ready, it was already queued when the recording began.
+    if (thread->joined_waiting && !LOAD(thread->ready_at))
+        STORE(thread->ready_at, LOAD(thread->left_at));
+
+    struct wait real = ledger_advance(thread, now);
+    clear_wait(thread);
+    // If nobody held the GVL meanwhile, this was only the time that it takes to wake.
+    if (holders_current() == thread || LOAD(released_at) < now - real.queued) {
+        real.away += real.queued;
+        real.queued = 0;
+    }
+    govern(now);
+    uint64_t quantum = quantum_for(thread);
+    struct wait due = {ledger_due(&thread->account.away, real.away, quantum),
+                       ledger_due(&thread->account.queued, real.queued, quantum), now};
+    if (due.away || due.queued) sample_wait(thread, due, real);
+}
+
+static struct thread *watched_self(void)
+{
+    return LOAD(recordings.demands.any) ? thread_self() : NULL;
+}
+
+static void on_suspended(void)
+{
+    struct thread *thread = watched_self();
+    if (!thread) return;
+
+    uint64_t now = clock_now();
+    STORE(thread->left_at, now);
+    if (holders_current() != thread) return;
+    STORE(released_at, now);
+    ticker_pause(&thread->ticker);
+}
+
+static void on_ready(void *tag)
+{
+    struct thread *thread = tag;
+    if (!thread || !LOAD(recordings.demands.any)) return;
+
+    uint64_t now = clock_now();
+    if (!LOAD(thread->left_at) && holders_current() == thread) STORE(released_at, now);
+    STORE(thread->ready_at, now);
+}
+
+static void on_resumed(void)
+{
+    struct thread *thread = watched_self();
+    if (!thread) return;
+
+    uint64_t now = clock_now();
+    sampler_lock();
+    if (LOAD(thread->period)) {
+        end_wait(thread, now);
+        tuning_apply(thread);
+        ticker_resume(&thread->ticker);
+    } else {
+        clear_wait(thread);
+    }
+    holders_note(thread, now);
+    sampler_unlock();
+}
+
+static void on_exited(void)
+{
+    struct thread *thread = watched_self();
+    if (thread) STORE(thread->exited_at, clock_now());
+}
+
+static void *own_tag(void)
+{
+    return watched_self();
+}
+
+void gvl_watch(void)
+{
+    static const struct vm_gvl_hooks hooks = {on_suspended, on_ready, on_resumed, on_exited, own_tag};
+    vm_watch_gvl(&hooks);
+}
+
+void gvl_note_held(struct thread *thread, uint64_t now)
+{
+    if (!VM_HAS_GVL_EVENTS) return;
+    clear_wait(thread);
+    ticker_resume(&thread->ticker);
+    holders_note(thread, now);
+}

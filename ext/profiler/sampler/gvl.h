@@ -1,0 +1,14 @@
+// A thread's waits, from the VM's GVL events. A waiting thread is never signalled: its stack is
+// read as it resumes, once enough waiting has built up.
+#ifndef PROFILER_SAMPLER_GVL_H
+#define PROFILER_SAMPLER_GVL_H
+
+#include "sampler/threads.h"
+
+// GVL held.
+void gvl_watch(void);
+
+// The calling thread is known to hold the GVL, whatever its events have said. Lock held.
+void gvl_note_held(struct thread *thread, uint64_t now);
+
+#endif

@@ -1,0 +1,91 @@
+#include "sampler/holders.h"
+
+#include "os/clock.h"
+
+enum { HOLDS = 256, MOST_PROBES = 64 };
+
+struct hold {
+    uint64_t since;
+    VALUE identity;
+    VALUE scope;
+};
+
+static struct hold holds[HOLDS];
+static uint64_t hold_count;
+static struct thread *_Atomic current;
+
+static struct hold *hold_at(uint64_t index)
+{
+    return &holds[index % HOLDS];
+}
+
+struct thread *holders_current(void)
+{
+    return LOAD(current);
+}
+
+void holders_note(struct thread *thread, uint64_t now)
+{
+    STORE(current, thread);
+    struct hold hold = {now, thread->identity, scope_endpoint_holder(thread->scope)};
+    const struct hold *last = hold_at(hold_count - 1);
+    if (hold_count == 0 || last->identity != hold.identity || last->scope != hold.scope)
+        *hold_at(hold_count++) = hold;
+}
+
+// Searches back from `index`. The moments in which the GVL passes from the waiter itself go to
+// whoever took it next.
+static const struct hold *holder_at(uint64_t time, VALUE waiter, uint64_t *index)
+{
+    uint64_t oldest = beyond(hold_count, HOLDS);
+    while (*index > oldest && hold_at(*index)->since > time) --*index;
+    for (uint64_t at = *index; at < hold_count; at++)
+        if (hold_at(at)->identity != waiter) return hold_at(at);
+    return NULL;
+}
+
+static bool same_holder(const struct hold *hold, const struct charge *charge)
+{
+    return hold ? hold->identity == charge->holder && hold->scope == charge->holder_scope
+                : !charge->holder;
+}
+
+// Looks at evenly spaced moments of the wait, from a random offset, so that the cost is bounded and
+// every holder's share is right on average.
+void holders_charge(struct sample *sample, struct site site, uint64_t due, uint64_t start,
+                    uint64_t end)
+{
+    uint64_t probes = most(1, least(due / sample->period, MOST_PROBES));
+    uint64_t spacing = most(1, (end - start) / probes);
+    uint64_t time = end - hash_mix(start, end) % spacing;
+    uint64_t index = beyond(hold_count, 1);
+    struct charge charge = {.state = STATE_GVL_WAIT, .samples = 1, .end = end};
+
+    for (; probes > 0; probes--, time -= spacing) {
+        const struct hold *hold = holder_at(time, sample->identity, &index);
+        if (charge.wall > 0 && !same_holder(hold, &charge)) {
+            sample_charge(sample, site, charge);
+            charge = (struct charge){.state = STATE_GVL_WAIT, .end = charge.end - charge.wall};
+        }
+        charge.holder = hold ? hold->identity : 0;
+        charge.holder_scope = hold ? hold->scope : 0;
+        uint64_t share = due / probes;
+        charge.wall += share;
+        due -= share;
+    }
+    sample_charge(sample, site, charge);
+}
+
+void holders_clear(void)
+{
+    hold_count = 0;
+    STORE(current, NULL);
+}
+
+void holders_mark(void)
+{
+    for (uint64_t index = 0; index < least(hold_count, HOLDS); index++) {
+        rb_gc_mark(holds[index].identity);
+        rb_gc_mark(holds[index].scope);
+    }
+}

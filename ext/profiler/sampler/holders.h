@@ -1,0 +1,21 @@
+// Who held the GVL lately, so that a wait can be charged to the threads that caused it. Needs the
+// sampler's lock unless noted.
+#ifndef PROFILER_SAMPLER_HOLDERS_H
+#define PROFILER_SAMPLER_HOLDERS_H
+
+#include "sampler/sample.h"
+
+// The thread that took the GVL last, or NULL for one with no record. Needs no lock.
+struct thread *holders_current(void);
+
+// The thread has taken the GVL, or its endpoint may have changed while it holds it.
+void holders_note(struct thread *thread, uint64_t now);
+
+// Charges `due` of a wait for the GVL, shared among those who held it from `start` to `end`.
+void holders_charge(struct sample *sample, struct site site, uint64_t due, uint64_t start,
+                    uint64_t end);
+
+void holders_clear(void);
+void holders_mark(void);
+
+#endif

@@ -1,0 +1,23 @@
+// Keeps a record for every thread, from the first recording or label on. GVL held, and not the
+// lock; these call Ruby unless noted.
+#ifndef PROFILER_SAMPLER_LIVES_H
+#define PROFILER_SAMPLER_LIVES_H
+
+#include "sampler/threads.h"
+
+// Nearly free after the first time.
+void lives_watch(void);
+
+// The calling thread's record, made if need be. NULL when memory runs out.
+struct thread *lives_self(void);
+
+// Retires the threads whose end the VM did not report.
+void lives_reap(void);
+
+// Brings the name of an identity up to date.
+void lives_refresh_name(VALUE identity);
+
+// Drops every record but the calling thread's. Calls nothing, and needs the lock.
+void lives_after_fork(void);
+
+#endif

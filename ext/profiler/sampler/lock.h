@@ -1,0 +1,34 @@
+// The one lock over all sampling state. The GVL is not enough: a tick can interrupt our own code,
+// and another Ractor can collect garbage while a thread of ours resumes.
+//
+// Its holder never blocks, raises, allocates a Ruby object or calls Ruby, so others may spin. A
+// signal handler only ever tries it.
+#ifndef PROFILER_SAMPLER_LOCK_H
+#define PROFILER_SAMPLER_LOCK_H
+
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+extern atomic_flag sampler_busy;
+
+static inline bool sampler_try_lock(void)
+{
+    return !atomic_flag_test_and_set_explicit(&sampler_busy, memory_order_acquire);
+}
+
+static inline void sampler_lock(void)
+{
+    while (!sampler_try_lock()) sched_yield();
+}
+
+static inline void sampler_unlock(void)
+{
+    atomic_flag_clear_explicit(&sampler_busy, memory_order_release);
+}
+
+// For words that another thread, or a signal handler, reads or writes without the lock.
+#define LOAD(word) atomic_load_explicit(&(word), memory_order_relaxed)
+#define STORE(word, value) atomic_store_explicit(&(word), value, memory_order_relaxed)
+
+#endif

@@ -1,0 +1,52 @@
+#include "sampler/pauses.h"
+
+#include "os/clock.h"
+#include "sampler/capture.h"
+#include "sampler/gvl.h"
+#include "sampler/tuning.h"
+
+static volatile bool hooked;
+
+// Mid-pause, objects may be on the move. The stack is read only once the pause is over.
+static void pay(struct thread *thread, bool pause_is_over)
+{
+    struct sample sample;
+    struct walk walk = {0};
+    if (!sample_begin(&sample, thread->identity, thread->scope)) return;
+    if (!pause_is_over && (sample.inline_gc || !sample.timeline)) return;
+
+    const uint64_t *owed = thread->account.gc;
+    if (!sample.timeline && owed[GC_MARKING] + owed[GC_SWEEPING] < sample.period) return;
+    if (sample.inline_gc && !capture_own_stack(&sample, thread, &walk)) return;
+
+    ledger_read_cpu(thread);
+    for (enum gc_phase phase = 0; phase < GC_PHASES; phase++)
+        ledger_pay_gc(&sample, thread, sample_site(&sample, walk.stack), phase);
+    tuning_check_signal(thread->at);
+}
+
+static void on_gc(enum gc_phase phase)
+{
+    struct thread *thread = thread_self();
+    if (!thread || !LOAD(thread->period) || thread->gc_phase == phase) return;
+
+    uint64_t now = clock_now();
+    sampler_lock();
+    gvl_note_held(thread, now);
+    ledger_advance(thread, now);
+    if (thread->gc_phase != GC_IDLE) pay(thread, phase == GC_IDLE);
+    thread->gc_phase = phase;
+    sampler_unlock();
+}
+
+void pauses_update(void)
+{
+    const struct demands *demands = &recordings.demands;
+    hooked = LOAD(demands->any) && (VM_GC_HOOKS_ARE_FREE || demands->timeline);
+    vm_watch_gc(hooked ? on_gc : NULL);
+}
+
+bool pauses_are_hooked(void)
+{
+    return hooked && !vm_gc_hook_was_lost();
+}

@@ -1,0 +1,14 @@
+// GC pauses, timed by the VM's hooks where those cost nothing or a timeline needs them. Otherwise
+// the ticks that land in a pause stand for it.
+#ifndef PROFILER_SAMPLER_PAUSES_H
+#define PROFILER_SAMPLER_PAUSES_H
+
+#include <stdbool.h>
+
+// Adds or removes the hooks to suit the running recordings. GVL held, and not the lock.
+void pauses_update(void);
+
+// Safe in a signal handler.
+bool pauses_are_hooked(void);
+
+#endif

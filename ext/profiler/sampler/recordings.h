@@ -1,0 +1,82 @@
+// The running recordings and the store that they share. Needs the sampler's lock.
+#ifndef PROFILER_SAMPLER_RECORDINGS_H
+#define PROFILER_SAMPLER_RECORDINGS_H
+
+#include "os/ticks.h"
+#include "sampler/book.h"
+
+enum capture { CAPTURE_AUTO, CAPTURE_JOB, CAPTURE_SIGNAL };
+
+struct options {
+    uint64_t interval;
+    size_t max_memory;
+    int max_depth;
+    enum tick_source ticks;
+    enum capture capture;
+    bool wall;
+    bool follow; // threads: :current
+    bool inline_gc;
+    bool timeline;
+};
+
+struct recording {
+    struct options options;
+    struct book book;
+    VALUE self;
+    VALUE scope;  // what it follows, or nil for every thread
+    VALUE labels; // a scope with the labels for every sample
+    uint64_t sample_credit;
+    bool running;
+    struct recording *next;          // in its list
+    struct recording *next_audience; // among those that hear the sample being taken
+};
+
+// What the running recordings ask of the sampler, taken together.
+struct demands {
+    uint64_t interval; // for every thread; 0 when only followed fibers are recorded
+    enum tick_source ticks;
+    enum capture capture;
+    bool timeline;
+    _Atomic bool any;
+};
+
+struct recordings {
+    struct recording *everywhere;
+    struct recording *following;
+    struct demands demands;
+    struct store store;
+    uint32_t generation; // goes up whenever the store's ids change their meaning
+};
+
+extern struct recordings recordings;
+
+void recordings_init(void);
+void recordings_mark(void);
+void recordings_add(struct recording *recording, uint64_t now);
+void recordings_remove(struct recording *recording);
+
+// The running recordings in turn, starting from NULL.
+struct recording *recordings_next(const struct recording *previous);
+
+// Those that record a fiber with this chain of scopes, linked by `next_audience`.
+struct recording *recordings_audience(VALUE chain);
+
+bool recording_covers(const struct recording *recording, VALUE chain);
+
+void recordings_report(enum trouble trouble);
+
+// Gives the caller the recording's book, with a store of its own. Unless `keep`, the recording
+// starts a new book. False, with nothing changed, when memory runs out.
+bool recordings_hand_over(struct recording *recording, bool keep, uint64_t now, struct book *book,
+                          struct store *store);
+
+// Empties every book.
+void recordings_clear(uint64_t now);
+
+// Rebuilds the store with only what the books still use, if enough of it may be waste.
+void recordings_tidy(void);
+
+// Notes that a sampled scope has closed, which may now be equal to others.
+void recordings_scope_closed(void);
+
+#endif

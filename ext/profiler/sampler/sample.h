@@ -1,0 +1,48 @@
+// One sample on its way to every recording that wants it. Needs the sampler's lock from
+// sample_begin on; safe in a signal handler.
+#ifndef PROFILER_SAMPLER_SAMPLE_H
+#define PROFILER_SAMPLER_SAMPLE_H
+
+#include "sampler/threads.h"
+
+struct sample {
+    struct recording *audience;
+    VALUE identity;
+    VALUE chain;
+    uint64_t period; // the finest interval in the audience
+    size_t store_used;
+
+    // What anyone in the audience asks for.
+    int max_depth;
+    bool wall;
+    bool timeline;
+    bool inline_gc;
+};
+
+struct charge {
+    enum state state;
+    uint64_t samples;
+    uint64_t wall;
+    uint64_t cpu;
+    uint64_t end; // when that stretch of wall time ended
+    VALUE holder; // of the GVL, or 0
+    VALUE holder_scope;
+    bool followers_only;
+};
+
+// False when nothing records a fiber with this chain of scopes.
+bool sample_begin(struct sample *sample, VALUE identity, VALUE chain);
+
+// This stack, under the sample's present scopes.
+struct site sample_site(const struct sample *sample, uint32_t stack);
+
+// The site, with a frame of ours on top.
+struct site site_marked(struct site site, enum mark mark);
+
+// A stack or context with no room in a recording is charged to its `(dropped)` frame.
+void sample_charge(struct sample *sample, struct site site, struct charge charge);
+
+// Passes on what the thread has tallied. `capture` is how a tick's stack was read, if one was.
+void sample_end(struct sample *sample, struct thread *thread, enum capture capture);
+
+#endif

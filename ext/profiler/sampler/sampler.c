@@ -1,0 +1,296 @@
+#include "sampler/sampler.h"
+
+#include <errno.h>
+#include <pthread.h>
+
+#include "os/clock.h"
+#include "os/guard.h"
+#include "sampler/capture.h"
+#include "sampler/fibers.h"
+#include "sampler/gvl.h"
+#include "sampler/holders.h"
+#include "sampler/jit.h"
+#include "sampler/lives.h"
+#include "sampler/lookout.h"
+#include "sampler/parking.h"
+#include "sampler/pauses.h"
+#include "sampler/settle.h"
+#include "sampler/tuning.h"
+#include "vm/frames.h"
+#include "vm/job.h"
+#include "vm/threads.h"
+
+static volatile bool forked;
+static bool exiting;
+
+static void mark_all(void *unused)
+{
+    sampler_lock();
+    recordings_mark();
+    threads_mark();
+    parking_mark();
+    holders_mark();
+    sampler_unlock();
+}
+
+static void on_vm_teardown(void *unused)
+{
+    sampler_shut_down();
+}
+
+// Not write-barrier protected, since handles are stored where no barrier can run.
+static const rb_data_type_t root_type = {
+    .wrap_struct_name = "Profiler sampler",
+    .function = {.dmark = mark_all, .dfree = on_vm_teardown},
+    .flags = RUBY_TYPED_FREE_IMMEDIATELY,
+};
+
+// Also runs between the fork and the exec of a spawn, so it does only what is safe there.
+static void in_forked_child(void)
+{
+    forked = true;
+    sampler_unlock();
+    STORE(recordings.demands.any, false);
+    os_forget_thread_id();
+    threads_forget_tickers();
+    lookout_after_fork();
+}
+
+void sampler_init(void)
+{
+    vm_frames_init();
+    vm_threads_init();
+    vm_gc_init();
+    recordings_init();
+    rb_gc_register_mark_object(rb_data_typed_object_wrap(0, &recordings, &root_type));
+    pthread_atfork(NULL, NULL, in_forked_child);
+}
+
+// A recording that follows concerns only followed threads, unless it changes the tick source.
+static void retune(bool everyone, uint64_t now)
+{
+    if (everyone) {
+        for (struct thread *thread = NULL; (thread = threads_next(thread));)
+            tuning_update(thread, now);
+    } else {
+        for (struct thread *thread = threads_followed(), *next; thread; thread = next) {
+            next = thread->next_followed;
+            tuning_update(thread, now);
+        }
+    }
+    if (VM_HAS_GVL_EVENTS) return;
+
+    uint64_t period = 0;
+    for (struct recording *each = NULL; (each = recordings_next(each));)
+        period = period ? least(period, each->options.interval) : each->options.interval;
+    lookout_set(period);
+}
+
+static void remove_recording(struct recording *recording, uint64_t now)
+{
+    enum tick_source ticks = recordings.demands.ticks;
+    if (recording->options.follow) scope_at(recording->scope)->recording = NULL;
+    recordings_remove(recording);
+    retune(!recording->options.follow || ticks != recordings.demands.ticks, now);
+    if (!LOAD(recordings.demands.any)) holders_clear();
+}
+
+static void after_removal(const struct recording *recording)
+{
+    if (recording->options.follow) fibers_close_scope(recording->scope);
+    sampler_lock();
+    parking_sweep(false);
+    recordings_tidy();
+    sampler_unlock();
+    pauses_update();
+}
+
+bool sampler_has_perf(void)
+{
+    struct perf_event event = {0};
+    sampler_lock();
+    bool opened = perf_open(&event, os_thread_id(), (struct perf_event_attr){.exclude_kernel = 1});
+    int error = errno;
+    perf_close(&event);
+    sampler_unlock();
+    errno = error;
+    return opened;
+}
+
+static enum start_status install(const struct options *options)
+{
+    if (!vm_job_install(capture_job)) return START_NO_JOB;
+    if (options->ticks == TICKS_PERF && !sampler_has_perf()) return START_NO_PERF;
+    if (!ticks_install(capture_on_tick)) return START_SIGNAL_TAKEN;
+    if (options->capture == CAPTURE_SIGNAL) guard_install();
+    gvl_watch();
+    return START_OK;
+}
+
+// The last sites may be from before the recording, and it must hear nothing of that time.
+static void forget_sites(const struct recording *recording, struct thread *self)
+{
+    account_reset(&self->account);
+    if (recording->options.follow) return;
+    for (struct thread *thread = NULL; (thread = threads_next(thread));)
+        account_reset(&thread->account);
+}
+
+static enum start_status add_recording(struct recording *recording, struct thread *self)
+{
+    const struct options *options = &recording->options;
+    if (!stacks_reserve(options->max_depth)) return START_NO_MEMORY;
+
+    uint64_t now = clock_now();
+    enum tick_source ticks = recordings.demands.ticks;
+    if (options->follow)
+        settle_thread(self, now, true);
+    else
+        settle_recording(recording, now);
+    forget_sites(recording, self);
+
+    recordings_add(recording, now);
+    if (options->follow) scope_at(recording->scope)->recording = recording;
+    tuning_signal_regained();
+    self->has_no_timer = false;
+    tuning_update(self, now);
+    int error = errno;
+    retune(!options->follow || ticks != recordings.demands.ticks, now);
+    gvl_note_held(self, now);
+    stacks_remember(self, options->max_depth);
+    if (!self->has_no_timer) return START_OK;
+
+    remove_recording(recording, now);
+    errno = error;
+    return START_NO_TIMER;
+}
+
+enum start_status sampler_start(struct recording *recording)
+{
+    sampler_after_fork();
+    if (exiting) return START_EXITING;
+
+    lives_watch();
+    struct thread *self = lives_self();
+    if (!self) return START_NO_MEMORY;
+    enum start_status status = install(&recording->options);
+    if (status != START_OK) return status;
+
+    if (recording->options.follow) {
+        self->fiber = rb_fiber_current();
+        fibers_open_scope(recording->scope);
+    } else {
+        lives_reap();
+        settle_prepare(recording);
+    }
+    sampler_lock();
+    status = add_recording(recording, self);
+    sampler_unlock();
+
+    int error = errno;
+    if (status == START_OK)
+        pauses_update();
+    else
+        after_removal(recording);
+    errno = error;
+    return status;
+}
+
+static void prepare(const struct recording *recording)
+{
+    sampler_after_fork();
+    if (!recording->running) return;
+    lives_reap();
+    settle_prepare(recording);
+}
+
+void sampler_settle(struct recording *recording)
+{
+    prepare(recording);
+    sampler_lock();
+    if (recording->running) settle_recording(recording, clock_now());
+    sampler_unlock();
+}
+
+bool sampler_cut(struct recording *recording, enum cut cut, struct snapshot *snapshot)
+{
+    prepare(recording);
+    if (!recording->running) return false;
+
+    sampler_lock();
+    uint64_t now = clock_now();
+    tuning_check_signal(now);
+    settle_recording(recording, now);
+    if (snapshot) snapshot_take(snapshot, recording, cut == CUT_PEEK, now);
+    if (cut == CUT_STOP)
+        remove_recording(recording, now);
+    else
+        recordings_tidy();
+    sampler_unlock();
+
+    if (cut == CUT_STOP)
+        after_removal(recording);
+    else
+        pauses_update();
+    return true;
+}
+
+void sampler_ignore_current_thread(void)
+{
+    sampler_after_fork();
+    lives_watch();
+    struct thread *self = lives_self();
+    if (!self) return;
+
+    sampler_lock();
+    self->ignored = true;
+    tuning_update(self, clock_now());
+    sampler_unlock();
+}
+
+void sampler_note_jit(enum mark jit)
+{
+    if (VM_WALKS_IN_HANDLER) guard_install();
+    jit_enable(jit);
+}
+
+// A recording that followed only the parent's other threads has nothing left to follow.
+static struct recording *first_orphan(const struct thread *self)
+{
+    struct recording *each = recordings.following;
+    while (each && self && recording_covers(each, self->scope)) each = each->next;
+    return each;
+}
+
+void sampler_after_fork(void)
+{
+    if (!forked) return;
+    forked = false;
+
+    sampler_lock();
+    uint64_t now = clock_now();
+    lives_after_fork();
+    parking_sweep(true);
+    holders_clear();
+    recordings_clear(now);
+    struct thread *self = thread_self();
+    for (struct recording *orphan; (orphan = first_orphan(self));) remove_recording(orphan, now);
+    retune(true, now);
+    if (self && LOAD(recordings.demands.any)) gvl_note_held(self, now);
+    sampler_unlock();
+}
+
+void sampler_shut_down(void)
+{
+    if (exiting) return;
+    exiting = true;
+
+    sampler_lock();
+    STORE(recordings.demands.any, false);
+    lookout_set(0);
+    for (struct thread *thread = NULL; (thread = threads_next(thread));) {
+        STORE(thread->period, 0);
+        ticker_close(&thread->ticker);
+    }
+    sampler_unlock();
+}

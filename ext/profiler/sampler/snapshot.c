@@ -1,0 +1,138 @@
+#include "sampler/snapshot.h"
+
+#include "os/clock.h"
+#include "sampler/label_sets.h"
+#include "sampler/stack_names.h"
+#include "sampler/threads.h"
+
+// A thread of our own keeps the program waiting no longer than this at a time.
+#define LONGEST_HOLD MILLISECOND
+
+struct naming {
+    const struct snapshot *snapshot;
+    struct profile *profile;
+    struct naming_counts *counts;
+    struct stack_names stacks;
+    uint32_t *label_sets; // by context
+    uint32_t *rows;       // by entry
+    uint64_t holding_since;
+};
+
+void snapshot_take(struct snapshot *snapshot, struct recording *recording, bool keep, uint64_t now)
+{
+    snapshot->options = recording->options;
+    snapshot->labels = recording->labels;
+    snapshot->ended_at = now;
+    snapshot->ended_unix = clock_unix() - (clock_now() - now);
+    snapshot->whole = recordings_hand_over(recording, keep, now, &snapshot->book, &snapshot->store);
+    snapshot->taken = true;
+}
+
+void snapshot_mark(const struct snapshot *snapshot)
+{
+    if (!snapshot->taken) return;
+    rb_gc_mark(snapshot->labels);
+    store_mark(&snapshot->store);
+}
+
+void snapshot_free(struct snapshot *snapshot)
+{
+    if (!snapshot->taken) return;
+    snapshot->taken = false;
+    sampler_lock();
+    book_free(&snapshot->book);
+    store_free(&snapshot->store);
+    sampler_unlock();
+}
+
+static struct value_type value_type(struct profile *profile, const char *name, const char *unit)
+{
+    uint32_t name_id = profile_cstring(profile, name);
+    return (struct value_type){name_id, profile_cstring(profile, unit)};
+}
+
+// The columns are a prefix of enum measure.
+static void describe(const struct snapshot *snapshot, struct profile *profile)
+{
+    const struct options *options = &snapshot->options;
+    profile_add_column(profile, value_type(profile, "samples", "count"));
+    profile_add_column(profile, value_type(profile, "cpu", "nanoseconds"));
+    if (options->wall) profile_add_column(profile, value_type(profile, "wall", "nanoseconds"));
+
+    uint64_t duration = snapshot->ended_at - snapshot->book.started_at;
+    profile->period_type = value_type(profile, options->wall ? "wall" : "cpu", "nanoseconds");
+    profile->default_type = profile->period_type.name;
+    profile->period = (int64_t)options->interval;
+    profile->time_nanos = (int64_t)(snapshot->ended_unix - duration);
+    profile->duration_nanos = (int64_t)duration;
+}
+
+static void let_others_run(struct naming *naming)
+{
+    const struct thread *thread = thread_self();
+    if (!thread || !thread->ignored || clock_now() - naming->holding_since < LONGEST_HOLD) return;
+    rb_thread_schedule();
+    naming->holding_since = clock_now();
+}
+
+static uint32_t name_entry(struct naming *naming, const struct entry *entry)
+{
+    const struct snapshot *snapshot = naming->snapshot;
+    const struct context *context = store_context_at(&snapshot->store, entry->context);
+    uint32_t *labels = &naming->label_sets[entry->context];
+    if (*labels == 0) *labels = label_set_of(naming->profile, context, snapshot->labels);
+
+    bool truncated;
+    uint32_t stack = stack_names_get(&naming->stacks, entry->stack, &truncated);
+    struct naming_counts *counts = naming->counts;
+    counts->samples += entry->values[SAMPLES];
+    counts->cpu += entry->values[CPU];
+    if (truncated) counts->truncated += entry->values[SAMPLES];
+    if (context->state == STATE_RUNNING || context->state == STATE_GC)
+        counts->cpu_samples += entry->values[SAMPLES];
+
+    int64_t values[MEASURES];
+    for (int measure = 0; measure < MEASURES; measure++)
+        values[measure] = (int64_t)entry->values[measure];
+    return profile_add(naming->profile, stack, *labels, values);
+}
+
+static VALUE name_all(VALUE argument)
+{
+    struct naming *naming = (struct naming *)argument;
+    const struct book *book = &naming->snapshot->book;
+    struct profile *profile = naming->profile;
+    for (uint32_t id = 1; id <= table_count(&book->entries) && !profile->failed; id++) {
+        naming->rows[id] = name_entry(naming, table_at(&book->entries, id));
+        let_others_run(naming);
+    }
+    int64_t start = (int64_t)(book->started_at / MICROSECOND);
+    for (uint32_t index = 0; index < book->timeline.count && !profile->failed; index++) {
+        const struct stretch *stretch = vec_at(&book->timeline, index);
+        profile_add_event(profile, (struct event){(int64_t)(stretch->start / MICROSECOND) - start,
+                                                  stretch->microseconds, naming->rows[stretch->entry]});
+    }
+    return Qnil;
+}
+
+static VALUE end_naming(VALUE argument)
+{
+    struct naming *naming = (struct naming *)argument;
+    stack_names_free(&naming->stacks);
+    free(naming->label_sets);
+    free(naming->rows);
+    return Qnil;
+}
+
+void snapshot_name(const struct snapshot *snapshot, struct profile *profile,
+                   struct naming_counts *counts)
+{
+    struct naming naming = {snapshot, profile, counts, .holding_since = clock_now()};
+    describe(snapshot, profile);
+    naming.label_sets = calloc((size_t)table_count(&snapshot->store.contexts) + 1, sizeof(uint32_t));
+    naming.rows = calloc((size_t)table_count(&snapshot->book.entries) + 1, sizeof(uint32_t));
+    if (!stack_names_init(&naming.stacks, snapshot, profile) || !naming.label_sets || !naming.rows ||
+        !snapshot->whole)
+        profile->failed = true;
+    rb_ensure(name_all, (VALUE)&naming, end_naming, (VALUE)&naming);
+}

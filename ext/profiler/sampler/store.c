@@ -1,0 +1,126 @@
+#include "sampler/store.h"
+
+// What an entry costs with its share of the hash slots. A context keeps a scope alive, and a handle
+// may be all that keeps a piece of eval'd code alive.
+enum { NODE_COST = 32, CONTEXT_COST = 256, OBJECT_COST = 1024 };
+
+struct memo {
+    uint64_t key;
+    uint64_t value;
+};
+
+void store_init(struct store *store, allocator allocate)
+{
+    *store = (struct store){.limit = SIZE_MAX};
+    table_init(&store->nodes, sizeof(struct node), sizeof(struct node), allocate);
+    table_init(&store->contexts, sizeof(struct context), sizeof(struct context), allocate);
+    table_init(&store->objects, sizeof(VALUE), sizeof(VALUE), allocate);
+}
+
+void store_free(struct store *store)
+{
+    table_free(&store->nodes);
+    table_free(&store->contexts);
+    table_free(&store->objects);
+    store->used = 0;
+}
+
+void store_mark(const struct store *store)
+{
+    for (uint32_t id = 1; id <= table_count(&store->objects); id++)
+        rb_gc_mark(*(VALUE *)table_at(&store->objects, id));
+
+    for (uint32_t id = 1; id <= table_count(&store->contexts); id++) {
+        const struct context *context = store_context_at(store, id);
+        rb_gc_mark(context->thread);
+        rb_gc_mark(context->origin.scope);
+        rb_gc_mark(context->holder);
+        rb_gc_mark(context->holder_scope);
+    }
+}
+
+static uint32_t intern(struct store *store, struct table *table, const void *key, size_t cost)
+{
+    uint32_t count = table_count(table);
+    uint32_t id = store->used < store->limit ? table_intern(table, key) : table_find(table, key);
+    if (id > count) store->used += cost;
+    return id ? id : NO_ROOM;
+}
+
+uint32_t store_push(struct store *store, uint32_t parent, int32_t line, VALUE value)
+{
+    if (parent == NO_ROOM) return NO_ROOM;
+
+    struct node node = {parent, line, value};
+    uint32_t id = table_find(&store->nodes, &node);
+    if (id) return id;
+
+    // The object goes in first, so that no node ever refers to one that is not marked.
+    if (node_is_ruby(&node) && intern(store, &store->objects, &value, OBJECT_COST) == NO_ROOM)
+        return NO_ROOM;
+    return intern(store, &store->nodes, &node, NODE_COST);
+}
+
+uint32_t store_context(struct store *store, const struct context *context)
+{
+    return intern(store, &store->contexts, context, CONTEXT_COST);
+}
+
+void store_copy_init(struct store_copy *copy, const struct store *from, struct store *to)
+{
+    *copy = (struct store_copy){.from = from, .to = to};
+    table_init(&copy->nodes, sizeof(uint64_t), sizeof(struct memo), heap_allocator);
+    table_init(&copy->scopes, sizeof(uint64_t), sizeof(struct memo), heap_allocator);
+    vec_init(&copy->path, sizeof(uint32_t), heap_allocator);
+}
+
+void store_copy_free(struct store_copy *copy)
+{
+    table_free(&copy->nodes);
+    table_free(&copy->scopes);
+    vec_free(&copy->path);
+}
+
+static struct memo *memo_for(struct table *memos, uint64_t key)
+{
+    uint32_t id = table_intern(memos, &key);
+    return id ? table_at(memos, id) : NULL;
+}
+
+uint32_t store_copy_stack(struct store_copy *copy, uint32_t stack)
+{
+    uint32_t copied = 0;
+    copy->path.count = 0;
+    for (; stack != 0; stack = store_node(copy->from, stack)->parent) {
+        const struct memo *memo = memo_for(&copy->nodes, stack);
+        if (!memo) return NO_ROOM;
+        if ((copied = (uint32_t)memo->value) != 0) break;
+
+        uint32_t memo_id = (uint32_t)(memo - (struct memo *)(void *)copy->nodes.items.items) + 1;
+        if (!vec_append(&copy->path, &memo_id, 1)) return NO_ROOM;
+    }
+    while (copy->path.count > 0) {
+        uint32_t memo_id = *(uint32_t *)vec_at(&copy->path, --copy->path.count);
+        struct memo *memo = table_at(&copy->nodes, memo_id);
+        const struct node *node = store_node(copy->from, (uint32_t)memo->key);
+        memo->value = copied = store_push(copy->to, copied, node->line, node->value);
+    }
+    return copied;
+}
+
+static VALUE first_equal_scope(struct store_copy *copy, VALUE scope)
+{
+    struct memo *memo = NIL_P(scope) ? NULL : memo_for(&copy->scopes, scope_hash(scope));
+    if (!memo) return scope;
+    if (memo->value == 0) memo->value = scope;
+    return scope_equal(memo->value, scope) ? memo->value : scope;
+}
+
+uint32_t store_copy_context(struct store_copy *copy, uint32_t id)
+{
+    struct context context = *store_context_at(copy->from, id);
+    if (context.origin.epoch == 0)
+        context.origin.scope = first_equal_scope(copy, context.origin.scope);
+    context.holder_scope = first_equal_scope(copy, context.holder_scope);
+    return store_context(copy->to, &context);
+}

@@ -1,0 +1,109 @@
+// One record for each Ruby thread of the main Ractor. Records are recycled but never freed, so a
+// late signal or event can always look at one. Needs the sampler's lock unless noted.
+#ifndef PROFILER_SAMPLER_THREADS_H
+#define PROFILER_SAMPLER_THREADS_H
+
+#include "sampler/lock.h"
+#include "sampler/recordings.h"
+#include "vm/gc.h"
+
+// An identity is a small Array that outlives its thread for as long as a sample names it.
+enum { IDENTITY_THREAD, IDENTITY_ID, IDENTITY_NAME };
+
+// Where a sample was taken. The stack means nothing once the store's generation has moved on.
+struct site {
+    struct origin origin;
+    uint32_t stack;
+    uint32_t generation;
+};
+
+// Time that has passed and is not yet charged to a stack.
+struct account {
+    uint64_t held;   // with the GVL, outside GC
+    uint64_t away;   // without it, and not wanting it
+    uint64_t queued; // waiting for it
+    uint64_t parked; // as a suspended fiber
+    uint64_t gc[GC_PHASES];
+    uint64_t cpu; // spent during all of those
+    struct site last_run;
+    struct site last_wait;
+};
+
+// The thread's previous stack, root first.
+struct trail {
+    struct vec steps;  // see sampler/stacks.c
+    uint32_t interned; // how many of them know their node
+    uint32_t generation;
+    bool truncated;
+};
+
+struct thread {
+    _Atomic pid_t tid;       // 0 while the record is free
+    _Atomic uint64_t period; // between its ticks; 0 while nothing records it
+
+    // Since when it has been without the GVL, and has wanted it back; 0 while it holds it.
+    _Atomic uint64_t left_at;
+    _Atomic uint64_t ready_at;
+    _Atomic uint64_t exited_at;
+    _Atomic uint64_t skipped_ticks;
+    _Atomic uint64_t away_ticks;
+
+    VALUE value;
+    VALUE identity;
+    VALUE fiber;     // 0 until it is seen to switch or is followed
+    VALUE scope;     // the current fiber's chain
+    VALUE backtrace; // fetched for the next settlement, where its frames cannot be read
+
+    uint64_t at;        // its time is in the account up to here
+    uint64_t cpu;       // its CPU clock, likewise
+    uint64_t synced_at; // when that was read
+    enum gc_phase gc_phase;
+    struct account account;
+    struct account others; // of the fibers that nothing follows, while a followed one runs
+
+    struct ticker ticker;
+    struct trail trail;
+    struct tally tally;
+    uint64_t rest_until; // no tick is taken before this
+    uint64_t last_cost;
+    uint64_t gc_ticks[GC_PHASES];
+    enum mark pending_jit;
+    bool job_pending;
+    bool tick_pending; // that job has a tick in Ruby code to pay for, and not only GC
+    bool fiber_unknown;
+    bool joined_waiting; // no event has been seen since recording began
+    bool has_no_timer;
+    bool ignored;
+    bool followed;
+
+    struct thread *_Atomic next; // among all records, free ones too
+    struct thread *next_free;
+    struct thread *next_followed;
+};
+
+// The calling thread's record, or NULL. Needs no lock, and is safe in a signal handler.
+struct thread *thread_self(void);
+
+// The threads in turn, starting from NULL. With the GVL it needs no lock, and the caller may even
+// let other threads run between steps.
+struct thread *threads_next(const struct thread *previous);
+size_t threads_count(void);
+
+// NULL when memory runs out.
+struct thread *threads_add(VALUE value, VALUE identity, pid_t tid);
+void threads_remove(struct thread *thread);
+void threads_mark(void);
+
+// The threads that run, or lately ran, a followed fiber, linked by `next_followed`.
+struct thread *threads_followed(void);
+void thread_set_followed(struct thread *thread, bool followed);
+
+// For the child of a fork: closes the descriptors that watch the parent. Takes no lock.
+void threads_forget_tickers(void);
+void thread_set_id(struct thread *thread, pid_t tid);
+
+void account_reset(struct account *account);
+bool account_owes(const struct account *account);
+void account_mark(const struct account *account);
+
+#endif

@@ -1,0 +1,85 @@
+#include "sampler/tuning.h"
+
+#include "os/clock.h"
+#include "sampler/capture.h"
+
+#define CHECK_EVERY (50 * MILLISECOND)
+
+static uint64_t checked_at;
+static bool signal_taken;
+
+static uint64_t period_for(const struct thread *thread, bool *followed)
+{
+    uint64_t period = recordings.demands.interval;
+    *followed = false;
+    if (thread->ignored) return 0;
+
+    FOR_OPEN_SCOPES (self, thread->scope) {
+        const struct scope *scope = scope_at(self);
+        if (scope->kind != SCOPE_FOLLOW || !scope->recording) continue;
+        uint64_t interval = scope->recording->options.interval;
+        period = period ? least(period, interval) : interval;
+        *followed = true;
+    }
+    return period;
+}
+
+void tuning_apply(struct thread *thread)
+{
+    struct ticker *ticker = &thread->ticker;
+    enum tick_source source = recordings.demands.ticks;
+    uint64_t period = signal_taken ? 0 : LOAD(thread->period);
+    if (ticker->period == period && (period == 0 || ticker->asked == source)) return;
+    if (period && thread->has_no_timer) return;
+
+    // Opening a perf event is slow, so the thread that starts recordings keeps its own.
+    if (period == 0 && (thread != thread_self() || ticker->source != TICKS_PERF)) {
+        ticker_close(ticker);
+    } else if (!ticker_set(ticker, LOAD(thread->tid), source, period) && clock_cpu(LOAD(thread->tid))) {
+        thread->has_no_timer = true;
+        recordings_report(TROUBLE_NO_TIMER);
+    }
+}
+
+static void set_period(struct thread *thread, uint64_t period, uint64_t now)
+{
+    if (period && !LOAD(thread->period)) ledger_open(thread, now);
+    if (period == 0) {
+        account_reset(&thread->account);
+        account_reset(&thread->others);
+    }
+    STORE(thread->period, period);
+    if (period == 0 || !VM_HAS_GVL_EVENTS || thread == thread_self()) tuning_apply(thread);
+}
+
+void tuning_update(struct thread *thread, uint64_t now)
+{
+    bool followed;
+    set_period(thread, period_for(thread, &followed), now);
+    thread_set_followed(thread, followed);
+}
+
+void tuning_follow(struct thread *thread, uint64_t now)
+{
+    bool followed;
+    uint64_t period = period_for(thread, &followed), present = LOAD(thread->period);
+    if (!followed) return;
+    if (present == 0 || period < present) set_period(thread, period, now);
+    thread_set_followed(thread, true);
+}
+
+void tuning_check_signal(uint64_t now)
+{
+    if (now - checked_at < CHECK_EVERY) return;
+    checked_at = now;
+    if (ticks_install(capture_on_tick)) return;
+
+    signal_taken = true;
+    recordings_report(TROUBLE_SIGNAL_TAKEN);
+    for (struct thread *thread = NULL; (thread = threads_next(thread));) tuning_apply(thread);
+}
+
+void tuning_signal_regained(void)
+{
+    signal_taken = false;
+}

@@ -1,0 +1,24 @@
+// How often each thread ticks, given the recordings that cover it. Needs the sampler's lock.
+#ifndef PROFILER_SAMPLER_TUNING_H
+#define PROFILER_SAMPLER_TUNING_H
+
+#include "sampler/threads.h"
+
+// Works out the thread's period, and opens its account if it had none.
+void tuning_update(struct thread *thread, uint64_t now);
+
+// Likewise, but only ever speeds it up: under a fiber scheduler, following each switch would cost
+// system calls.
+void tuning_follow(struct thread *thread, uint64_t now);
+
+// Sets the thread's timer to its period. A thread that waits does this for itself when it resumes,
+// so one that never wakes costs nothing.
+void tuning_apply(struct thread *thread);
+
+// Now and then, makes sure that ticks still reach us, and stops them if they reach someone else.
+void tuning_check_signal(uint64_t now);
+
+// The signal is ours again.
+void tuning_signal_regained(void);
+
+#endif
