@@ -5,15 +5,86 @@ require_relative "profiler/version"
 require_relative "profiler/errors"
 require_relative "profiler/options"
 require "profiler/profiler"
+require_relative "profiler/forks"
 require_relative "profiler/profile"
+require_relative "profiler/recording"
 
-# A sampling profiler that writes pprof.
+# A sampling profiler that writes pprof. These methods run one recording; Recording runs any number beside it.
 module Profiler
-  private_constant :Tables
+  private_constant :Sampler, :Scope, :Snapshot, :Tables
 
   autoload :Browser, File.expand_path("profiler/browser", __dir__)
   autoload :Continuous, File.expand_path("profiler/continuous", __dir__)
   autoload :Middleware, File.expand_path("profiler/middleware", __dir__)
+
+  # Taking this is atomic, as a Mutex is, but also allowed in a trap handler.
+  @permit = [:start]
+  @recording = nil
+  @last_profile = nil
+
+  class << self
+    # Starts recording. Raises Error if it cannot, or already did.
+    def start(**options)
+      Thread.handle_interrupt(UNINTERRUPTED) do
+        @permit.pop or raise Error, "already started; for a second recording, use Profiler::Recording.start"
+        @recording = begin_recording(options)
+      end
+      true
+    end
+
+    # Returns the Profile, or nil when nothing was started. If `out:` cannot be written, that raises, and .export
+    # can still write the profile elsewhere.
+    def stop
+      Thread.handle_interrupt(UNINTERRUPTED) do
+        recording = @recording
+        @recording = nil
+        next unless recording
+
+        @permit << :start
+        recording.stop { |profile| @last_profile = profile }
+      end
+    end
+
+    def running? = @recording&.running? || false
+
+    # Writes what is recorded so far, or else the last profile. Takes what Profile#export takes.
+    def export(target, format: nil)
+      profile = @recording&.snapshot || @last_profile or raise Error, "nothing to export: call Profiler.start first"
+      profile.export(target, format:)
+    end
+
+    # Records the block and returns the Profile. It stops, and writes `out:`, also when the block raises.
+    def run(**options)
+      raise ArgumentError, "run needs a block" unless block_given?
+
+      begin
+        pending = start(**options)
+        yield
+        pending = false
+        stop || @last_profile
+      ensure
+        stop_without_raising if pending
+      end
+    end
+
+    # What this Ruby and this kernel can do.
+    def features = Support.features
+
+    private
+
+    def begin_recording(options)
+      started = Recording.start(**options)
+    ensure
+      @permit << :start unless started
+    end
+
+    # The block's own exception matters more than ours.
+    def stop_without_raising
+      stop
+    rescue StandardError => e
+      warn "profiler: could not write the profile: #{e.message}"
+    end
+  end
 end
 
 require_relative "profiler/integrations"

@@ -1,3 +1,6 @@
+#include "binding/sampler_class.h"
+#include "binding/scopes.h"
+#include "binding/snapshots.h"
 #include "binding/tables.h"
 #include "binding/tables_series.h"
 
@@ -8,4 +11,7 @@ void Init_profiler(void)
     VALUE module = rb_define_module("Profiler");
     tables_define(module);
     tables_series_define(module);
+    scopes_define(module);
+    snapshots_define(module);
+    sampler_class_define(module);
 }

@@ -4,7 +4,7 @@
 #include "sampler/label_sets.h"
 #include "sampler/lives.h"
 #include "sampler/sampler.h"
-#include "vm/threads.h"
+#include "vm/scheduler.h"
 
 static VALUE scope_class;
 
@@ -17,9 +17,12 @@ static void check_key(VALUE key)
 {
     long length = RSTRING_LEN(SYMBOL_P(key) ? rb_sym2str(key) : key);
     if (length == 0 || length > LONGEST_LABEL_KEY)
-        rb_raise(rb_eArgError, "a label's key must be 1 to %d bytes long, not %ld", LONGEST_LABEL_KEY, length);
-    if (scope_key_is(key, "state") || scope_key_is(key, "thread_id") || scope_key_is(key, "thread_name"))
-        rb_raise(rb_eArgError, "the profiler sets the label %+" PRIsVALUE " itself; choose another key", key);
+        rb_raise(rb_eArgError, "a label's key must be 1 to %d bytes long, not %ld",
+                 LONGEST_LABEL_KEY, length);
+    if (scope_key_is(key, "state") || scope_key_is(key, "thread_id") ||
+        scope_key_is(key, "thread_name"))
+        rb_raise(rb_eArgError,
+                 "the profiler sets the label %+" PRIsVALUE " itself; choose another key", key);
 }
 
 // Programs use the same few Symbols again and again, so each is checked once. They are pinned, or a

@@ -34,8 +34,8 @@ struct book {
     uint64_t wall[STATES];
     uint64_t dropped;
     uint64_t timeline_dropped;
-    uint64_t started_at; // monotonic
-    size_t store_used;   // its share of the store
+    uint64_t started_at;   // monotonic
+    size_t store_used;     // its share of the store
     unsigned tick_sources; // a bit for each enum tick_source that gave a sample
     unsigned captures;     // likewise for enum capture
     unsigned troubles;     // enum trouble

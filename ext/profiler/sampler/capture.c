@@ -10,7 +10,7 @@
 #include "sampler/lookout.h"
 #include "sampler/pauses.h"
 #include "vm/job.h"
-#include "vm/threads.h"
+#include "vm/scheduler.h"
 
 // After a sample, ticks are skipped for this many times its cost: at most a tenth of the time.
 enum { REST_FACTOR = 9 };
@@ -51,7 +51,8 @@ static void pay_unseen(struct sample *sample, struct thread *thread, const struc
                 ledger_pay_gc(sample, thread, sample_site(sample, walk->stack), phase);
 
     if (!VM_HAS_GVL_EVENTS && thread->account.away)
-        lookout_pay_away(sample, thread, ledger_absent_site(sample, thread, walk, MARK_WITHOUT_GVL));
+        lookout_pay_away(sample, thread,
+                         ledger_absent_site(sample, thread, walk, MARK_WITHOUT_GVL));
 }
 
 // A walk that fails leaves the time in the account, for the next one.
@@ -61,14 +62,16 @@ static void take_sample(struct thread *thread, enum mark jit, enum capture captu
     struct walk walk;
     if (!sample_begin(&sample, thread->identity, thread->scope)) {
         account_reset(&thread->account);
+        thread_forget_ticks(thread);
         return;
     }
     bool in_handler = capture == CAPTURE_SIGNAL;
     enum walk_result result = stacks_walk(thread, sample.max_depth, jit, in_handler, &walk);
     if (result == WALKED) {
         pay_unseen(&sample, thread, &walk);
-        if (in_handler || thread->tick_pending) ledger_pay_tick(&sample, thread, &walk);
+        if (thread->ticks) ledger_pay_tick(&sample, thread, &walk);
     }
+    thread_forget_ticks(thread);
     thread->tally.abandoned_walks += result == WALK_ABANDONED;
     rest_after(thread, start);
     sample_end(&sample, thread, capture);
@@ -134,13 +137,11 @@ static bool tick_in_ruby(struct thread *thread, const ucontext_t *interrupt, uin
 
     ledger_advance(thread, now);
     ledger_read_cpu(thread);
-    if (in_handler) {
+    thread->ticks++;
+    if (in_handler)
         take_sample(thread, jit, CAPTURE_SIGNAL, now);
-    } else {
-        thread->tally.skipped_ticks += thread->tick_pending;
-        thread->tick_pending = true;
+    else
         thread->pending_jit = jit;
-    }
     return true;
 }
 
@@ -156,9 +157,10 @@ static bool tick_with_gvl(struct thread *thread, const ucontext_t *interrupt, ui
     if (interrupt_was_on_alternate_stack(interrupt) || !sampler_try_lock()) return false;
 
     enum gc_phase phase = vm_gc_phase();
-    bool taken = LOAD(thread->period) &&
-                 (phase != GC_IDLE ? tick_in_gc(thread, phase, interrupt, now)
-                                   : now >= thread->rest_until && tick_in_ruby(thread, interrupt, now));
+    bool taken =
+        LOAD(thread->period) &&
+        (phase != GC_IDLE ? tick_in_gc(thread, phase, interrupt, now)
+                          : now >= thread->rest_until && tick_in_ruby(thread, interrupt, now));
     sampler_unlock();
     return taken;
 }
@@ -189,8 +191,6 @@ void capture_job(void)
     if (is_recorded && thread->job_pending) {
         if (thread->synced_at != thread->at) ledger_read_cpu(thread);
         take_sample(thread, thread->pending_jit, CAPTURE_JOB, now);
-        thread->job_pending = thread->tick_pending = false;
-        thread->pending_jit = MARK_NONE;
     } else if (is_recorded && !VM_HAS_GVL_EVENTS) {
         lookout_pay_wait(thread, now);
     }

@@ -6,7 +6,7 @@
 #include "sampler/settle.h"
 #include "sampler/tuning.h"
 #include "vm/frames.h"
-#include "vm/threads.h"
+#include "vm/scheduler.h"
 
 // While none is open, no fiber needs to be asked for its chain.
 static size_t open_scopes;
@@ -25,7 +25,8 @@ VALUE fibers_chain(void)
 
 void fibers_note_endpoint(void)
 {
-    struct thread *thread = VM_HAS_GVL_EVENTS && LOAD(recordings.demands.any) ? thread_self() : NULL;
+    struct thread *thread =
+        VM_HAS_GVL_EVENTS && LOAD(recordings.demands.any) ? thread_self() : NULL;
     if (!thread) return;
 
     sampler_lock();

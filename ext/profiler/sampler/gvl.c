@@ -4,7 +4,7 @@
 #include "sampler/capture.h"
 #include "sampler/holders.h"
 #include "sampler/tuning.h"
-#include "vm/threads.h"
+#include "vm/scheduler.h"
 
 // Many threads can wait at once, so sampling each once an interval could cost any amount. The
 // quantum doubles while waits cost more than one part in COST_SHARE of the time.
@@ -33,8 +33,9 @@ static void govern(uint64_t now)
 // A followed fiber may be recorded for only a few intervals in all.
 static uint64_t quantum_for(const struct thread *thread)
 {
-    return LOAD(thread->period)
-           << (thread->followed ? least(window.doublings, MOST_DOUBLINGS_FOLLOWED) : window.doublings);
+    return LOAD(thread->period) << (thread->followed
+                                        ? least(window.doublings, MOST_DOUBLINGS_FOLLOWED)
+                                        : window.doublings);
 }
 
 // Without wall time, a wait matters only if the thread computed for much of it.
@@ -155,7 +156,8 @@ static void *own_tag(void)
 
 void gvl_watch(void)
 {
-    static const struct vm_gvl_hooks hooks = {on_suspended, on_ready, on_resumed, on_exited, own_tag};
+    static const struct vm_gvl_hooks hooks = {on_suspended, on_ready, on_resumed, on_exited,
+                                              own_tag};
     vm_watch_gvl(&hooks);
 }
 

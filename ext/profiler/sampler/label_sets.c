@@ -1,7 +1,7 @@
 #include "sampler/label_sets.h"
 
 #include "sampler/lives.h"
-#include "vm/names.h"
+#include "vm/naming.h"
 
 static const char *const STATE_NAMES[] = {"running", "blocked", "gvl_wait", "gc"};
 

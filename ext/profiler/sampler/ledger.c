@@ -14,8 +14,8 @@ void ledger_open(struct thread *thread, uint64_t now)
     thread->gc_ticks[GC_MARKING] = thread->gc_ticks[GC_SWEEPING] = 0;
     thread->tally = (struct tally){0};
     thread->rest_until = thread->last_cost = 0;
-    thread->job_pending = thread->tick_pending = thread->has_no_timer = false;
-    thread->pending_jit = MARK_NONE;
+    thread->has_no_timer = false;
+    thread_forget_ticks(thread);
     thread->joined_waiting = !holds_gvl;
     thread->trail.steps.count = 0;
     STORE(thread->left_at, holds_gvl ? 0 : now);
@@ -91,7 +91,8 @@ void ledger_pay_wait(struct sample *sample, struct account *account, struct site
 {
     if (due.away) {
         bool mostly_blocked = 2 * ledger_cpu_while_away(account, due.away) < due.away;
-        pay_away(sample, account, site, due, mostly_blocked, mostly_blocked ? ticks : most(ticks, 1));
+        pay_away(sample, account, site, due, mostly_blocked,
+                 mostly_blocked ? ticks : most(ticks, 1));
     }
     if (due.queued && sample->wall)
         holders_charge(sample, site_marked(site, MARK_GVL_WAIT), due.queued, real.end - real.queued,
@@ -138,11 +139,12 @@ void ledger_pay_tick(struct sample *sample, struct thread *thread, const struct 
 {
     struct account *account = &thread->account;
     struct site site = sample_site(sample, walk->stack);
-    struct charge running = {.state = STATE_RUNNING, .samples = 1, .end = thread->at};
+    struct charge running = {.state = STATE_RUNNING, .samples = thread->ticks, .end = thread->at};
     uint64_t off_cpu = take_held(account, sample->period, &running);
 
     if (off_cpu > LONG_ABSENCE * sample->period)
-        pay_off_cpu(sample, ledger_absent_site(sample, thread, walk, MARK_OFF_CPU), off_cpu, &running);
+        pay_off_cpu(sample, ledger_absent_site(sample, thread, walk, MARK_OFF_CPU), off_cpu,
+                    &running);
     else if (VM_HAS_GVL_EVENTS)
         pay_off_cpu(sample, site, off_cpu, &running);
     else
@@ -162,7 +164,8 @@ static void pay_gc(struct sample *sample, struct account *account, struct site t
     account->cpu -= charge.cpu;
     account->gc[phase] = 0;
     if (!sample->inline_gc) trigger.stack = 0;
-    trigger = site_marked(site_marked(trigger, MARK_GC), phase == GC_MARKING ? MARK_MARKING : MARK_SWEEPING);
+    trigger = site_marked(site_marked(trigger, MARK_GC),
+                          phase == GC_MARKING ? MARK_MARKING : MARK_SWEEPING);
     sample_charge(sample, trigger, charge);
 }
 
@@ -188,8 +191,9 @@ void ledger_pay_all(struct sample *sample, struct account *account, struct site 
     if (account->queued)
         sample_charge(sample, site_marked(wait, MARK_GVL_WAIT),
                       (struct charge){STATE_GVL_WAIT, 0, account->queued, 0, now});
-    sample_charge(sample, wait,
-                  (struct charge){STATE_BLOCKED, 0, account->parked, 0, now, .followers_only = true});
+    sample_charge(
+        sample, wait,
+        (struct charge){STATE_BLOCKED, 0, account->parked, 0, now, .followers_only = true});
     account->queued = account->parked = 0;
 
     pay_gc(sample, account, run, GC_MARKING, (struct charge){.end = now});

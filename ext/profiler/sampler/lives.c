@@ -3,9 +3,10 @@
 #include "os/clock.h"
 #include "sampler/fibers.h"
 #include "sampler/gvl.h"
+#include "sampler/sampler.h"
 #include "sampler/settle.h"
 #include "sampler/tuning.h"
-#include "vm/threads.h"
+#include "vm/scheduler.h"
 
 static size_t count_when_reaped;
 
@@ -85,6 +86,7 @@ void lives_reap(void)
 
 static void on_thread_began(void)
 {
+    sampler_after_fork();
     struct thread *thread = lives_self();
     if (thread && LOAD(recordings.demands.any)) {
         if (recordings.following) thread->fiber = rb_fiber_current();
@@ -119,7 +121,8 @@ static void add_existing(VALUE value)
 
 void lives_watch(void)
 {
-    static const struct vm_life_hooks hooks = {on_thread_began, on_thread_ending, fibers_on_entered};
+    static const struct vm_life_hooks hooks = {on_thread_began, on_thread_ending,
+                                               fibers_on_entered};
     static bool complete;
     if (complete) return;
 
@@ -131,15 +134,17 @@ void lives_watch(void)
     complete = true;
 }
 
-void lives_after_fork(void)
+struct thread *lives_after_fork(void)
 {
-    VALUE current = rb_thread_current();
+    struct thread *survivor = NULL;
     for (struct thread *thread = NULL; (thread = threads_next(thread));) {
-        if (thread->value != current) {
+        if (thread->value == rb_thread_main())
+            survivor = thread;
+        else
             threads_remove(thread);
-            continue;
-        }
-        thread_set_id(thread, os_thread_id());
-        RARRAY_ASET(thread->identity, IDENTITY_ID, INT2FIX(os_thread_id()));
     }
+    if (!survivor) return NULL;
+    thread_set_id(survivor, getpid());
+    RARRAY_ASET(survivor->identity, IDENTITY_ID, INT2FIX(getpid()));
+    return survivor;
 }

@@ -17,7 +17,8 @@ void lives_reap(void);
 // Brings the name of an identity up to date.
 void lives_refresh_name(VALUE identity);
 
-// Drops every record but the calling thread's. Calls nothing, and needs the lock.
-void lives_after_fork(void);
+// Drops every record but that of the thread that forked, and returns it. Calls nothing, and needs
+// the lock.
+struct thread *lives_after_fork(void);
 
 #endif

@@ -94,7 +94,8 @@ void lookout_note_job(const struct thread *thread)
 void lookout_pay_away(struct sample *sample, struct thread *thread, struct site site)
 {
     uint64_t away = thread->account.away;
-    uint64_t cpu = least(away, thread->account.cpu), ticks = atomic_exchange(&thread->away_ticks, 0);
+    uint64_t cpu = least(away, thread->account.cpu),
+             ticks = atomic_exchange(&thread->away_ticks, 0);
     thread->account.away = 0;
     thread->account.cpu -= cpu;
     sample_charge(sample, site, (struct charge){STATE_RUNNING, ticks, away, cpu, thread->at});

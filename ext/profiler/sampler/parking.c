@@ -3,7 +3,7 @@
 #include "os/clock.h"
 #include "sampler/ledger.h"
 #include "sampler/settle.h"
-#include "vm/threads.h"
+#include "vm/scheduler.h"
 
 // A parked fiber is kept alive, with its stack, even if the program has abandoned it.
 enum { MOST_PARKED = 4096, BUCKETS = 1024 };
@@ -53,7 +53,8 @@ static void park(struct thread *thread, uint64_t now)
         settle_unseen(thread->identity, thread->scope, &thread->account, now);
         return;
     }
-    *parked = (struct parked){thread->fiber, thread->identity, thread->scope, Qnil, now, thread->account};
+    *parked =
+        (struct parked){thread->fiber, thread->identity, thread->scope, Qnil, now, thread->account};
     parked->index = count;
     lot[count++] = *link_to(thread->fiber) = parked;
 }
@@ -109,7 +110,7 @@ void parking_switch(struct thread *thread, VALUE fiber, VALUE chain)
     else
         ledger_open(thread, now);
     // The pending tick's time leaves with its fiber.
-    thread->job_pending = thread->tick_pending = false;
+    thread_forget_ticks(thread);
 
     if (was_followed)
         park(thread, now);

@@ -32,7 +32,8 @@ void recordings_mark(void)
 
 static struct recording **link_to(const struct recording *member, const struct recording *target)
 {
-    struct recording **link = member->options.follow ? &recordings.following : &recordings.everywhere;
+    struct recording **link =
+        member->options.follow ? &recordings.following : &recordings.everywhere;
     while (*link != target) link = &(*link)->next;
     return link;
 }

@@ -18,7 +18,7 @@
 #include "sampler/tuning.h"
 #include "vm/frames.h"
 #include "vm/job.h"
-#include "vm/threads.h"
+#include "vm/scheduler.h"
 
 static volatile bool forked;
 static bool exiting;
@@ -221,6 +221,7 @@ bool sampler_cut(struct recording *recording, enum cut cut, struct snapshot *sna
     uint64_t now = clock_now();
     tuning_check_signal(now);
     settle_recording(recording, now);
+    recording->book.captures |= 1U << (capture_is_in_handler() ? CAPTURE_SIGNAL : CAPTURE_JOB);
     if (snapshot) snapshot_take(snapshot, recording, cut == CUT_PEEK, now);
     if (cut == CUT_STOP)
         remove_recording(recording, now);
@@ -269,14 +270,15 @@ void sampler_after_fork(void)
 
     sampler_lock();
     uint64_t now = clock_now();
-    lives_after_fork();
+    struct thread *survivor = lives_after_fork();
     parking_sweep(true);
     holders_clear();
     recordings_clear(now);
-    struct thread *self = thread_self();
-    for (struct recording *orphan; (orphan = first_orphan(self));) remove_recording(orphan, now);
+    for (struct recording *orphan; (orphan = first_orphan(survivor));)
+        remove_recording(orphan, now);
     retune(true, now);
-    if (self && LOAD(recordings.demands.any)) gvl_note_held(self, now);
+    if (survivor == thread_self() && survivor && LOAD(recordings.demands.any))
+        gvl_note_held(survivor, now);
     sampler_unlock();
 }
 

@@ -4,7 +4,7 @@
 #include "sampler/capture.h"
 #include "sampler/gvl.h"
 #include "sampler/parking.h"
-#include "vm/threads.h"
+#include "vm/scheduler.h"
 
 static struct site unseen_site(const struct sample *sample, enum mark mark)
 {
@@ -27,8 +27,9 @@ static void locate(const struct sample *sample, struct thread *thread, bool aliv
 {
     struct walk walk;
     bool is_self = thread == thread_self();
-    if (alive && (is_self ? capture_own_stack(sample, thread, &walk)
-                          : stacks_walk(thread, sample->max_depth, MARK_NONE, false, &walk) == WALKED)) {
+    if (alive &&
+        (is_self ? capture_own_stack(sample, thread, &walk)
+                 : stacks_walk(thread, sample->max_depth, MARK_NONE, false, &walk) == WALKED)) {
         *here = sample_site(sample, walk.stack);
         *absent = ledger_absent_site(sample, thread, &walk, MARK_OFF_CPU);
         return;
@@ -58,7 +59,7 @@ void settle_thread(struct thread *thread, uint64_t now, bool alive)
         account_reset(&thread->account);
     }
     if (account_owes(&thread->others)) settle_unseen(thread->identity, Qnil, &thread->others, now);
-    thread->job_pending = thread->tick_pending = false;
+    thread_forget_ticks(thread);
     thread->backtrace = Qnil;
 }
 

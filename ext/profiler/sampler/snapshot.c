@@ -109,8 +109,9 @@ static VALUE name_all(VALUE argument)
     int64_t start = (int64_t)(book->started_at / MICROSECOND);
     for (uint32_t index = 0; index < book->timeline.count && !profile->failed; index++) {
         const struct stretch *stretch = vec_at(&book->timeline, index);
-        profile_add_event(profile, (struct event){(int64_t)(stretch->start / MICROSECOND) - start,
-                                                  stretch->microseconds, naming->rows[stretch->entry]});
+        profile_add_event(profile,
+                          (struct event){(int64_t)(stretch->start / MICROSECOND) - start,
+                                         stretch->microseconds, naming->rows[stretch->entry]});
     }
     return Qnil;
 }
@@ -129,10 +130,11 @@ void snapshot_name(const struct snapshot *snapshot, struct profile *profile,
 {
     struct naming naming = {snapshot, profile, counts, .holding_since = clock_now()};
     describe(snapshot, profile);
-    naming.label_sets = calloc((size_t)table_count(&snapshot->store.contexts) + 1, sizeof(uint32_t));
+    naming.label_sets =
+        calloc((size_t)table_count(&snapshot->store.contexts) + 1, sizeof(uint32_t));
     naming.rows = calloc((size_t)table_count(&snapshot->book.entries) + 1, sizeof(uint32_t));
-    if (!stack_names_init(&naming.stacks, snapshot, profile) || !naming.label_sets || !naming.rows ||
-        !snapshot->whole)
+    if (!stack_names_init(&naming.stacks, snapshot, profile) || !naming.label_sets ||
+        !naming.rows || !snapshot->whole)
         profile->failed = true;
     rb_ensure(name_all, (VALUE)&naming, end_naming, (VALUE)&naming);
 }

@@ -1,9 +1,9 @@
 #include "sampler/stack_names.h"
 
-#include "vm/names.h"
+#include "vm/naming.h"
 
 struct named_node {
-    uint32_t stack; // 0 until named
+    uint32_t stack;      // 0 until named
     uint32_t depth : 31; // in Ruby frames
     uint32_t truncated : 1;
 };
@@ -71,7 +71,8 @@ static uint32_t push_jit_mark(struct profile *profile, uint32_t parent, enum mar
     if (profile->failed) return 0;
     const struct stack *leaf = table_at(&profile->stacks, parent);
     struct frame frame = *(const struct frame *)table_at(&profile->frames, leaf->frame);
-    struct function function = *(const struct function *)table_at(&profile->functions, frame.function);
+    struct function function =
+        *(const struct function *)table_at(&profile->functions, frame.function);
 
     // Compiled code pushes and pops a C method's frame, but the method is not compiled.
     if (function.file == profile_cstring(profile, "<cfunc>")) return parent;
@@ -89,7 +90,8 @@ static uint32_t ruby_frame(struct stack_names *names, const struct node *node)
 {
     if (node->line == NODE_LOCATION) return vm_location_frame(names->profile, node->value);
 
-    uint32_t *function = &names->functions[table_find(&names->snapshot->store.objects, &node->value)];
+    uint32_t *function =
+        &names->functions[table_find(&names->snapshot->store.objects, &node->value)];
     if (*function == 0) *function = vm_function(names->profile, node->value);
     return profile_frame(names->profile, (struct frame){*function, (uint32_t)node->line});
 }

@@ -21,8 +21,8 @@ struct reading {
     int max_depth;
     bool in_jit;
     bool guarded;
-    int count;      // frames kept, leaf first
-    int same;       // how many, from the root, are as they were
+    int count; // frames kept, leaf first
+    int same;  // how many, from the root, are as they were
     bool truncated;
     bool valid;
 };

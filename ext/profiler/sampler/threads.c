@@ -2,7 +2,7 @@
 
 #include "os/clock.h"
 #include "sampler/stacks.h"
-#include "vm/threads.h"
+#include "vm/scheduler.h"
 
 static struct thread *_Atomic all;
 static struct thread *free_records, *followed_threads;

@@ -67,9 +67,9 @@ struct thread {
     uint64_t rest_until; // no tick is taken before this
     uint64_t last_cost;
     uint64_t gc_ticks[GC_PHASES];
+    uint64_t ticks; // in Ruby code and not yet paid for: one long C call can gather many
     enum mark pending_jit;
     bool job_pending;
-    bool tick_pending; // that job has a tick in Ruby code to pay for, and not only GC
     bool fiber_unknown;
     bool joined_waiting; // no event has been seen since recording began
     bool has_no_timer;
@@ -101,6 +101,13 @@ void thread_set_followed(struct thread *thread, bool followed);
 // For the child of a fork: closes the descriptors that watch the parent. Takes no lock.
 void threads_forget_tickers(void);
 void thread_set_id(struct thread *thread, pid_t tid);
+
+static inline void thread_forget_ticks(struct thread *thread)
+{
+    thread->ticks = 0;
+    thread->pending_jit = MARK_NONE;
+    thread->job_pending = false;
+}
 
 void account_reset(struct account *account);
 bool account_owes(const struct account *account);

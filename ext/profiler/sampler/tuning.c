@@ -35,7 +35,8 @@ void tuning_apply(struct thread *thread)
     // Opening a perf event is slow, so the thread that starts recordings keeps its own.
     if (period == 0 && (thread != thread_self() || ticker->source != TICKS_PERF)) {
         ticker_close(ticker);
-    } else if (!ticker_set(ticker, LOAD(thread->tid), source, period) && clock_cpu(LOAD(thread->tid))) {
+    } else if (!ticker_set(ticker, LOAD(thread->tid), source, period) &&
+               clock_cpu(LOAD(thread->tid))) {
         thread->has_no_timer = true;
         recordings_report(TROUBLE_NO_TIMER);
     }

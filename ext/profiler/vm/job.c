@@ -43,7 +43,8 @@ bool vm_job_install(void (*job)(void))
 }
 
 // The VM frees a job's slot and only then reads it. A request in between overwrites the argument of
-// its own finalizer job, which crashes (Ruby bug 19991). That code is just before the call to `run`.
+// its own finalizer job, which crashes (Ruby bug 19991). That code is just before the call to
+// `run`.
 bool vm_job_request(uintptr_t pc)
 {
     enum { REACH = 256 };

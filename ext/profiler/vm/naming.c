@@ -1,4 +1,4 @@
-#include "vm/names.h"
+#include "vm/naming.h"
 
 #include <ruby/debug.h>
 #include <ruby/encoding.h>
@@ -63,7 +63,8 @@ uint32_t vm_function(struct profile *profile, VALUE handle)
     VALUE path = rb_profile_frame_absolute_path(handle);
     VALUE first_line = rb_profile_frame_first_lineno(handle);
     struct function function = {.name = vm_name(profile, rb_profile_frame_full_label(handle))};
-    function.file = vm_text(profile, RTEST(path) ? path : rb_profile_frame_path(handle), LONGEST_PATH);
+    function.file =
+        vm_text(profile, RTEST(path) ? path : rb_profile_frame_path(handle), LONGEST_PATH);
     if (FIXNUM_P(first_line) && FIX2LONG(first_line) > 0)
         function.start_line = FIX2LONG(first_line);
     return profile_function(profile, function);
@@ -78,7 +79,8 @@ static VALUE without_block_prefix(VALUE label)
     long length = RSTRING_LEN(label);
     const char *in = memmem(text, (size_t)length, " in ", 4);
     long start = in ? in + 4 - text : length;
-    return start < length && text[start] != '<' ? rb_str_subseq(label, start, length - start) : label;
+    return start < length && text[start] != '<' ? rb_str_subseq(label, start, length - start)
+                                                : label;
 }
 
 uint32_t vm_location_frame(struct profile *profile, VALUE location)

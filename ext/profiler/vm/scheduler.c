@@ -1,4 +1,4 @@
-#include "vm/threads.h"
+#include "vm/scheduler.h"
 
 #include <errno.h>
 #include <ruby/debug.h>

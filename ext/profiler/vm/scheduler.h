@@ -1,7 +1,7 @@
 // Questions about Ruby's threads and fibers, and their events. Hooks are added once and never
 // removed: removing one can hang in the child of a fork.
-#ifndef PROFILER_VM_THREADS_H
-#define PROFILER_VM_THREADS_H
+#ifndef PROFILER_VM_SCHEDULER_H
+#define PROFILER_VM_SCHEDULER_H
 
 #include <sys/types.h>
 

@@ -1,6 +1,6 @@
 // Turns what the VM knows into text for a profile. GVL held; these allocate and can raise.
-#ifndef PROFILER_VM_NAMES_H
-#define PROFILER_VM_NAMES_H
+#ifndef PROFILER_VM_NAMING_H
+#define PROFILER_VM_NAMING_H
 
 #include "core/profile.h"
 #include "vm/vm.h"

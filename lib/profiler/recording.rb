@@ -1,0 +1,112 @@
+# frozen_string_literal: true
+
+require_relative "exits"
+require_relative "forks"
+require_relative "jit"
+require_relative "support"
+
+module Profiler
+  # A Timeout or Thread#raise waits for samples that are on their way to a Profile, or they would be lost.
+  UNINTERRUPTED = { Object => :never }.freeze
+  private_constant :UNINTERRUPTED
+
+  # One recording. Any number can run at once, each with its own options, and any thread may flush or stop one.
+  class Recording
+    TROUBLES = {
+      no_timer: "some threads got no timer, so only their waits have stacks",
+      signal_taken: "something else took over SIGURG, which ended the sampling of running code",
+      too_many_fibers: "over 4096 fibers were suspended at once, and the waits of the rest are missing",
+      out_of_memory: "memory ran out, so some time is missing"
+    }.freeze
+    STATES = %i[running blocked gvl_wait gc].freeze
+    private_constant :TROUBLES, :STATES
+
+    private_class_method :new
+
+    # Takes the options of Profiler.start.
+    def self.start(**options) = new(Options.resolve(options))
+
+    def initialize(options)
+      Support.check(options)
+      Forks.watch
+      Exits.watch
+      JIT.watch
+      @options = options
+      @unnamed = []
+      @unwritten = []
+      @pid = Process.pid
+      @out = anchor(options[:out])
+      @sampler = Sampler.start(options)
+      Exits.add(self) if @out
+    end
+
+    def running? = @sampler.running?
+
+    # The Profile since the last flush, or nil once stopped. The recording goes on with no gap.
+    def flush = Thread.handle_interrupt(UNINTERRUPTED) { profile_of(@sampler.flush) }
+
+    # Like #flush, but the next flush will hold these samples too.
+    def snapshot = profile_of(@sampler.peek)
+
+    # Nanoseconds of wall time in each state since the last flush. Far cheaper than a Profile.
+    def totals = STATES.zip(@sampler.totals).to_h
+
+    # Ends the recording at once, and leaves the work of making its Profile to a later #stop.
+    def finish
+      Thread.handle_interrupt(UNINTERRUPTED) { @sampler.stop&.then { |snapshot| @unnamed << snapshot } }
+      self
+    end
+
+    # Ends the recording with no Profile.
+    def discard
+      Exits.remove(self)
+      @sampler.discard
+      @unnamed.clear
+      nil
+    end
+
+    # Ends the recording, writes `out:` and returns the Profile since the last flush; nil if that was done already.
+    # When `out:` cannot be written that raises, and a second call returns the Profile. A block is given the
+    # Profile before it is written.
+    def stop
+      Thread.handle_interrupt(UNINTERRUPTED) do
+        Exits.remove(self)
+        profile = profile_of(@sampler.stop || @unnamed.pop)
+        next @unwritten.pop unless profile
+
+        yield profile if block_given?
+        write(profile)
+      end
+    end
+
+    def inspect = "#<#{self.class} #{running? ? "running" : "stopped"}>"
+
+    private
+
+    # The program may change its directory before the end.
+    def anchor(out) = Destination.path?(out) ? File.absolute_path(out) : out
+
+    # A forked child never writes over its parent's file.
+    def write(profile)
+      @unwritten << profile
+      profile.export(@out) if @out && @pid == Process.pid
+      @unwritten.clear
+      profile
+    end
+
+    def profile_of(snapshot)
+      return unless snapshot
+
+      tables, facts = snapshot.resolve
+      Profile.new(tables, stats_of(facts))
+    end
+
+    # Threads can differ in their tick source, and a JIT can start midway. The rarer case is the one to tell.
+    def stats_of(facts)
+      troubles = facts.delete(:troubles).map { |name| TROUBLES.fetch(name) }
+      facts.merge(tick_source: facts[:tick_source].last, capture: facts[:capture].last,
+                  mode: @options[:mode], interval: @options[:interval], pid: Process.pid, ruby: RUBY_VERSION,
+                  warning: (troubles.join("; ") if troubles.any?)).compact
+    end
+  end
+end

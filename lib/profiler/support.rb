@@ -1,0 +1,46 @@
+# frozen_string_literal: true
+
+module Profiler
+  # What this Ruby and this kernel can do, and the refusal of options that need more.
+  module Support
+    SHARED_NATIVE_THREADS = RUBY_DESCRIPTION.include?("+MN")
+
+    class << self
+      def features
+        @features ||= Sampler::VM_FEATURES.merge(perf_ticks: Sampler.perf?).freeze
+      end
+
+      # Raises UnsupportedError, or makes up for what Ruby lacks.
+      def check(options)
+        if SHARED_NATIVE_THREADS
+          raise UnsupportedError, "M:N threads have no clocks or timers of their own; unset RUBY_MN_THREADS"
+        end
+        if options[:capture] == :signal && !Sampler::VM_FEATURES[:signal_capture]
+          raise UnsupportedError, "capture: :signal needs Ruby 3.3 or newer, whose frames are whole at any moment"
+        end
+
+        Heritage.install if options[:threads] == :current && !Sampler::VM_FEATURES[:fiber_storage]
+      end
+    end
+
+    # Without fiber storage, nothing tells a new thread which one started it.
+    module Heritage
+      def self.install
+        Thread.prepend(self)
+        Thread.singleton_class.prepend(Starters)
+      end
+
+      def initialize(...)
+        Scope.pass_to(self)
+        super
+      end
+
+      # These do not call #initialize.
+      module Starters
+        def start(...) = Scope.pass_to(super)
+        def fork(...) = Scope.pass_to(super)
+      end
+    end
+  end
+  private_constant :Support
+end
