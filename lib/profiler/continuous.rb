@@ -7,6 +7,9 @@ require_relative "continuous/settings"
 module Profiler
   # Always-on profiling: one recording for the life of the process, flushed to Pyroscope or to a directory.
   module Continuous
+    # Seconds after our at_exit block at which a process that is still there counts as living on.
+    AFTERLIFE = 0.25
+
     # Resque and others end each forked child with `exit!`, which skips at_exit and so the child's only flush.
     module AbruptExit
       def exit!(...)
@@ -22,11 +25,10 @@ module Profiler
 
       private :exit!
     end
-    private_constant :AbruptExit, :PrivateAbruptExit
+    private_constant :AFTERLIFE, :AbruptExit, :PrivateAbruptExit
 
     @lock = Mutex.new
-    @agent = nil
-    @start_error = nil
+    @agent = @afterlife = @start_error = nil
     @hooked = false
 
     class << self
@@ -36,7 +38,10 @@ module Profiler
 
       # Flushes a last time, and waits up to `exit_wait` seconds for the uploads. Returns whether it was running.
       # May be called from a signal handler.
-      def stop = running?.tap { @agent&.stop }
+      def stop
+        @afterlife = nil
+        running?.tap { @agent&.stop }
+      end
 
       def running? = @agent&.running? || false
 
@@ -71,10 +76,25 @@ module Profiler
 
       def install_hooks
         @hooked = true
-        at_exit { stop }
+        at_exit { stop_at_exit }
         Forks.after { @agent&.after_fork }
         Object.include(PrivateAbruptExit)
         [Kernel, Process].each { |owner| owner.singleton_class.prepend(AbruptExit) }
+      end
+
+      # Sinatra and Minitest run the whole program in an at_exit block, which may come after ours. So profiling
+      # goes on if the process turns out to live on. If it does not, the thread is killed in its sleep.
+      def stop_at_exit
+        agent = @agent
+        return unless agent && stop
+
+        @afterlife = Background.thread("exit") do
+          sleep AFTERLIFE
+          @lock.synchronize { agent.resume if @afterlife && agent.equal?(@agent) }
+          at_exit { stop_at_exit }
+        end
+      rescue ThreadError
+        nil
       end
 
       def before_abrupt_exit = @agent&.stop(abrupt: true)

@@ -75,7 +75,7 @@ class UploadTest < ContinuousCase
   end
 
   def test_a_program_that_runs_in_an_earlier_at_exit_block_is_profiled
-    run_script("at_exit { spin(0.2) }; start(upload_every: 600)")
+    run_script("at_exit { sleep 0.01 until Continuous.running?; spin(0.2) }; start(upload_every: 600)")
 
     assert_cpu 0.2, server.total(:cpu, under: "Object#spin")
   end

@@ -19,6 +19,7 @@ module Profiler
       def initialize(settings, preload:)
         @settings = settings
         @log = Log.new(settings.logger)
+        @tally = Tally.new(@log, settings.secrets)
         @forked = false
         @inbox = @parent_inbox = nil
         prepare
@@ -48,9 +49,14 @@ module Profiler
         return unless @running
 
         @running = false
-        @log.guard("go on profiling after fork") do
-          @parent_inbox&.close
-          @parent_inbox = @inbox
+        @tally = Tally.new(@log, @settings.secrets)
+        @parent_inbox&.close
+        @parent_inbox = @inbox
+        resume
+      end
+
+      def resume
+        @tally.guard("go on profiling") do
           prepare
           @recording = Recording.start(**@settings.recording) unless @recording.running?
           run
@@ -62,7 +68,6 @@ module Profiler
       def now = Process.clock_gettime(Process::CLOCK_MONOTONIC)
 
       def prepare
-        @tally = Tally.new(@log, @settings.secrets)
         @outlet = @settings.directory ? Archive.new(@settings, @tally) : Uploader.new(@settings, @tally)
         @lock = Mutex.new
         @alarm = ConditionVariable.new
@@ -73,7 +78,7 @@ module Profiler
         @inbox = @settings.directory ? nil : Inbox.create
         @running = true
         @flusher = Background.thread("flush") do
-          @tally.guard("deliver a profile") { deliver(@recording.flush) } while wait_for_next_flush
+          @tally.guard("deliver a profile") { deliver(@tally.timed { @recording.flush }) } while wait_for_next_flush
         end
       end
 
