@@ -113,6 +113,7 @@ module Profiler
       end
 
       def finish(seconds, abrupt)
+        inboxes = [@inbox, @parent_inbox].compact
         @outlet.hurry
         @lock.synchronize { @alarm.signal }
         @flusher.join
@@ -120,7 +121,7 @@ module Profiler
         deliver(profile && (abrupt || fleeting?) ? hand_over(profile) : profile, last: true)
         @outlet.close(seconds)
       ensure
-        [@inbox, @parent_inbox].each { |inbox| inbox&.close }
+        inboxes&.each(&:close)
       end
 
       # Returns what the parent did not take.
