@@ -19,6 +19,7 @@ group :integration do
   gem "railties", "~> 7.2"
   gem "sidekiq", "~> 7.3"
   gem "sinatra", "~> 4.1"
+  gem "stackprof", "~> 0.2.27"
   gem "webrick", "~> 1.9"
 end
 

@@ -9,7 +9,8 @@ module Profiler
 
     GZIP = "\x1f\x8b".b.freeze
     MARSHAL = "\x04\x08".b.freeze
-    MARKS = { "\xEF\xBB\xBF".b => "UTF-8", "\xFF\xFE".b => "UTF-16LE", "\xFE\xFF".b => "UTF-16BE" }.freeze
+    # A byte order mark, or else a run of ASCII in pairs of bytes.
+    WIDE = { /\A(?:\xFF\xFE|(?:[\t-~]\0){6})/n => "UTF-16LE", /\A(?:\xFE\xFF|(?:\0[\t-~]){6})/n => "UTF-16BE" }.freeze
     # Every pprof file has some of these among its first bytes, as tags and lengths.
     BINARY = /[\x00-\x08\x0e-\x19]/n
     LISTED = /\A[^.].*\.(?:pb|pprof|prof)(?:\.gz)?\z/mn
@@ -70,12 +71,18 @@ module Profiler
 
       def marshal?(bytes) = bytes.start_with?(MARSHAL)
 
+      # The bytes as UTF-8, or nil when they are not text. Files that were joined have a byte order mark each.
       def text(bytes)
-        mark, encoding = MARKS.find { |prefix, _encoding| bytes.start_with?(prefix) }
-        return if !mark && BINARY.match?(bytes.byteslice(0, 4096))
+        head = bytes[0, 4096].to_s
+        wide = WIDE.find { |pattern, _encoding| pattern.match?(head) }&.last
+        return if !wide && BINARY.match?(head)
 
-        bytes.delete_prefix(mark.to_s).force_encoding(encoding || "UTF-8").scrub.encode("UTF-8")
+        bytes.force_encoding(wide || narrow(bytes)).scrub.encode("UTF-8", undef: :replace)
+             .gsub(/^\uFEFF/, "").delete_suffix("\x1a")
       end
+
+      # Text with no UTF-8 character in it, yet not ASCII, is most likely from Windows.
+      def narrow(bytes) = bytes.dup.force_encoding("UTF-8").scrub("").ascii_only? ? "Windows-1252" : "UTF-8"
 
       def parse_text(text) = (text.match?(/\A\s*+\{\s*+["}]/) ? Formats::Stackprof : Formats::Folded).read(text)
     end

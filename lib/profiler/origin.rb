@@ -5,6 +5,7 @@ module Profiler
   class Origin
     # :other is the rest of the frames that the profiler makes up, such as (truncated).
     KINDS = %i[app gem stdlib c native kernel jit gc waiting other].freeze
+    RUBY = %i[app gem stdlib].freeze
 
     JIT_MARK = / \[[yz]jit\]\z/
     MADE_UP = { "(garbage collection)" => :gc, "(marking)" => :gc, "(sweeping)" => :gc,
@@ -45,9 +46,7 @@ module Profiler
     end
 
     def native? = kind == :native || kind == :kernel
-
-    # Ruby source, which a JIT could compile.
-    def ruby? = kind == :app || kind == :gem || kind == :stdlib
+    def ruby? = RUBY.include?(kind)
   end
   private_constant :Origin
 end

@@ -18,47 +18,45 @@ module Profiler
       TEXT
 
       def run(arguments)
-        paths = parse(arguments, ABOUT) do |parser|
-          own_options(parser)
-          display_options(parser)
-          filter_options(parser)
-          folding_options(parser)
-        end
+        paths = parse(arguments, ABOUT) { |parser| define_options(parser) }
         raise UsageError, "name two profiles, BEFORE and AFTER" unless paths.size == 2
 
         diff = Reporter::Diff.new(read(paths.first(1)), read(paths.last(1)), **report_options)
         show(Progress.show(err, "Summing") { diff.document })
-        write_page(diff) if @page
-        gate(diff.growth)
+        write_page(diff.pair, options[:out]) if options[:out]
+        gate(diff.pair, options[:fail_over]) if options[:fail_over]
+        0
       end
 
       private
 
-      def own_options(parser)
+      def define_options(parser)
         parser.on("--fail-over PERCENT", /\A\d+(?:\.\d+)?%?\z/, "Exit with 1 if the total grew by more") do |percent|
-          @allowed = percent.to_f
+          options[:fail_over] = percent.to_f
         end
         parser.on("-o", "--out FILE.html", "Also write a differential flame graph") do |path|
           raise UsageError, "--out must end in .html, and #{path} does not" unless Formats.choose(nil, path) == :html
 
-          @page = path
+          options[:out] = path
         end
+        report_flags(parser)
       end
 
-      def write_page(diff)
-        before, after = diff.profiles
-        Progress.show(err, "Writing") { Destination.open(@page) { |io| Formats.write(:html, after, io, base: before) } }
-        err.puts "Wrote #{Terminal.safe(@page)}"
+      def write_page(pair, path)
+        Progress.show(err, "Writing") do
+          Destination.open(path) { |io| Formats.write(:html, pair.after.to_profile, io, base: pair.before.to_profile) }
+        end
+        err.puts "Wrote #{Terminal.safe(path)}"
       end
 
-      def gate(growth)
-        allowed = @allowed
-        return 0 unless allowed && growth > allowed
-
+      def gate(pair, allowed)
         out.flush
-        err.puts "profiler: the total grew #{growth.finite? ? "by #{growth.round(2)}%" : "from nothing"}, " \
-                 "which is over #{format("%g", allowed)}%"
-        1
+        # A mistyped filter or a run that recorded nothing would otherwise pass for ever.
+        raise Error, "AFTER has no samples to judge, so --fail-over cannot pass" if pair.after.total.zero?
+        return if pair.growth <= allowed
+
+        raise Error, "the total grew #{pair.growth.finite? ? "by #{pair.growth.round(2)}%" : "from nothing"}, " \
+                     "which is over #{format("%g", allowed)}%"
       end
     end
   end

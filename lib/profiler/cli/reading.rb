@@ -13,6 +13,12 @@ module Profiler
       # The profile's text is UTF-8 whatever the locale is.
       def utf8(text) = text.dup.force_encoding(Encoding::UTF_8).scrub
 
+      def report_flags(parser)
+        display_options(parser)
+        filter_options(parser)
+        folding_options(parser)
+      end
+
       def filter_options(parser)
         parser.on("-t", "--type TYPE", "Sample type: wall, cpu, alloc_space, inuse_space, ...") do |type|
           options[:type] = utf8(type)

@@ -20,9 +20,7 @@ module Profiler
       def run(arguments)
         paths = parse(arguments, ABOUT) do |parser|
           view_options(parser)
-          display_options(parser)
-          filter_options(parser)
-          folding_options(parser)
+          report_flags(parser)
         end
         profile = read(paths)
         show(Progress.show(err, "Summing") { Reporter.build(profile, **report_options) })

@@ -2,8 +2,8 @@
 
 module Profiler
   module Formats
-    # Turns counts of who called whom back into stacks. With no cycle in the graph, the stacks give every method
-    # the total that it had.
+    # Turns counts of who called whom back into stacks. What flows into a method flows out of it, so a climb along
+    # edges that still have some count always reaches a root. A method that is in no cycle gets its true total.
     class CallGraph
       MAX_STEPS = 20_000_000
 
@@ -20,9 +20,9 @@ module Profiler
       def each_stack(leaf, count)
         while count.positive?
           path = climb(leaf)
-          edges = path.each_cons(2).to_a
-          share = [count, *edges.map { |callee, from| @callers[callee][from] }].min
-          edges.each { |callee, from| @callers[callee].delete(from) if (@callers[callee][from] -= share).zero? }
+          uses = path.each_cons(2).tally
+          share = [count, *uses.map { |(to, from), times| @callers[to][from] / times }].min
+          uses.each { |(to, from), times| @callers[to].delete(from) if (@callers[to][from] -= share * times).zero? }
           yield path.reverse, share
           count -= share
         end
@@ -30,16 +30,21 @@ module Profiler
 
       private
 
-      # Follows the heaviest edge that is left, and visits no method twice.
+      # Takes the edge that it has used least, and of those the heaviest, so it leaves a cycle after one turn.
       def climb(node)
-        path = { node => true }
+        path = [node]
+        used = {} #: Hash[String, Hash[String, Integer]]
         while (edges = @callers[node])
           raise FormatError, "its call graph is too large to rebuild" if (@steps += edges.size + 1) > MAX_STEPS
 
-          node, = edges.reject { |from, _count| path.key?(from) }.max_by { |_from, count| count }
-          node ? path[node] = true : break
+          times = used[node] ||= Hash.new(0)
+          edge = edges.select { |from, count| count > times[from] }.min_by { |from, count| [times[from], -count] }
+          break unless edge
+
+          path << (node = edge.first)
+          times[node] += 1
         end
-        path.keys
+        path
       end
     end
   end

@@ -42,12 +42,16 @@ module Profiler
       def threads
         labels = @tables.labels
         sets = @tables.row_labels
-        keys = labels.map { |set| ThreadLabels.key(set) }
         cpu = @tables.column("cpu")&.then { |column| @tables.row_values(column) } || @values
-        lists = @values.each_index.select { |row| @values[row].positive? }.group_by { |row| keys[sets[row]] }.values
-        found = lists.sort_by { |rows| -rows.sum { |row| cpu[row] } }
-                     .map { |rows| [ThreadLabels.title(labels[sets[rows.fetch(-1)]]), rows] }
-        found.empty? ? [["no samples", []]] : found
+        lists = rows_by_thread(labels, sets).sort_by { |rows| -rows.sum { |row| cpu[row] } }
+        return [["no samples", []]] if lists.empty?
+
+        lists.map { |rows| [ThreadLabels.title(labels[sets[rows.fetch(-1)]]), rows] }
+      end
+
+      def rows_by_thread(labels, sets)
+        keys = labels.map { |set| ThreadLabels.key(set) }
+        @values.each_index.select { |row| @values[row].positive? }.group_by { |row| keys[sets[row]] }.values
       end
 
       def write_thread(io, title, rows)

@@ -19,14 +19,18 @@ module Profiler
 
       def add(start, finish, keys)
         last = @finish
-        if last && start <= last + @slack
-          start = last
-        else
+        if last.nil? || start > last + @slack
           @open.clear
+          extend_to(start, finish, keys)
+        elsif finish > last
+          extend_to(last, finish, keys)
         end
-        return if last && start == last && finish <= last
+      end
 
-        @open = @open.take_while.with_index { |slice, depth| slice.first == keys[depth] }
+      private
+
+      def extend_to(start, finish, keys)
+        @open = @open.first(@open.each_index.find { |depth| @open[depth].first != keys[depth] } || @open.size)
         @open.each { |slice| slice[2] = finish }
         keys.drop(@open.size).each { |key| @open << @slices.push([key, start, finish]).fetch(-1) }
         @finish = finish

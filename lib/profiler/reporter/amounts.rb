@@ -20,11 +20,12 @@ module Profiler
 
         # "820 ms = 210 CPU + 610 blocked". The parts are rounded so that they do add up.
         def equation(parts, unit)
-          total = parts.values.sum
-          name, size, digits = scale(total, unit)
-          steps = apportion(parts.values.map { |value| Rational(value * (10**digits), size) })
-          sum, *terms = [steps.sum, *steps].map { |count| format("%.*f", digits, count.fdiv(10**digits)) }
-          "#{[sum, name].compact.join(" ")} = #{terms.zip(parts.keys).map { |term| term.join(" ") }.join(" + ")}"
+          name, size, digits = scale(parts.values.sum, unit)
+          steps = apportion(parts.values.map { |value| value * (10**digits).to_i }, size)
+          terms = [steps.sum, *steps].zip([name, *parts.keys]).map do |count, word|
+            format("%<count>.#{digits}f %<word>s", count: count.fdiv(10**digits), word:).strip
+          end
+          "#{terms.first} = #{terms.drop(1).join(" + ")}"
         end
 
         private
@@ -41,10 +42,11 @@ module Profiler
           format("%.*f", digits, value).sub(/\d{5,}/) { |whole| whole.gsub(/\B(?=(?:\d{3})+\z)/, ",") }
         end
 
-        # Rounds down, then gives what is missing from the rounded sum to those that lost most.
-        def apportion(shares)
-          counts = shares.map(&:floor)
-          losers = shares.each_index.max_by(shares.sum.round - counts.sum) { |index| shares[index] - counts[index] }
+        # Divides each by `size`, rounding down, and gives what the rounded sum lacks to those that lost most.
+        def apportion(values, size)
+          counts = values.map { |value| value / size }
+          missing = ((values.sum + (size / 2)) / size) - counts.sum
+          losers = values.each_index.max_by(missing) { |index| values[index] % size }
           counts.each_with_index.map { |count, index| losers.include?(index) ? count + 1 : count }
         end
       end

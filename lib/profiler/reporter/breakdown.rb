@@ -38,13 +38,15 @@ module Profiler
 
       def group_of(site)
         case by
-        when "method" then @by_name ? site.name : [site.name, site.file]
-        when "line" then [site.name, site.file, site.line] unless site.kind == :c
+        when "method" then identity(site)
+        when "line" then [identity(site), site.line] unless site.kind == :c
         when "file" then file_of(site)
         when "gem" then site.kind == :gem ? site.origin.name : OWNERS[site.kind]
         else library_of(site)
         end
       end
+
+      def identity(site) = @by_name ? site.name : [site.name, site.file]
 
       # A frame that has no file, such as a C method's, is charged to its caller.
       def file_of(site)

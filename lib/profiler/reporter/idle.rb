@@ -16,58 +16,64 @@ module Profiler
       def initialize(selection)
         @selection = selection
         @tables = selection.tables
-        @sites = selection.catalog.sites
         @stacks = @tables.row_stacks
       end
 
       def rows
-        waiting = @selection.labels.map { |set| set["state"] == "blocked" && WORK_LABELS.none? { set.key?(_1) } }
+        waiting = @selection.labels.map { |set| waiting?(set) }
         return [] if waiting.none?
 
-        waits = @selection.catalog.group { |site| wait(site.name) unless site.origin.native? || site.kind == :jit }
+        waits = @selection.catalog.group { |site| wait(site) }
         leaves = @tables.row_leaves(waits.ids)
-        (1..@tables.row_count).select { |row| waiting[@selection.row_labels[row]] && idle?(row, waits.keys[leaves[row]]) }
+        sets = @selection.row_labels
+        (1..@tables.row_count).select { |row| waiting[sets[row]] && idle?(row, waits.keys[leaves[row]]) }
       end
 
       private
 
-      def wait(name)
-        return :work if FOR_WORK.match?(name)
+      def waiting?(labels) = labels["state"] == "blocked" && WORK_LABELS.none? { |key| labels.key?(key) }
 
-        FOR_ANYTHING.match?(name) ? :anything : :none
+      # What a stack that ends in this frame waits for, or nil when the frame above it tells.
+      def wait(site)
+        return if site.origin.native? || site.kind == :jit
+        return :work if FOR_WORK.match?(site.name)
+
+        FOR_ANYTHING.match?(site.name) ? :anything : :unknown
       end
 
       def idle?(row, wait)
-        return true if wait.nil? && spare?(row)
-        return false if wait.nil? || wait == :none
+        return spare?(row) unless wait
+        return false if wait == :unknown
 
-        stack = @tables.path(@stacks[row]).map { |frame| @sites[frame] }.reject { |site| site.origin.native? }
+        stack = @tables.path(@stacks[row]).map { |frame| @selection.catalog.sites[frame] }
         stack.any? { |site| SERVER_LOOPS.match?(site.name) } || (!main?(row) && parked?(row, wait, stack))
       end
 
       def parked?(row, wait, stack)
-        stack.size <= SHALLOW && (wait == :work || stack.none? { |site| site.kind == :app } || spare?(row))
+        stack.count { |site| !site.origin.native? } <= SHALLOW &&
+          (wait == :work || stack.none? { |site| site.kind == :app } || spare?(row))
       end
 
-      def labels(row) = @selection.labels[@selection.row_labels[row]]
-      def main?(row) = labels(row)["thread_name"] == "main"
-      def spare?(row) = !main?(row) && spare_threads.key?(ThreadLabels.key(labels(row)))
+      def main?(row) = @selection.labels_of(row)["thread_name"] == "main"
+      def spare?(row) = !main?(row) && spare_threads.key?(ThreadLabels.key(@selection.labels_of(row)))
 
-      # Those that were there for about the whole recording, and hardly ever ran.
+      # Those that were there for about as long as any, and hardly ever ran.
       def spare_threads
         @spare_threads ||= begin
           times = thread_times
           longest = times.values.map(&:sum).max.to_i
-          times.select { |_key, (blocked, busy)| busy * 100 < blocked && blocked * 10 >= longest * 9 }
+          times.select { |_key, sums| sums[1] * 100 < sums[0] && sums[0] * 10 >= longest * 9 }
         end
       end
 
+      # Thread => its time blocked, and the rest.
       def thread_times
-        keys = @selection.labels.map { |set| ThreadLabels.key(set) }
-        walls = @tables.row_values(@tables.column("wall").to_i)
-        walls.each_with_index.with_object({}) do |(wall, row), times|
-          (times[keys[@selection.row_labels[row]]] ||= [0, 0])[labels(row)["state"] == "blocked" ? 0 : 1] += wall
+        times = {} #: Hash[untyped, Array[Integer]]
+        @selection.all_values("wall").each_with_index do |wall, row|
+          labels = @selection.labels_of(row)
+          (times[ThreadLabels.key(labels)] ||= [0, 0])[labels["state"] == "blocked" ? 0 : 1] += wall
         end
+        times
       end
     end
   end

@@ -60,14 +60,14 @@ module Profiler
 
       # Line => self and total, for the method and the blocks in it.
       def line_sums
-        name = @site.name.sub(NESTED, "")
-        groups = @selection.group do |site|
-          next if site.kind == :jit
+        groups = @selection.group { |site| own?(site) ? site.line : :other unless site.kind == :jit }
+        selves, totals = @selection.tables.totals(groups.ids, @selection.weights)
+        lines = groups.each_id.reject { |id| groups.keys[id] == :other || totals[id].zero? }
+        lines.to_h { |id| [groups.keys[id], [selves[id], totals[id]]] }
+      end
 
-          site.file == @site.file && site.line.positive? && site.name.sub(NESTED, "") == name ? site.line : :other
-        end
-        sums = groups.keys.zip(@selection.tables.totals(groups.ids, @selection.weights).transpose)
-        sums.select { |line, (_own, total)| line.is_a?(Integer) && total != 0 }.to_h
+      def own?(site)
+        site.file == @site.file && site.line.positive? && site.name.sub(NESTED, "") == @site.name.sub(NESTED, "")
       end
 
       def shown_lines(sampled, text)

@@ -27,15 +27,16 @@ module Profiler
       end
 
       def print(document)
-        lines = document.lines.each_with_index.map { |line, at| paint(Terminal.safe(line), at.zero? ? BOLD : nil) }
-        lines.concat(document.warnings.map { |text| paint("Warning: #{Terminal.safe(text)}", YELLOW) })
-        document.tables.each { |table| lines.push("", paint(Terminal.safe(table.title), BOLD), *body(table)) }
+        lines = document.lines.each_with_index.map { |text, at| line(text, at.zero? ? BOLD : nil) }
+        lines.concat(document.warnings.map { |text| line("Warning: #{text}", YELLOW) })
+        document.tables.each { |table| lines.push("", line(table.title, BOLD), *body(table)) }
         @io.write(lines.join("\n"), "\n")
       end
 
       private
 
       def paint(text, code) = @colour && code && !text.strip.empty? ? "\e[#{code}m#{text}\e[0m" : text
+      def line(text, code) = paint(Terminal.safe(text), code)
 
       def body(table)
         rows = table.to_a
@@ -51,12 +52,13 @@ module Profiler
       def column(table, rows, key, style)
         texts = [HEADINGS.fetch(key) { key.to_s }, *rows.map { |row| Terminal.safe(cell(table, row, key, style)) }]
         width = texts.map(&:size).max.to_i
-        texts.zip([nil, *rows]).map do |text, row|
-          code = row ? colour(row, key, style) : DIM
-          next paint(text.rjust(width), code) unless TEXT.include?(style)
+        texts.zip([DIM, *rows.map { |row| colour(row, key, style) }]).map { |text, code| pad(text, code, width, style) }
+      end
 
-          paint(text, code) + (" " * ([width, MAX_NAME_WIDTH].min - text.size).clamp(0..))
-        end
+      def pad(text, code, width, style)
+        return paint(text.rjust(width), code) unless TEXT.include?(style)
+
+        paint(text, code) + (" " * [[width, MAX_NAME_WIDTH].min - text.size, 0].max)
       end
 
       def cell(table, row, key, style)
@@ -65,11 +67,15 @@ module Profiler
 
         case style
         when :amount then Amounts.text(value, table.unit)
-        when :share then "#{Amounts.text(value, table.unit)} #{format("%5.1f%%", Amounts.percent(value, table.whole) || 0)}"
+        when :share then share(table, value)
         when :change then Amounts.signed(value, table.unit)
         when :percent then format("%+.0f%%", value)
         else value.to_s
         end
+      end
+
+      def share(table, value)
+        "#{Amounts.text(value, table.unit)} #{format("%5.1f%%", Amounts.percent(value, table.whole) || 0)}"
       end
 
       def colour(row, key, style)

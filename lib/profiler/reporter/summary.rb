@@ -11,7 +11,7 @@ module Profiler
         "inuse_space" => "still alive", "inuse_objects" => "objects still alive"
       }.freeze
 
-      def self.state(labels) = STATES.key?(labels["state"]) ? labels["state"].to_s : "running"
+      def self.state(labels) = STATES.key?(labels["state"].to_s) ? labels["state"].to_s : "running"
 
       def initialize(selection)
         @selection = selection
@@ -53,10 +53,10 @@ module Profiler
         return unless timed?
 
         @jit_percent ||= begin
-          collecting = @selection.labels.map { |set| set["state"] == "gc" }
-          cpu = @selection.values("cpu").map!.with_index { |value, row| collecting[@selection.row_labels[row]] ? 0 : value }
+          cpu = @selection.values("cpu")
           compiled = @selection.rows_under { |site| site.kind == :jit }
-          Amounts.percent(cpu.each_index.sum { |row| compiled[row] ? cpu[row] : 0 }, cpu.sum)
+          rows = cpu.each_index.reject { |row| @selection.labels_of(row)["state"] == "gc" }
+          Amounts.percent(rows.sum { |row| compiled[row] ? cpu[row] : 0 }, rows.sum { |row| cpu[row] })
         end
       end
 
@@ -66,19 +66,15 @@ module Profiler
       end
 
       def filter_line
-        column = @selection.tables.column(@selection.type)
-        return unless column && @selection.filtered?
-
-        "Filtered from #{amount(@selection.tables.row_values(column).sum)}"
+        "Filtered from #{amount(@selection.all_values(@selection.type).sum)}" if @selection.filtered?
       end
 
       def idle
         rows = @selection.idle_rows
         return if rows.empty?
 
-        walls = @selection.tables.row_values(@selection.tables.column("wall").to_i)
-        sets = rows.map { |row| @selection.row_labels[row] }.uniq
-        { total: rows.sum { |row| walls[row] }, threads: sets.uniq { |set| ThreadLabels.key(@selection.labels[set]) }.size }
+        walls = @selection.all_values("wall")
+        { total: rows.sum { |row| walls[row] }, threads: rows.uniq { ThreadLabels.key(@selection.labels_of(_1)) }.size }
       end
 
       def idle_line

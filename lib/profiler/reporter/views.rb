@@ -22,7 +22,7 @@ module Profiler
       end
 
       def tables
-        chosen = [*(breakdown(@options[:by] || "method") if @options[:by] || @options[:sort]), *method_views,
+        chosen = [(breakdown(@options[:by] || "method") if @options[:by] || @options[:sort]), *method_views,
                   (interpreted if @options[:interpreted]), (gvl if @options[:gvl])].compact
         chosen.empty? ? overview : chosen
       end
@@ -77,11 +77,11 @@ module Profiler
 
       def breakdown(by)
         breakdown = Breakdown.new(@selection, by)
-        return [labels(breakdown)] unless breakdown.frames?
+        return labels(breakdown) unless breakdown.frames?
 
         order = @options.fetch(:sort, :self)
         rows = order == :self && %w[method line].include?(by) ? by_self(breakdown.rows) : sorted(breakdown.rows, order)
-        [table(breakdown.key, "#{breakdown.key.capitalize} by #{order} #{noun}", FRAME_COLUMNS, rows)]
+        table(breakdown.key, "#{breakdown.key.capitalize} by #{order} #{noun}", FRAME_COLUMNS, rows)
       end
 
       def labels(breakdown)
@@ -92,25 +92,21 @@ module Profiler
       end
 
       def interpreted
-        groups = @selection.catalog.group { |site| [site.name, site.file] unless site.origin.native? }
-        selves, = @selection.tables.totals(groups.ids, @selection.weights)
-        compiled = compiled_times(groups, selves)
-        rows = groups.each_id.filter_map do |group|
-          site = groups.sites[group]
-          next unless site.origin.ruby? && selves[group].positive?
+        compiled = compiled_times
+        rows = Breakdown.new(@selection, "method").rows.filter_map do |row|
+          time = compiled[row.values_at(:name, :file)] || compiled[[row[:name], ""]] || 0
+          next unless Origin::RUBY.include?(row[:kind]) && row[:self] > time
 
-          { name: site.name, file: site.file, line: site.start_line, kind: site.kind, owner: site.origin.name,
-            interpreted: selves[group], compiled: compiled[site.name] }.compact
+          row.merge(interpreted: row[:self] - time, compiled: time)
         end
         table(:interpreted, "Methods still interpreted#{" (no JIT code ran)" if compiled.empty?}",
-              { interpreted: :share, compiled: :amount, name: :name, place: :detail },
-              rows.sort_by { |row| [-row[:interpreted], row[:name]] })
+              { interpreted: :share, compiled: :amount, name: :name, place: :detail }, sorted(rows, :interpreted))
       end
 
-      def compiled_times(groups, selves)
-        groups.sites.zip(selves).each_with_object(Hash.new(0)) do |(site, value), sums|
-          sums[site.name.sub(Origin::JIT_MARK, "")] += value if site.kind == :jit
-        end
+      # Name and file => the time in that method's compiled code.
+      def compiled_times
+        groups = @selection.group { |site| [site.name.sub(Origin::JIT_MARK, ""), site.file] if site.kind == :jit }
+        groups.keys.zip(@selection.tables.totals(groups.ids, @selection.weights).first).drop(1).to_h
       end
 
       def gvl

@@ -1,0 +1,54 @@
+# frozen_string_literal: true
+
+require "test_helper"
+require "support/command_line"
+
+class IdleTest < ProfilerTest
+  include CommandLine
+
+  POP = "Thread::Queue#pop@<cfunc>"
+  SLEEP = "Kernel#sleep@<cfunc>"
+  PUMA = "/gems/puma-6.6.0/lib/puma.rb:1"
+
+  # Whether a wait is set aside, in a thread that also works for `busy` ms beside a main thread that works for 1 s.
+  def idle?(stack, milliseconds: 500, busy: 100, thread_name: "pool", **labels)
+    save("a", build_profile do |it|
+      it.time(%w[<main> work], 1000)
+      it.time(%w[job], busy, thread_name:)
+      it.time(stack, milliseconds, state: "blocked", thread_name:, **labels)
+    end)
+    !json_of("report", "a")["idle"].nil?
+  end
+
+  def test_threads_with_nothing_to_do
+    assert idle?(["Pool#run", POP])
+    assert idle?(["Pool#run", POP, "futex@@/lib/libc.so.6"])
+    assert idle?(["Puma::Reactor#select_loop@#{PUMA}", "NIO::Selector#select@<cfunc>"])
+    assert idle?(["Puma::Single#run@#{PUMA}", "Thread#join@<cfunc>"], thread_name: "main")
+    assert idle?(["Sidekiq::Processor#fetch", *["Redis#call"] * 20, "IO#wait_readable@<cfunc>"])
+    assert idle?(["Heartbeat#run", SLEEP], milliseconds: 1000, busy: 1)
+  end
+
+  def test_waits_that_are_part_of_the_work
+    refute idle?(["<main>", POP], thread_name: "main")
+    refute idle?(["Pool#run", POP], endpoint: "users#show")
+    refute idle?([*["Rails#call"] * 20, POP])
+    refute idle?(["Job#retry", SLEEP])
+    refute idle?(["Job#retry", SLEEP], busy: 1)
+    refute idle?(["Api#get", "IO#read@<cfunc>"], milliseconds: 1000, busy: 1)
+  end
+
+  def test_the_report_says_so_and_can_count_them
+    idle?(["Pool#run", POP])
+
+    assert_match(/\A1100 ms = .*^Set aside: 500 ms that 1 thread spent idle \(--idle counts it\)$/m, text_of("report", "a"))
+    assert_match(/\A1600 ms = /, text_of("report", "a", "--idle"))
+    assert_match(/\A600 ms = /, text_of("report", "a", "--thread", "pool"))
+  end
+
+  def test_nothing_is_set_aside_when_nothing_would_be_left
+    save("a", build_profile { _1.time(["Pool#run", POP], 500, state: "blocked", thread_name: "pool") })
+
+    assert_match(/\A500 ms = /, text_of("report", "a"))
+  end
+end

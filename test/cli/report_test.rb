@@ -1,0 +1,151 @@
+# frozen_string_literal: true
+
+require "test_helper"
+require "support/command_line"
+
+class ReportTest < ProfilerTest
+  include CommandLine
+
+  def setup = save("a", shop_profile)
+  def report(*options) = json_of("report", "a", *options)
+  def lines(*options) = text_of("report", "a", *options).lines(chomp: true)
+
+  def test_it_opens_with_a_line_that_adds_up_then_the_jit_share_and_the_losses
+    save("a", shop_profile(dropped: 2, truncated: 0))
+
+    assert_equal ["820 ms = 210 CPU + 430 blocked + 140 GVL wait + 40 GC", "50.0% of CPU time in JIT code",
+                  "Warning: samples charged to (dropped): 2", ""], lines.first(4)
+    assert_equal "250 ms = 210 CPU + 40 GC", lines("--type", "cpu").first
+    assert_equal "6 samples", lines("--type", "samples").first
+  end
+
+  def test_the_line_adds_up_whatever_the_rounding
+    random = Random.new(3)
+    60.times do
+      size = 10**random.rand(-3..6)
+      save("a", build_profile { |it| %w[running blocked gvl_wait gc].each { it.time([_1], random.rand * size, state: _1) } })
+      total, *parts = lines.first.scan(/[\d.]+/).map(&:to_r)
+
+      assert_equal total, parts.sum
+    end
+  end
+
+  def test_recursion_counts_once_and_a_jit_mark_is_its_method
+    methods = times(report["methods"], "self", "total")
+
+    assert_equal "IO#read", methods.keys.first
+    assert_equal [[165, 210], [0, 640], nil], methods.values_at("Cart#total", "<main>", "Cart#total [yjit]")
+    assert_includes lines.map { _1.squeeze(" ") }, " 0 0.0% 640 ms 78.0% Rack::Head#call rack: rack/head.rb:1"
+  end
+
+  def test_by_gem_file_and_line
+    assert_equal({ "(app)" => [780, 780], "(garbage collection)" => [40, 40], "rack" => [0, 640] },
+                 times(report("--by", "gem")["gems"], "self", "total"))
+    assert_equal 430, times(report("--by", "file")["files"], "self")["/app/user.rb"]
+    assert_equal ["User.find", 3, 430 * MS], report("--by", "line")["lines"].first.values_at("name", "line", "self")
+  end
+
+  def test_by_label_and_thread
+    assert_equal({ "users#show" => [430, 430], "(none)" => [225, 0], "carts#show" => [165, 0] },
+                 times(report("--by", "endpoint")["labels"], "total", "blocked"))
+    assert_equal({ "main (421)" => 680, "mailer (634)" => 140 }, times(report("--by", "thread")["threads"], "total"))
+    assert_fails 1, /no sample has the label tenant; there are: endpoint, /, "report", "a", "--by", "tenant"
+  end
+
+  def test_callers_and_callees
+    found = report("--method", "Cart#total")
+
+    assert_equal({ "Rack::Head#call" => 210, "Array#each" => 45 }, times(found["callers"], "total"))
+    assert_equal({ "Array#each" => 45, "Cart#<=>" => 45 }, times(found["callees"], "total"))
+    assert_includes lines("--method", "^Cart"), "Method (the heaviest of 2 that match)"
+    assert_fails 1, /no method matches Nope\[/, "report", "a", "--method", "Nope["
+  end
+
+  def test_source_lines_take_in_the_blocks_of_a_method
+    File.write(File.join(dir, "work.rb"), "def work\r\n  list.each do\r\n    spin # \xff\r\n  end\r\nend\r\n")
+    save("a", build_profile do |it|
+      it.time(["Object#work@work.rb:2", "Array#each@<cfunc>", "block in Object#work@work.rb:3"], 30)
+      it.time(["Object#work@work.rb:2", "Object#list@work.rb:9"], 10)
+    end)
+    rows = report("--source", "Object#work")["source"].map { _1.values_at("line", "self", "total", "source") }
+
+    assert_equal [[1, nil, nil, "def work"], [2, 0, 40 * MS, "  list.each do"],
+                  [3, 30 * MS, 30 * MS, "    spin # \uFFFD"]], rows.first(3)
+    File.delete(File.join(dir, "work.rb"))
+
+    assert_includes lines("--source", "Object#work"), "Object#work in work.rb (the source is not at hand)"
+  end
+
+  def test_interpreted_methods_and_gvl_holders
+    assert_equal({ "Cart#total" => [60, 105], "Cart#<=>" => [45, 0] },
+                 times(report("--interpreted")["interpreted"], "interpreted", "compiled"))
+    assert_equal [{ "name" => "main", "endpoint" => "carts#show", "total" => 140 * MS }], report("--gvl")["gvl_holders"]
+  end
+
+  def test_filters
+    { %w[--label endpoint=users#show] => 430, %w[-l endpoint=users#show -l endpoint=carts#show] => 595,
+      %w[-l endpoint=users#show -l state=running] => 0, %w[--thread mail] => 140, %w[--thread 421] => 680,
+      %w[--focus Cart#<=>] => 45, %w[--focus user\.rb|Mailer] => 570, %w[--ignore Rack::] => 180,
+      %w[--focus Cart --ignore Array#each] => 165 }.each do |options, total|
+      assert_equal total * MS, report(*options)["total"], options.inspect
+    end
+    assert_includes lines("--thread", "mail"), "Filtered from 820 ms"
+  end
+
+  def test_folding_frames_away_keeps_the_total
+    assert_equal({ "User.find" => 430, "Cart#total" => 165, "Mailer#run" => 140, "Cart#<=>" => 45, "(marking)" => 40 },
+                 times(report("--app")["methods"], "self").reject { |_name, time| time.zero? })
+    assert_equal 210, times(report("--hide", "Cart|Array")["methods"], "self")["Rack::Head#call"]
+    assert_equal({ "(no frame)" => 820 }, times(report("--hide", ".")["methods"], "self"))
+  end
+
+  def test_native_frames_total_by_library_and_fold_away
+    save("a", build_profile do |it|
+      it.time(["Zlib.deflate@<cfunc>", "deflate@@/lib/libz.so.1", "memcpy@@/lib/libc.so.6"], 10)
+      it.time(["Zlib.deflate@<cfunc>", "deflate@@/lib/libz.so.1"], 30)
+      it.time(["IO#read@<cfunc>", "read@@/lib/libc.so.6", "vfs_read@@[kernel]"], 5)
+    end)
+
+    assert_equal({ "libz.so.1" => [30, 40], "libc.so.6" => [10, 15], "[kernel]" => [5, 5], "(Ruby)" => [0, 45] },
+                 times(report("--by", "library")["libraries"], "self", "total"))
+    assert_equal({ "Zlib.deflate" => 40, "IO#read" => 5 }, times(report("--no-native")["methods"], "self"))
+  end
+
+  def test_memory
+    sizes = { rss_start: 100 << 20, rss_end: 300 << 20, heap_start: 40 << 20, heap_end: 41 << 20 }
+    save("a", build_profile(types: [%w[wall nanoseconds], %w[alloc_space bytes]], default: "wall", **sizes) do |it|
+      it.add(%w[work], [MS, 0])
+      it.add(["fill@a.rb:7"], [0, 3 << 20], class: "String")
+    end)
+
+    assert_includes lines, "RSS 100 MiB -> 300 MiB (+200 MiB), Ruby heap 40.0 MiB -> 41.0 MiB (+1.00 MiB)"
+    assert_match(/3.00 MiB 100.0%  fill  a.rb:7/, lines.last)
+    assert_equal "3.00 MiB allocated", lines("--by", "class").first
+    assert_equal [{ "name" => "String", "total" => 3 << 20 }], report("--by", "class")["labels"]
+    assert_fails 1, /no sample type cpu; there are: wall, alloc_space/, "report", "a", "--type", "cpu"
+  end
+
+  def test_a_chain_of_middleware_does_not_fill_the_table
+    chain = Array.new(40) { |n| "M#{n}#call@/gems/rails-7.2.0/m.rb:1" }
+    save("a", build_profile { |it| %w[first second].each { it.time([*chain, _1, "Kernel#loop@<cfunc>"], 5) } })
+
+    assert_equal 1, lines.grep(/M\d+#call/).size
+    assert_equal 40, lines("--sort", "total", "--limit", "0").grep(/M\d+#call/).size
+    assert_equal "  ... and 41 more (--limit)", lines("--sort", "total", "-n", "2").last
+  end
+
+  def test_a_name_cannot_drive_the_terminal
+    save("a", build_profile(warning: "\e[2J") { _1.time(["a\e]0;x\a\n\u202Eb@\e[1m.rb:1"], 1, endpoint: "\e[5m\u009B") })
+
+    [[], %w[--by endpoint], %w[--method a --source a]].each do |options|
+      refute_match(/[\e\a\u009B\u202E]/, lines(*options).join)
+    end
+    assert_includes lines.join, 'a\e]0;x\a\n\u202Eb'
+  end
+
+  def test_a_profile_with_no_samples
+    save("a", build_profile)
+
+    assert_equal ["0 of wall time", "", "Methods by self time", "  (nothing)"], lines.first(4)
+  end
+end
