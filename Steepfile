@@ -3,6 +3,7 @@
 target :lib do
   signature "sig"
   check "lib"
+  library "optparse"
   library "net-http", "openssl", "uri"
   library "digest", "erb", "json", "shellwords", "stringio", "tmpdir", "zlib"
 end
