@@ -97,8 +97,16 @@ module Profiler
     def write(recording, name)
       log.guard("write a profile to #{@directory.path}") do
         profile = recording.stop
-        @directory.add(name.to_s) { |path| profile.export(path) } if profile
+        @directory.add(renamed(name, profile).to_s) { |path| profile.export(path) } if profile
       end
+    end
+
+    # An endpoint that the app set with Profiler.label is known only from the samples.
+    def renamed(name, profile)
+      endpoints = Tables.of(profile).labels.filter_map { |labels| labels["endpoint"] }.uniq
+      return name unless endpoints.one?
+
+      ProfileName.new(time: name.time, endpoint: endpoints.first.to_s, duration: name.duration, id: name.id)
     end
 
     def drop(recording)

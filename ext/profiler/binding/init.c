@@ -1,3 +1,4 @@
+#include "binding/rails_watch.h"
 #include "binding/sampler_class.h"
 #include "binding/scopes.h"
 #include "binding/snapshots.h"
@@ -14,4 +15,5 @@ void Init_profiler(void)
     scopes_define(module);
     snapshots_define(module);
     sampler_class_define(module);
+    rails_watch_define(module);
 }

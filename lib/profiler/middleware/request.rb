@@ -5,6 +5,7 @@ module Profiler
     # One request, from the call until its body is closed: its label scope and, if it was chosen, its recording.
     class Request
       ENV_KEY = "profiler.request"
+      NO_LABELS = {}.freeze
       TIMINGS = { running: "cpu", blocked: "blocked", gvl_wait: "gvl_wait", gc: "gc" }.freeze
 
       def initialize(env, collector, endpoints)
@@ -12,7 +13,7 @@ module Profiler
         @collector = collector
         @endpoints = endpoints
         @labels = Endpoints::UNKNOWN
-        @scope = @take = @complaint = nil
+        @scope = @app_scope = @take = @complaint = nil
         @streaming = false
       end
 
@@ -21,6 +22,8 @@ module Profiler
         Thread.current[:profiler_unclosed_request]&.abandon
         @env[ENV_KEY] = self
         (@scope = Scope.new(@labels)).open
+        # Profiler.label sets this inner one, so that an endpoint which the app names outlasts the router's.
+        (@app_scope = Scope.new(NO_LABELS)).open
         if trigger.asked?(@env)
           overrides = trigger.options(@env) { |complaint| @complaint = complaint }
           @take = @collector.start(asked: true, overrides: overrides)
@@ -71,6 +74,7 @@ module Profiler
         take = @take
         @scope = @take = @env = nil
         @collector.finish(take, @labels.fetch(:endpoint)) if take
+        @app_scope&.close
         scope.close
       rescue *Log::FAULTS => e
         report(e)

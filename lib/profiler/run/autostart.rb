@@ -52,16 +52,9 @@ module Profiler
         ENV["RUBYLIB"] = Session.rubylib
       end
 
-      # The gem is loaded before Rails here, so the app's own `require "profiler"` will do nothing. This event
-      # fires once for each file loaded, and unlike the others it leaves bytecode and the JIT alone.
+      # The gem is loaded before Rails here, so the app's own `require "profiler"` will do nothing.
       def watch_for_rails
-        watch = TracePoint.new(:script_compiled) do
-          next unless defined?(::Rails.application)
-
-          watch.disable
-          Log.new.guard("load the Railtie") { require_relative "../railtie" }
-        end
-        watch.enable unless defined?(Railtie)
+        RailsWatch.start { Log.new.guard("load the Railtie") { require_relative "../railtie" } }
       end
     end
   end

@@ -12,8 +12,10 @@ module Profiler
 
       def start(session, recording)
         member = @current = new(session, recording)
-        # Registered before any of the program's, so run after them all. Twice, as a signal can cut one short.
-        2.times { at_exit { member.finish } }
+        # A finalizer runs after every at_exit block, even one from a library that `ruby -r` loaded before us. By
+        # then the other threads are gone, so their time is settled first.
+        at_exit { recording.totals }
+        ObjectSpace.define_finalizer(@sentinel = Object.new, proc { member.finish })
         Kernel.prepend(exits(member).tap { |hooks| hooks.send(:private, :exit!, :exec) })
         Kernel.singleton_class.prepend(exits(member))
         Process.singleton_class.prepend(exits(member), daemon(member))

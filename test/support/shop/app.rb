@@ -7,7 +7,7 @@ require "rails"
 require "action_controller/railtie"
 require "action_view/railtie"
 require "active_job/railtie"
-require "sidekiq/rails" if ENV["SHOP_REDIS_URL"] && require("sidekiq")
+require "sidekiq/rails" if defined?(Sidekiq)
 require "profiler" unless ENV["SHOP_WITHOUT_PROFILER"]
 
 module Shop
@@ -21,7 +21,7 @@ module Shop
     config.log_level = :warn
     config.hosts.clear
     config.yjit = false # Left to the interpreter's flags.
-    config.active_job.queue_adapter = ENV["SHOP_REDIS_URL"] ? :sidekiq : :inline
+    config.active_job.queue_adapter = defined?(Sidekiq) ? :sidekiq : :inline
     class_eval(ENV.fetch("SHOP_CONFIG", ""), "SHOP_CONFIG")
   end
 
