@@ -1,6 +1,8 @@
 # frozen_string_literal: true
 
 require "test_helper"
+require "fileutils"
+require "profiler/profile_name"
 
 class IntegrationTest < ProfilerTest
   PROFILER = [*RUBY, File.expand_path("../../exe/profiler", __dir__)].freeze

@@ -1,0 +1,88 @@
+# frozen_string_literal: true
+
+require_relative "helper"
+require_relative "../support/puma_server"
+
+# The server is another process, so the load comes from outside it.
+class PumaTest < IntegrationTest
+  def test_rails_on_threads_gives_each_request_a_file_of_its_own
+    FileUtils.mkdir_p(path("config/initializers"))
+    write("config/initializers/profiler.rb", 'Rails.application.config.profiler.secret = "sesame"')
+    responses = serve("config.profiler.fraction = 1") do |server|
+      at_once(server, %w[/work/pack /work/ship] * 2) +
+        [server.get("/feed?cpu=17"), server.get("/work/crash"), server.get("/no/such/page"),
+         server.get("/products/1", "X-Profile" => "sesame")]
+    end
+    names = internal(:ProfileName).list(path("tmp/profiles"))
+
+    assert_equal responses.map { |response| response["x-profile-id"] }.sort, names.map(&:id).sort
+    assert_equal({ "work#pack" => 10, "work#ship" => 10, "feed#show" => 1, "work#crash" => 1, "(unknown)" => 1,
+                   "products#show" => 1 }, names.map(&:endpoint).tally)
+    assert_equal(%w[200 500 404 200], responses.last(4).map(&:code))
+    assert_equal "0\n1\n2\n", responses[-4].body
+    assert_equal([responses.last], responses.select { |response| response["server-timing"] })
+    %w[pack ship].each { |action| assert_only_of action, files_of("work##{action}") }
+    assert_worked files_of("feed#show").first, "Catalog.compute"
+  end
+
+  def test_a_preloaded_cluster_dumps_as_one_file_split_by_endpoint
+    config = "config.profiler.listen = true; config.profiler.profile_if = ->(env) { env['QUERY_STRING'] == 'keep' }"
+    serve(config, workers: 2) do |server|
+      under_load(server) { assert_success run_command(*PROFILER, "dump", server.pid.to_s, "1", "--out", "all.pb.gz") }
+      profile = Pprof.read(path("all.pb.gz"))
+      pids = profile.samples.map { |sample| sample.labels["pid"].to_i }
+      4.times { server.get("/work/ship?keep") }
+
+      assert_equal [server.pid, *server.worker_pids].sort, pids.uniq.sort
+      assert_operator profile.total(:cpu, under: "WorkController#pack", endpoint: "work#pack"), :>, 0
+      assert_equal profile.total(:wall, under: "WorkController#pack"),
+                   profile.total(:wall, under: "WorkController#pack", endpoint: "work#pack")
+      assert_empty profile.names.grep(/Profiler::Listener/)
+      refute_match(/WARNING|profiler:/, server.log)
+    end
+
+    assert_equal 4, profiles("tmp/profiles").size
+  end
+
+  def test_sinatra_routes_are_endpoints
+    rackup = write("config.ru", <<~RUBY)
+      require "profiler"
+      require "sinatra/base"
+      use Profiler::Middleware, directory: "profiles", fraction: 1
+      run Sinatra.new { get("/users/:id") { sleep(0.01) && params[:id] } }
+    RUBY
+
+    assert_equal "7", PumaServer.run(dir:, rackup:, ruby: RUBY) { |server| server.get("/users/7").body }
+    assert_equal ["GET /users/:id"], internal(:ProfileName).list(path("profiles")).map(&:endpoint)
+    assert_operator Pprof.read(profiles.first).total(:wall, endpoint: "GET /users/:id"), :>, 9 * MS
+  end
+
+  private
+
+  def serve(config, **options, &) = PumaServer.run(dir:, ruby: RUBY, env: { "SHOP_CONFIG" => config }, **options, &)
+
+  def at_once(server, urls) = urls.map { |url| Thread.new { Array.new(5) { server.get(url) } } }.flat_map(&:value)
+
+  def files_of(endpoint)
+    names = internal(:ProfileName).list(path("tmp/profiles")).select { |name| name.endpoint == endpoint }
+    names.map { |name| Pprof.read(path("tmp/profiles/#{name}")) }
+  end
+
+  def under_load(server)
+    done = false
+    clients = Array.new(4) { Thread.new { server.get("/work/pack") until done } }
+    yield
+  ensure
+    done = true
+    clients.each(&:join)
+  end
+
+  def assert_only_of(action, found)
+    assert_equal ["WorkController##{action}"], found.flat_map(&:names).grep(/WorkController#(pack|ship)\z/).uniq
+    assert_equal ["work##{action}"], found.flat_map(&:samples).filter_map { |sample| sample.labels["endpoint"] }.uniq
+    found.each do |profile|
+      assert_equal 1, profile.samples.filter_map { |sample| sample.labels["thread_id"] }.uniq.size
+      assert_operator profile.total(:wall), :>=, 19 * MS
+    end
+  end
+end

@@ -1,0 +1,211 @@
+# frozen_string_literal: true
+
+require_relative "helper"
+require "io/wait"
+require "pty"
+
+class RunTest < IntegrationTest
+  def setup
+    Dir.mkdir(path("scratch"))
+    write("work.rb", "#{WORK}work(*%i[first second third fourth fifth sixth])")
+  end
+
+  def test_the_output_and_the_status_are_the_commands_and_the_report_is_on_stderr
+    result = profile_script("first; puts ARGV.inspect; exit 3", "--mode", "cpu", "--max-depth=99", after: ["-v", "a b"])
+
+    assert_equal [3, %(["-v", "a b"]\n)], [result.status.exitstatus, result.out]
+    assert_match(/Object#first.*#{path("out.pb.gz")}/m, result.err)
+    assert_equal "cpu", profile.default_type
+    assert_worked profile, "first"
+    assert_empty Dir.children(path("scratch"))
+  end
+
+  def test_forks_and_ruby_children_end_in_one_profile_however_they_leave
+    assert_success profile_script(<<~RUBY)
+      first
+      Process.wait(fork { second })
+      Process.wait(fork { third || exit!(0) })
+      system("sh", "-c", "cd / && #{RbConfig.ruby} -r#{path("work")} -e fourth", exception: true)
+      begin
+        exec "/no/such/program"
+      rescue Errno::ENOENT
+        fifth
+      end
+      exec RbConfig.ruby, "-r./work", "-e", "sixth"
+    RUBY
+
+    assert_worked profile, "first", "second", "third", "fourth", "fifth", "sixth"
+    assert_equal 4, profile.samples.map { |sample| sample.labels["pid"] }.uniq.size
+  end
+
+  def test_an_exception_and_at_exit_blocks_are_covered
+    write("early.rb", "at_exit { third }")
+    write("script.rb", %(require "./work"; at_exit { second }; first; raise "broken"))
+    result = run_command(*run_words, RbConfig.ruby, "-r./early", "script.rb", env: environment)
+
+    assert_equal 1, result.status.exitstatus
+    assert_worked profile, "first", "second", "third"
+  end
+
+  def test_minitest_under_a_gemfile_that_lacks_the_gem
+    write("Gemfile", 'gem "minitest"')
+    write("a_test.rb", <<~RUBY)
+      require "./work"
+      require "minitest/autorun"
+      class ATest < Minitest::Test
+        def test_it = first || assert_equal(%w[minitest], Bundler.definition.dependencies.map(&:name))
+      end
+    RUBY
+    gems = { "GEM_PATH" => Gem.path.join(":") }
+    result = assert_success run_command(*run_words, *bundle_exec, "a_test.rb", env: environment.merge(gems))
+
+    assert_includes result.out, "1 runs, 1 assertions, 0 failures"
+    assert_worked profile, "first"
+  end
+
+  def test_a_signal_reaches_the_command_once_and_the_profile_is_written
+    write("script.rb", 'require "./work"; first; File.write("ready", ""); sleep')
+    [[:INT, -1], [:INT, 1], [:TERM, -1], [:TERM, 1]].each do |signal, sign|
+      FileUtils.rm_f([path("ready"), path("out.pb.gz")])
+      in_background(*run_words, RbConfig.ruby, "script.rb", env: environment) do |pid, waiter|
+        wait_for_file("ready")
+        Process.kill(signal, sign * pid)
+
+        assert_equal Signal.list[signal.name], status_of(waiter).termsig
+        assert_worked profile, "first"
+      end
+    end
+  end
+
+  def test_the_terminal_is_the_commands_and_ctrl_c_arrives_once
+    write("script.rb", <<~RUBY)
+      seen = []
+      %w[INT USR1].each { |name| trap(name) { seen << name } }
+      puts "tty: \#{[$stdin, $stdout].all?(&:tty?)}, got \#{$stdin.gets.chomp}."
+      sleep 0.01 while seen.empty?
+      Process.kill(:USR1, Process.ppid) # Is relayed after any second INT would be.
+      sleep 0.01 until seen.include?("USR1")
+      puts "signals: \#{seen.join(" ")}."
+    RUBY
+    PTY.spawn(environment, *run_words, RbConfig.ruby, "script.rb", chdir: dir) do |screen, keys, pid|
+      waiter = Process.detach(pid)
+      keys.puts "hello"
+
+      assert_equal "tty: true, got hello.", read_until(screen, /tty: .*\./)
+      keys.write "\C-c"
+
+      assert_equal "signals: INT USR1.", read_until(screen, /signals: .*\./)
+      read_until(screen, /out\.pb\.gz/)
+
+      assert_predicate status_of(waiter), :success?
+    ensure
+      kill_group(pid)
+    end
+  end
+
+  def test_an_ignored_signal_stays_ignored
+    write("script.rb", 'print trap("HUP", "DEFAULT")')
+
+    assert_equal "IGNORE", run_command("nohup", *run_words, RbConfig.ruby, "script.rb", env: environment).out
+  end
+
+  def test_a_child_that_outlives_the_command_writes_a_file_of_its_own
+    assert_success profile_script('first; fork { sleep 0.02 until File.exist?("go"); second }')
+    write("go", "")
+    late = eventually("the late file") { Dir.glob("out-*.pb.gz", base: dir).first }
+
+    assert_worked Pprof.read(path(late)), "second"
+    assert_worked profile, "first"
+  end
+
+  def test_mistakes_are_caught_before_the_command_runs
+    mistakes = { %w[--interval 5 -- touch ran] => [2, /--interval must be/], [] => [2, /command/i],
+                 %w[--out work.rb/x -- touch ran] => [1, /cannot write/], ["touch ran"] => [127, /touch ran/],
+                 %w[./work.rb] => [126, /Permission denied/], %w[true] => [0, /no Ruby process/] }
+    mistakes.each do |words, (status, message)|
+      result = run_command(*PROFILER, "run", *words, env: environment)
+
+      assert_equal status, result.status.exitstatus, result.err
+      assert_match message, result.err
+    end
+    assert_equal %w[scratch work.rb], Dir.glob("**/*", base: dir).sort
+  end
+
+  def test_autostart_does_the_same_with_no_wrapper
+    result = assert_success autostart(<<~RUBY, "PROFILER_INTERVAL" => "500")
+      first
+      Dir.chdir("/")
+      Process.wait(fork { second })
+      system(RbConfig.ruby, "-r#{path("work")}", "-e", "third")
+      exec RbConfig.ruby, "-r#{path("work")}", "-e", "trap('TERM') { exit!(0) }; fourth; Process.kill(:TERM, $$); sleep"
+    RUBY
+
+    assert_equal ["profiler: wrote #{path("out.pb.gz")}\n", 500_000], [result.err, profile.period]
+    assert_worked profile, "first", "second", "third", "fourth"
+    assert_empty Dir.children(path("scratch"))
+  end
+
+  def test_autostart_follows_a_daemon
+    assert_success autostart("first; Process.daemon; second")
+    wait_for_file("out.pb.gz")
+
+    assert_worked profile, "first", "second"
+    eventually("the parts to go") { Dir.empty?(path("scratch")) }
+  end
+
+  def test_a_bad_variable_is_one_line_and_the_app_starts
+    { "PROFILER_MODE" => "fast\nslow", "PROFILER_OUT" => "work.rb/x" }.each do |name, value|
+      result = assert_success autostart("system(RbConfig.ruby, '-e', 'print :started')", name => value)
+
+      assert_equal "started", result.out
+      assert_match(/\Aprofiler: not profiling: (PROFILER_MODE must be|cannot write).*\n\z/, result.err)
+    end
+  end
+
+  def test_autostart_activates_no_gem_and_starts_no_thread_unless_it_listens
+    code = "p Gem.loaded_specs.keys, Thread.list.size"
+    plain = run_command(RbConfig.ruby, "-e", code, env: environment).out
+
+    assert_equal plain, autostart(code).out
+    listening = autostart(code, "PROFILER_LISTEN" => "1", "PROFILER_OUT" => nil)
+
+    assert_equal [plain.sub(/1$/, "2"), ""], [listening.out, listening.err]
+  end
+
+  def test_a_rails_app_keeps_its_config_and_its_labels_when_the_gem_is_loaded_first
+    write("script.rb", <<~RUBY)
+      require #{SHOP.dump}
+      Rack::MockRequest.new(Shop::Application).get("/work/pack?cpu=50")
+    RUBY
+    env = { "SHOP_CONFIG" => "config.profiler.mode = :cpu" }
+    assert_success run_command(*run_words, RbConfig.ruby, "script.rb", env:)
+
+    assert_operator profile.total(:cpu, endpoint: "work#pack"), :>, 30 * MS
+  end
+
+  private
+
+  def environment = UNBUNDLED.merge("TMPDIR" => path("scratch"))
+  def run_words(*flags) = [*PROFILER, "run", "--out", "out.pb.gz", *flags, "--"]
+  def bundle_exec = [RbConfig.ruby, Gem.bin_path("bundler", "bundle"), "exec", RbConfig.ruby]
+  def profile = Pprof.read(path("out.pb.gz"))
+
+  def profile_script(code, *flags, after: [])
+    write("script.rb", %(require "./work"\n#{code}))
+    run_command(*run_words(*flags), RbConfig.ruby, "script.rb", *after, env: environment)
+  end
+
+  def autostart(code, variables = {})
+    write("script.rb", %(require "./work"\n#{code}))
+    env = environment.merge("RUBYOPT" => "-rprofiler/autostart", "PROFILER_OUT" => "out.pb.gz").merge(variables)
+    run_command(*RUBY, "script.rb", env:)
+  end
+
+  def read_until(screen, pattern)
+    text = (@screen ||= String.new)
+    text << screen.readpartial(4096) while !text.match?(pattern) && screen.wait_readable(60)
+    text[pattern]
+  rescue Errno::EIO
+    flunk "the terminal closed after:\n#{text}"
+  end
+end
