@@ -1,0 +1,112 @@
+# frozen_string_literal: true
+
+# gems: puma:~>6.6 rack:~>3.1
+require "profiler"
+require "tmpdir"
+require_relative "support/bench"
+require_relative "../test/support/pprof"
+require_relative "../test/support/puma_server"
+
+CALLS = 100_000
+THREADS = 8
+ROUNDS = Integer(ENV.fetch("BENCH_ROUNDS", 9))
+
+# A fixed amount of work, unlike a loop on the CPU clock, which would absorb the profiler's cost. Each request's
+# work is in a method named after its number, and it logs its own time, so that files can be checked against it.
+RACKUP = <<~'RUBY'
+  require "profiler"
+  def spin(count) = count.times.sum { |n| (n * n).to_s.size }
+  def now = Process.clock_gettime(Process::CLOCK_MONOTONIC, :nanosecond)
+  def nest(depth, &) = depth.zero? ? yield : nest(depth - 1, &)
+  64.times { |mark| Object.class_eval "def mark_#{mark}(count, wait) = spin(count).tap { sleep(wait) if wait > 0 }" }
+  per_ms = 100_000 * 1e6 / Array.new(15) { now.then { |start| spin(100_000) && now - start } }.min
+
+  serial = 0
+  app = lambda do |env|
+    start = now
+    cpu, wait = env["QUERY_STRING"].split(",").map(&:to_f)
+    mark = (serial += 1) % 64
+    nest(80) { send("mark_#{mark}", (cpu * per_ms).to_i, wait / 1000) }
+    [200, { "x-work" => "#{mark} #{now - start}" }, ["ok"]]
+  end
+  profiled = Profiler::Middleware.new(app, directory: "profiles", fraction: 1, max_files: 100_000)
+  log = []
+  at_exit { File.write("requests", log.join("\n")) }
+  run(lambda do |env|
+    next app.call(env) if env["PATH_INFO"] == "/plain"
+
+    profiled.call(env).tap { |_, headers| log << headers.values_at("x-profile-id", "x-work").join(" ") }
+  end)
+RUBY
+
+def per_call(app, env)
+  Bench.cpu do
+    CALLS.times do
+      body = app.call(env)[2]
+      body.each(&:itself)
+      body.close if body.respond_to?(:close)
+    end
+  end / CALLS * 1e6
+end
+
+def unprofiled_cost(body, env)
+  app = ->(_env) { [200, {}, body] }
+  never = ->(request) { request["PATH_INFO"] == "/never" }
+  wrapped = Profiler::Middleware.new(app, secret: "sesame", profile_if: never)
+  variants = { bare: -> { per_call(app, env) }, wrapped: -> { per_call(wrapped, env) } }
+  times = Bench.interleave(variants, measure: :result)
+  times[:wrapped] - times[:bare]
+end
+
+# Requests a second from one client for each thread. The pause lets the writers finish before the next round.
+def throughput(server, path, each)
+  seconds = Bench.wall do
+    Array.new(THREADS) do
+      Thread.new { Net::HTTP.start("127.0.0.1", server.port, nil) { |http| each.times { http.get(path).value } } }
+    end.each(&:join)
+  end
+  sleep 0.1
+  THREADS * each / seconds
+end
+
+# For each request: how far its profile's wall time is from its own measure, and how many samples are not its own.
+def audit(dir)
+  files = Dir.glob("#{dir}/profiles/*.pb.gz").to_h { |file| [file[/\h{16}(?=\.pb)/], file] }
+  File.readlines("#{dir}/requests").map(&:split).map do |id, mark, nanoseconds|
+    next unless files[id]
+
+    profile = Pprof.read(files[id])
+    foreign = profile.samples.count { |sample| (sample.names.grep(/#mark_\d+\z/) - ["Object#mark_#{mark}"]).any? }
+    { error: (profile.total(:wall).fdiv(nanoseconds.to_i) - 1).abs * 100, foreign: foreign }
+  end
+end
+
+Bench.table("Middleware, on a request that it does not profile") do |table|
+  rails = { "action_dispatch.request.path_parameters" => { controller: "users", action: "show" } }
+  table.row "Array body, no router", unprofiled_cost(["ok"], {}), unit: "µs", at_most: 3
+  table.row "streamed body, Rails route", unprofiled_cost(["ok"].each, rails), unit: "µs", at_most: 3
+  recording = Profiler::Recording.start(interval: 10_000)
+  table.row "the same while all threads are recorded", unprofiled_cost(["ok"].each, rails), unit: "µs", at_most: 3
+  recording.stop
+end
+
+Bench.table("Middleware, profiling every request of a 20 ms endpoint on #{THREADS} Puma threads") do |table|
+  Dir.mktmpdir do |dir|
+    File.write(rackup = "#{dir}/config.ru", RACKUP)
+    PumaServer.run(dir:, rackup:, threads: THREADS) do |server|
+      { "1,19" => 30, "10,10" => 8, "20,0" => 4 }.each do |work, each|
+        variants = %i[plain profiled].to_h { |name| [name, -> { throughput(server, "/#{name}?#{work}", each) }] }
+        rates = Bench.interleave(variants, rounds: ROUNDS, measure: :result)
+        table.row "throughput lost, #{work.sub(",", " ms CPU + ")} ms wait",
+                  (rates[:plain] - rates[:profiled]) / rates[:plain] * 100, unit: "%", at_most: 3
+      end
+    end
+    requests = audit(dir)
+    errors = Bench::Series.new(requests.compact.map { |found| found[:error] })
+    table.row "requests with no file, of #{requests.size}", requests.count(nil), at_most: 0
+    table.row "a profile's distance from its request's time, median", errors.median, unit: "%", at_most: 5
+    table.row "the same, 99th percentile", errors.quantile(0.99), unit: "%", at_most: 5
+    table.row "the same, worst", errors.quantile(1), unit: "%", at_most: 5
+    table.row "samples in another request's file", requests.compact.sum { |found| found[:foreign] }, at_most: 0
+  end
+end
