@@ -9,6 +9,7 @@ require_relative "../test/page/chromium"
 
 STACKS = Integer(ENV.fetch("STACKS", 100_000))
 DEPTH = 100
+TAIL = 20
 ROUNDS = Integer(ENV.fetch("ROUNDS", 3))
 PARTS = ENV.fetch("PART", "speedscope,growth").split(",")
 SPEEDSCOPE = File.expand_path("../test/page/node_modules/speedscope/dist/release/index.html", __dir__)
@@ -19,27 +20,31 @@ SETTLE = <<~JS
   const settle = async () => { await frame(); await frame(); return performance.now(); };
 JS
 
-def add_frames(tables)
-  Array.new(5000) do |id|
-    function = tables.add_function("Shop::Model#{id / 10}#method_#{id}", "app/model_#{id / 10}.rb", 1)
-    tables.add_frame(function, 2, 0, false, 0)
+# Each stack leaves an earlier one somewhere in its last 20 frames, as an app's stacks share their framework. They
+# are sorted, which is speedscope's best case: it opens on a view that joins only neighbouring samples.
+def stacks(count, frames, random)
+  found = Array.new(50) { |trunk| [trunk, *frames.sample(TAIL, random:)] }
+  until found.size == count
+    while found.size < count
+      kept = found.sample(random:).first(random.rand(1..TAIL))
+      found << (kept + frames.sample(TAIL + 1 - kept.size, random:))
+    end
+    found.uniq!
   end
+  found.sort
 end
 
-# Each stack leaves an earlier one somewhere in its last 20 frames, as an app's stacks share their framework.
 def build(count)
   random = Random.new(1)
   tables = Profiler.const_get(:Tables).create
   tables.add_column("wall", "nanoseconds")
-  frames = add_frames(tables)
-  trunks = Array.new(50) { tables.add_stack(0, frames.sample(DEPTH - 20, random:)) }
-  tails = []
-  until tables.row_count == count
-    trunk, tail = tails.size < trunks.size ? [trunks[tails.size], []] : tails.sample(random:)
-    tail = tail.first(random.rand(20))
-    tail << frames.sample(random:) while tail.size < 20
-    tables.add_row(tables.add_stack(trunk, tail), 0, [random.rand(1..9) * 1_000_000])
-    tails << [trunk, tail]
+  frames = Array.new(5000) do |id|
+    function = tables.add_function("Shop::Model#{id / 10}#method_#{id}", "app/model_#{id / 10}.rb", 1)
+    tables.add_frame(function, 2, 0, false, 0)
+  end
+  trunks = Hash.new { |made, trunk| made[trunk] = tables.add_stack(0, frames.sample(DEPTH - TAIL, random:)) }
+  stacks(count, frames, random).each do |trunk, *tail|
+    tables.add_row(tables.add_stack(trunks[trunk], tail), 0, [random.rand(1..9) * 1_000_000])
   end
   Profiler::Profile.new(tables, {})
 end

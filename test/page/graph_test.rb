@@ -39,6 +39,10 @@ class PageGraphTest < PageTestCase
     act("goBack")
 
     assert_equal "Cart#total", frame_at(0.01, 3)
+
+    click_frame(0.05, 4)
+
+    assert_equal "Cart#total", text("#panel h2"), "a JIT mark stands for its method"
   end
 
   def test_works_by_keyboard_alone

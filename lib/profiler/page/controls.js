@@ -28,8 +28,11 @@ const TYPE_NAMES = new Map([
 function pickerChoices({ rows, types, labelSets, threadKeys, sides }, type) {
   const values = rows.values[types.findIndex(({ name }) => name === type)];
   const weights = new Float64Array(labelSets.length);
-  const used = new Set(rows.labels.filter((_, row) => values[row] > 0));
-  for (let row = 0; row < sides[0].rows; row++) weights[rows.labels[row]] += values[row];
+  const used = new Uint8Array(labelSets.length);
+  for (let row = 0; row < rows.count; row++) {
+    if (values[row] > 0) used[rows.labels[row]] = 1;
+    if (row < sides[0].rows) weights[rows.labels[row]] += values[row];
+  }
 
   /** @type {Map<string, number>} */
   const threads = new Map();
@@ -37,7 +40,8 @@ function pickerChoices({ rows, types, labelSets, threadKeys, sides }, type) {
   const labels = new Map();
   /** @param {Map<string, number>} sums @param {string} key @param {number} set */
   const add = (sums, key, set) => sums.set(key, (sums.get(key) ?? 0) + weights[set]);
-  for (const set of used) {
+  for (let set = 0; set < used.length; set++) {
+    if (!used[set]) continue;
     if (threadKeys[set] !== "") add(threads, threadKeys[set], set);
     for (const [key, text] of labelSets[set]) {
       if (!key.startsWith("thread_")) labels.set(key, add(labels.get(key) ?? new Map(), text, set));

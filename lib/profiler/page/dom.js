@@ -50,16 +50,17 @@ export function withBar(target, fraction) {
 }
 
 /**
- * Sizes a canvas for this screen, which clears it, and returns a context that draws in CSS pixels.
+ * Clears a canvas, sizes it for this screen and returns a context that draws in CSS pixels.
  * @param {HTMLCanvasElement} canvas @param {number} width @param {number} height
  */
 export function blankCanvas(canvas, width, height) {
-  canvas.width = Math.round(width * devicePixelRatio);
-  canvas.height = Math.round(height * devicePixelRatio);
+  const [across, down] = [width, height].map((length) => Math.round(length * devicePixelRatio));
+  if (canvas.width !== across || canvas.height !== down) Object.assign(canvas, { width: across, height: down });
   canvas.style.width = `${width}px`;
   canvas.style.height = `${height}px`;
   const context = canvas.getContext("2d");
   if (!context) throw new Error("this browser cannot draw on a canvas");
+  context.reset();
   context.scale(devicePixelRatio, devicePixelRatio);
   context.font = `12px ${getComputedStyle(canvas).fontFamily}`;
   context.textBaseline = "middle";

@@ -130,7 +130,11 @@ export class Graph {
   /** @param {Box | undefined} box */
   #zoomTo(box) {
     hideTooltip();
-    if (box) this.analysis.store.set({ zoom: box.node.path(), span: [], method: box.node.method });
+    if (!box) return;
+    const { model, store } = this.analysis;
+    const { method, parent } = box.node;
+    const marked = parent && model.methods[method].kind === "jit";
+    store.set({ zoom: box.node.path(), span: [], method: marked ? parent.method : method });
   }
 
   /**

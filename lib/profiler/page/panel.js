@@ -49,31 +49,19 @@ export class Panel {
   #overview() {
     const { analysis } = this;
     const { methodTotals, matches, model, palette, totals } = analysis;
-    return [
-      matches &&
-        methodSection(
-          analysis,
-          "Matches, by total",
-          methodTotals.filter(({ key }) => matches[key]),
-          "total",
-        ),
-      ...this.#memo.get("overview", [totals, palette], () => {
-        const { groups, byMethod } = libraryGroups(model);
-        const libraries = totals
-          .groups(byMethod)
-          .map(({ key, self }) => ({ name: groups[key].name, weight: self, colour: palette.kind(groups[key].kind) }));
-        return [
-          methodSection(
-            analysis,
-            model.isDiff ? "Largest changes, by self" : "Heaviest methods, by self",
-            methodTotals,
-            "self",
-          ),
-          rankedSection(analysis, "By gem or library", libraries),
-          ...labelSections(analysis, NO_METHOD),
-        ];
-      }),
-    ];
+    const found = methodTotals.filter(({ key }) => matches?.[key]);
+    const whole = this.#memo.get("overview", [totals, palette], () => {
+      const { groups, byMethod } = libraryGroups(model);
+      const sums = totals.groups(byMethod, groups.length);
+      const libraries = groups.map(({ name, kind }, key) => ({ name, weight: sums[key], colour: palette.kind(kind) }));
+      const selves = methodTotals.map(({ key, self }) => ({ key, total: self }));
+      return [
+        methodSection(analysis, model.isDiff ? "Largest changes, by self" : "Heaviest methods, by self", selves),
+        rankedSection(analysis, "By gem or library", libraries),
+        ...labelSections(analysis, NO_METHOD),
+      ];
+    });
+    return [methodSection(analysis, "Matches, by total", found), ...whole];
   }
 
   /** @param {number} id */
@@ -107,8 +95,8 @@ export class Panel {
     return [
       heading,
       sourceSection(analysis, id),
-      methodSection(analysis, "Callers", totals.callers(id), "total"),
-      methodSection(analysis, "Callees", totals.callees(id), "total"),
+      methodSection(analysis, "Callers", totals.callers(id)),
+      methodSection(analysis, "Callees", totals.callees(id)),
       ...labelSections(analysis, id),
     ];
   }

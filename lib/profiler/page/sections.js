@@ -4,7 +4,7 @@ import { element, swatch, withBar } from "./dom.js";
 import { change, percent } from "./format.js";
 import { STATES } from "./palette.js";
 /** @import { Analysis } from "./analysis.js" */
-/** @import { Entry } from "./totals.js" */
+/** @import { Sum } from "./totals.js" */
 /** @import { Pair } from "./weights.js" */
 
 /** @typedef {{name: string, weight: Pair, colour?: string, choose?: () => void}} Item */
@@ -83,19 +83,16 @@ export function rankedSection(analysis, title, items) {
   );
 }
 
-/** @param {Analysis} analysis @param {string} title @param {Entry[]} entries @param {"self" | "total"} measure */
-export function methodSection(analysis, title, entries, measure) {
+/** @param {Analysis} analysis @param {string} title @param {Sum[]} sums By method. */
+export function methodSection(analysis, title, sums) {
   const { model, palette, store } = analysis;
-  return rankedSection(
-    analysis,
-    title,
-    entries.map((entry) => ({
-      name: model.methods[entry.key].name,
-      weight: entry[measure],
-      colour: palette.kind(model.methods[entry.key].kind),
-      choose: () => store.set({ method: entry.key }),
-    })),
-  );
+  const items = sums.map(({ key, total }) => ({
+    name: model.methods[key].name,
+    weight: total,
+    colour: palette.kind(model.methods[key].kind),
+    choose: () => store.set({ method: key }),
+  }));
+  return rankedSection(analysis, title, items);
 }
 
 /**

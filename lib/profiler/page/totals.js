@@ -4,30 +4,10 @@ import { NO_METHOD } from "./model.js";
 /** @import { Model } from "./model.js" */
 /** @import { Pair, Weights } from "./weights.js" */
 
-/** @typedef {{key: number, self: Pair, total: Pair}} Entry */
-
-const SKIP = -1;
-
-/** Entries under small integer keys. */
-class Tally {
-  /** @type {(Entry & {coveredTo: number})[]} */
-  #entries = [];
-
-  /** @param {number} key */
-  at(key) {
-    return (this.#entries[key] ??= {
-      key,
-      self: { value: 0, beside: 0 },
-      total: { value: 0, beside: 0 },
-      coveredTo: 0,
-    });
-  }
-
-  /** @returns {Entry[]} */
-  list() {
-    return Object.values(this.#entries);
-  }
-}
+/**
+ * @typedef {{key: number, total: Pair}} Sum
+ * @typedef {Sum & {self: Pair}} Entry
+ */
 
 export class Totals {
   /** @param {Model} model @param {Weights} weights @param {Uint32Array} owners See Trie#owners. */
@@ -37,48 +17,75 @@ export class Totals {
     this.owners = owners;
   }
 
+  /** @returns {Entry[]} */
   methods() {
-    const { method } = this.model.trie;
-    return this.#tally((node) => method[node]);
+    const {
+      trie: { method, end, size },
+      rows,
+      methods,
+    } = this.model;
+    const { value, beside } = this.weights.nodes;
+    const { owners } = this;
+    const [values, besides] = [0, 1].map(() => new Float64Array(methods.length));
+    const coveredTo = new Uint32Array(methods.length);
+    for (let node = 1; node < size; node++) {
+      const id = method[node];
+      if (owners[node] !== node || node < coveredTo[id]) continue;
+      coveredTo[id] = end[node];
+      values[id] += value[node];
+      besides[id] += beside[node];
+    }
+
+    const selves = this.#sumRows(methods.length, (row) => method[owners[rows.stack[row]]]);
+    return selves
+      .map((self, key) => ({
+        key,
+        self,
+        total: key === NO_METHOD ? self : { value: values[key], beside: besides[key] },
+      }))
+      .filter(({ total }) => total.value + total.beside > 0);
   }
 
   /**
-   * Self only. A C method counts towards its caller's group, since it does not say whose it is.
+   * Each group's self. A C method counts towards its caller's group, since it does not say whose it is.
    * @param {Uint32Array} groups A group's number for each method.
+   * @param {number} count
    */
-  groups(groups) {
+  groups(groups, count) {
     const { trie, rows, methods } = this.model;
     const { owners } = this;
-    const tally = new Tally();
-    for (let row = 0; row < rows.count; row++) {
+    return this.#sumRows(count, (row) => {
       let node = owners[rows.stack[row]];
-      while (methods[trie.method[node]].kind === "c" && owners[trie.parent[node]] !== 0)
+      while (methods[trie.method[node]].kind === "c" && owners[trie.parent[node]] !== 0) {
         node = owners[trie.parent[node]];
-      this.#addRow(tally, groups[trie.method[node]], row);
-    }
-    return tally.list();
+      }
+      return groups[trie.method[node]];
+    });
   }
 
   /** @param {number} id */
   callers(id) {
-    const { method, parent } = this.model.trie;
-    const { owners } = this;
-    return this.#tally((node) => (method[node] === id ? method[owners[parent[node]]] : SKIP)).filter(
-      ({ key }) => key !== NO_METHOD,
-    );
+    const { trie } = this.model;
+    const sums = this.#sumNodes(trie.nodesOf(id), (node) => trie.method[this.owners[trie.parent[node]]]);
+    return sums.filter(({ key }) => key !== NO_METHOD);
   }
 
   /** @param {number} id */
   callees(id) {
-    const { method, parent } = this.model.trie;
-    const { owners } = this;
-    return this.#tally((node) => (method[owners[parent[node]]] === id ? method[node] : SKIP));
+    const { trie } = this.model;
+    const called = [];
+    for (const call of trie.nodesOf(id)) {
+      for (let node = call + 1; node < trie.end[call]; node = this.owners[node] === node ? trie.end[node] : node + 1) {
+        if (this.owners[node] === node) called.push(node);
+      }
+    }
+    return this.#sumNodes(Uint32Array.from(called).sort(), (node) => trie.method[node]);
   }
 
   /** @param {number} id */
   lines(id) {
-    const { method, line } = this.model.trie;
-    return this.#tally((node) => (method[node] === id ? line[node] : SKIP));
+    const { trie } = this.model;
+    return this.#sumNodes(trie.nodesOf(id), (node) => trie.line[node]);
   }
 
   /**
@@ -87,63 +94,58 @@ export class Totals {
    */
   labels(id) {
     const { rows, trie, labelSets } = this.model;
-    const under = new Uint8Array(id === NO_METHOD ? 0 : trie.size);
-    for (let node = 1; node < under.length; node++) {
-      if (trie.method[node] !== id) continue;
-      under.fill(1, node, trie.end[node]);
-      node = trie.end[node] - 1;
-    }
-    const sets = new Tally();
-    for (let row = 0; row < rows.count; row++) {
-      if (id === NO_METHOD || under[rows.stack[row]]) this.#addRow(sets, rows.labels[row], row);
-    }
+    const under = new Uint8Array(trie.size);
+    for (const node of id === NO_METHOD ? [0] : trie.nodesOf(id)) if (!under[node]) under.fill(1, node, trie.end[node]);
+    // Rows that are not under it go to one more set, which is never read.
+    const sets = this.#sumRows(labelSets.length + 1, (row) =>
+      under[rows.stack[row]] ? rows.labels[row] : labelSets.length,
+    );
 
     /** @type {Map<string, Map<string, Pair>>} */
     const found = new Map();
-    for (const { key: set, self } of sets.list()) {
-      for (const [key, text] of labelSets[set]) {
+    labelSets.forEach((labels, set) => {
+      if (sets[set].value + sets[set].beside === 0) return;
+      for (const [key, text] of labels) {
         const values = found.get(key) ?? new Map();
         const { value = 0, beside = 0 } = values.get(text) ?? {};
-        found.set(key, values.set(text, { value: value + self.value, beside: beside + self.beside }));
+        found.set(key, values.set(text, { value: value + sets[set].value, beside: beside + sets[set].beside }));
       }
-    }
+    });
     return found;
   }
 
-  /** @param {(node: number) => number} keyOf Is asked only about nodes that are shown. */
-  #tally(keyOf) {
-    const {
-      trie: { end, size },
-      rows,
-    } = this.model;
+  /**
+   * The totals of some nodes, leaving out each that is under another with the same key.
+   * @param {Iterable<number>} nodes In order.
+   * @param {(node: number) => number} keyOf
+   * @returns {Sum[]}
+   */
+  #sumNodes(nodes, keyOf) {
     const { value, beside } = this.weights.nodes;
-    const { owners } = this;
-    const tally = new Tally();
-    for (let node = 1; node < size; node++) {
-      const key = owners[node] === node ? keyOf(node) : SKIP;
-      if (key === SKIP || (value[node] === 0 && beside[node] === 0)) continue;
-      const entry = tally.at(key);
-      if (node < entry.coveredTo) continue;
-      entry.coveredTo = end[node];
-      entry.total.value += value[node];
-      entry.total.beside += beside[node];
+    /** @type {Map<number, Sum & {coveredTo: number}>} */
+    const sums = new Map();
+    for (const node of nodes) {
+      if (value[node] + beside[node] === 0) continue;
+      const key = keyOf(node);
+      const sum = sums.get(key) ?? { key, total: { value: 0, beside: 0 }, coveredTo: 0 };
+      if (node < sum.coveredTo) continue;
+      sum.coveredTo = this.model.trie.end[node];
+      sum.total.value += value[node];
+      sum.total.beside += beside[node];
+      sums.set(key, sum);
     }
-    for (let row = 0; row < rows.count; row++) {
-      const key = keyOf(owners[rows.stack[row]]);
-      if (key !== SKIP) this.#addRow(tally, key, row);
-    }
-    // Time with no frame left to show has no node of its own.
-    return tally
-      .list()
-      .map((entry) => (entry.total.value + entry.total.beside > 0 ? entry : { ...entry, total: entry.self }));
+    return [...sums.values()];
   }
 
-  /** @param {Tally} tally @param {number} key @param {number} row */
-  #addRow(tally, key, row) {
+  /** @param {number} count @param {(row: number) => number} keyOf Returns a number below `count`. @returns {Pair[]} */
+  #sumRows(count, keyOf) {
     const { value, beside } = this.weights.rows;
-    if (value[row] === 0 && beside[row] === 0) return;
-    const { self } = tally.at(key);
-    self.value += value[row];
-    self.beside += beside[row];
+    const [values, besides] = [0, 1].map(() => new Float64Array(count));
+    for (let row = 0; row < value.length; row++) {
+      const key = keyOf(row);
+      values[key] += value[row];
+      besides[key] += beside[row];
+    }
+    return Array.from(values, (sum, key) => ({ value: sum, beside: besides[key] }));
   }
 }

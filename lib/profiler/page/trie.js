@@ -60,6 +60,13 @@ export class Trie {
     return owners;
   }
 
+  /** @param {number} id A method. */
+  nodesOf(id) {
+    const found = [];
+    for (let node = 0; (node = this.method.indexOf(id, node + 1)) > 0;) found.push(node);
+    return found;
+  }
+
   /**
    * The nodes of the chosen methods that have no such node above them.
    * @param {Uint8Array} chosen By method.
