@@ -6,19 +6,21 @@ require_relative "log"
 module Profiler
   # A bounded queue, worked off in the background. When it is full, the oldest item is dropped.
   #
-  # Its threads exist only while there is work, because any thread hides Ruby's deadlock error. At exit it
+  # Its thread exists only while there is work, because any thread hides Ruby's deadlock error. At exit it
   # drains, within `exit_wait` seconds. A forked child starts empty: what was queued is the parent's to do.
   class Backlog
     # Seconds that an idle thread waits for more work before it ends.
     LINGER = 0.2
 
     # The block does one item; what it raises is logged once. `on_drop` is called with each item dropped.
-    # With one thread, items are done in order. More are started, up to `threads`, only while items pile up.
-    def initialize(name, limit:, log:, threads: 1, exit_wait: 5, on_drop: nil, &work)
+    #
+    # With `gather`, the block gets an Array of all that is waiting, and after each the thread rests for that many
+    # seconds, or until the queue is a quarter full. That spares a busy process most of the thread's wake-ups.
+    def initialize(name, limit:, log:, gather: nil, exit_wait: 5, on_drop: nil, &work)
       @name = name
       @limit = limit
       @log = log
-      @max_threads = threads
+      @gather = gather
       @exit_wait = exit_wait
       @on_drop = on_drop
       @work = work
@@ -30,8 +32,8 @@ module Profiler
     def push(item)
       dropped = synchronize do
         @items << item
-        @arrived.signal
-        @threads << Background.thread(@name) { work_off } if @threads.size < [@items.size, @max_threads].min
+        @arrived.signal unless @resting && !filling?
+        @thread ||= Background.thread(@name) { work_off }
         arm_exit
         @items.shift([@items.size - @limit, 0].max)
       end
@@ -46,6 +48,7 @@ module Profiler
     def drain(seconds)
       deadline = now + seconds
       synchronize do
+        @arrived.signal unless @items.empty?
         while unfinished.positive? && (left = deadline - now).positive?
           @finished.wait(@lock, left)
         end
@@ -57,11 +60,13 @@ module Profiler
 
     def now = Process.clock_gettime(Process::CLOCK_MONOTONIC)
     def unfinished = @items.size + @busy
+    def filling? = @items.size * 4 >= @limit
 
     def reset
       @pid = Process.pid
       @items = []
-      @threads = []
+      @thread = nil
+      @resting = false
       @busy = 0
       @arrived = ConditionVariable.new
       @finished = ConditionVariable.new
@@ -87,33 +92,40 @@ module Profiler
     end
 
     def work_off
-      while (taken = take)
-        perform(taken.first)
+      while (items = take)
+        @log.guard("run the #{@name}") { @work.call(@gather ? items : items.first) }
+        rest
       end
     ensure
-      synchronize { @threads.delete(Thread.current) }
+      synchronize { leave if @thread == Thread.current }
     end
 
-    # An Array of one item, or nil. A thread leaves under the lock, so that no push counts on it.
+    # The thread leaves under the lock, so that no push counts on it.
     def take
       synchronize do
         @arrived.wait(@lock, LINGER) if @items.empty?
-        if @items.empty?
-          @threads.delete(Thread.current)
-          next
-        end
-        @busy += 1
-        @items.shift(1)
+        next leave if @items.empty?
+
+        @items.shift(@busy = @gather ? @items.size : 1)
       end
     end
 
-    def perform(item)
-      @log.guard("run the #{@name}") { @work.call(item) }
-    ensure
+    def rest
       synchronize do
-        @busy -= 1
-        @finished.broadcast if unfinished.zero?
+        @busy = 0
+        @finished.broadcast
+        next if @gather.nil? || filling?
+
+        @resting = true
+        @arrived.wait(@lock, @gather)
+        @resting = false
       end
+    end
+
+    def leave
+      @busy = 0
+      @resting = false
+      @thread = nil
     end
   end
   private_constant :Backlog

@@ -4,8 +4,7 @@ module Profiler
   # A folder whose oldest files are deleted to keep it under a count, a size and an age. Only files whose
   # names match `pattern` are counted or deleted, and those names must sort oldest first.
   #
-  # Each call on the file system gives up the GVL, which a busy server is slow to hand back. So the folder is
-  # listed only now and then, and what other processes write counts from the next listing on.
+  # The folder is listed only now and then, so what other processes write counts from the next listing on.
   class BoundedDirectory
     Entry = Struct.new(:name, :bytes, :time)
 
@@ -40,20 +39,29 @@ module Profiler
 
     # Yields the path to write, then deletes what is over the limits. Returns the path.
     def add(name)
-      file = File.join(path, name)
-      BoundedDirectory.create(path)
-      yield file
-      entry = read_entry(name)
-      @lock.synchronize { insert(entry) } if entry
-      list if stale?
-      @lock.synchronize { excess }.each { |old| delete(old.name) }
-      file
+      File.join(path, name).tap { |file| adding([name]) { yield file } }
+    end
+
+    # Writes several Profiles as pprof, by name, at far less cost to other threads than one by one.
+    def add_profiles(profiles)
+      entries = profiles.map { |name, profile| [name, Tables.of(profile), Stats.comments(profile.stats)] }
+      adding(profiles.keys) { Disk.write(path, entries) }
     end
 
     private
 
     def now = Process.clock_gettime(Process::CLOCK_MONOTONIC)
     def stale? = now - @listed_at > LISTING_LIFE || @added.size * 10 >= (@max_files || 0)
+
+    def adding(names)
+      BoundedDirectory.create(path)
+      yield
+      entries = names.filter_map { |name| read_entry(name) }
+      @lock.synchronize { entries.each { |entry| insert(entry) } }
+      list if stale?
+      old = @lock.synchronize { excess }
+      Disk.delete(path, old.map(&:name)) unless old.empty?
+    end
 
     def insert(entry)
       index = @entries.bsearch_index { |other| other.name >= entry.name } || @entries.size
@@ -77,7 +85,7 @@ module Profiler
       end
     end
 
-    def names = Dir.children(path).select { |name| name.valid_encoding? && @pattern.match?(name) }
+    def names = Disk.list(path).select { |name| name.valid_encoding? && @pattern.match?(name) }
 
     def read_entry(name)
       return Entry.new(name, 0, 0.0) unless @max_bytes || @max_age
@@ -103,12 +111,6 @@ module Profiler
     def over?(oldest, count, bytes)
       count > (@max_files || count) || bytes > (@max_bytes || bytes) ||
         Time.now.to_f - oldest.time > (@max_age || Float::INFINITY)
-    end
-
-    def delete(name)
-      File.delete(File.join(path, name))
-    rescue Errno::ENOENT
-      nil # Another process was first.
     end
   end
   private_constant :BoundedDirectory

@@ -13,9 +13,8 @@ module Profiler
 
     QUEUE_LIMIT = 256
 
-    # A writer gives up the GVL several times for each file, and waits behind every busy request to get it
-    # back. So one writer cannot keep up with a saturated server, however little work it has.
-    WRITERS = 32
+    # Seconds between the writer's rounds.
+    GATHER = 0.1
 
     number = ->(range) { ->(value) { value.nil? || (value.is_a?(Numeric) && range.cover?(value.to_f)) } }
     SETTINGS = [
@@ -35,14 +34,15 @@ module Profiler
     def initialize(given, others = [])
       settings = SETTINGS.transform_values { |setting| setting.check(given.fetch(setting.name, setting.default)) }
       @options = recording_options(given, SETTINGS.keys + others)
+      @changed = @options.reject { |name, value| value == Options::DEFAULTS[name] } # Fewer to check at each start.
       @profile_if = settings[:profile_if]
       @slower_than = settings[:slower_than]&.to_f
       @fraction = (settings[:fraction] || (@slower_than && !@profile_if ? 1 : 0)).to_f
       @log = Log.new(settings[:logger])
       @directory = BoundedDirectory.new(settings[:directory], pattern: ProfileName::PATTERN,
                                                               max_files: settings[:max_files])
-      @backlog = Backlog.new("writer", limit: QUEUE_LIMIT, threads: WRITERS, log: @log,
-                                       on_drop: ->(entry) { drop(entry.first) }) { |entry| write(*entry) }
+      @backlog = Backlog.new("writer", limit: QUEUE_LIMIT, gather: GATHER, log: @log,
+                                       on_drop: ->(entry) { drop(entry.first) }) { |entries| write(entries) }
     end
 
     # Whether to profile this request or job, which is what `profile_if` is called with.
@@ -57,7 +57,7 @@ module Profiler
     def start(asked: false, overrides: nil)
       log.guard("start a recording") do
         take = Take.new(nil, ProfileName.new_id, Time.now, now, asked)
-        take.recording = Recording.start(**options, **overrides || {})
+        take.recording = Recording.start(**(overrides ? @changed.merge(overrides) : @changed))
         take
       end
     end
@@ -70,7 +70,7 @@ module Profiler
 
         take.recording.finish
         name = ProfileName.new(time: take.time, endpoint: endpoint, duration: duration, id: take.id)
-        wait ? write(take.recording, name) : @backlog.push([take.recording, name])
+        wait ? write([[take.recording, name]]) : @backlog.push([take.recording, name])
       end
     end
 
@@ -94,11 +94,12 @@ module Profiler
       @random ||= Random.new
     end
 
-    def write(recording, name)
-      log.guard("write a profile to #{@directory.path}") do
-        profile = recording.stop
-        @directory.add(renamed(name, profile).to_s) { |path| profile.export(path) } if profile
+    def write(entries)
+      profiles = entries.filter_map do |recording, name|
+        profile = log.guard("make a profile") { recording.stop }
+        [renamed(name, profile).to_s, profile] if profile
       end
+      log.guard("write a profile") { @directory.add_profiles(profiles.to_h) }
     end
 
     # An endpoint that the app set with Profiler.label is known only from the samples.

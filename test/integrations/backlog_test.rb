@@ -26,16 +26,26 @@ class BacklogTest < IntegrationTest
     assert_equal [[nil, 4, 5], [1, 2, 3]], [done, dropped]
   end
 
-  def test_threads_are_added_up_to_the_limit_and_end_when_idle
-    gate = Queue.new
-    backlog = build(limit: 50, threads: 3) { gate.pop }
-    20.times { backlog.push(1) }
+  def test_the_thread_ends_when_idle_and_comes_back
+    backlog = build(limit: 9) { nil }
+    2.times do
+      assert backlog.push(1).drain(60)
+      assert eventually("the thread to end") { threads.empty? }
+    end
+  end
 
-    assert_equal 3, threads.size
-    gate.close
+  def test_gathered_items_come_together_when_they_pile_up_or_are_waited_for
+    done = Queue.new
+    backlog = build(limit: 12, gather: 3600) { |items| done << items }
 
-    assert eventually("the threads to end") { threads.empty? }
     assert backlog.push(1).drain(60)
+    (2..4).each { |item| backlog.push(item) }
+    eventually("the pile") { backlog.size.zero? } # rubocop:disable Style/ZeroLengthPredicate
+
+    assert backlog.push(5).drain(60)
+    assert_equal [[1], [2, 3, 4], [5]], Array.new(3) { done.pop }
+  ensure
+    threads.each(&:kill).each(&:join)
   end
 
   def test_a_failing_item_is_logged_once_and_the_rest_go_on

@@ -60,6 +60,22 @@ class FilesTest < IntegrationTest
     end
   end
 
+  def test_a_write_that_fails_midway_leaves_no_part_and_spares_the_rest
+    result = assert_ruby(<<~RUBY)
+      require "profiler/bounded_directory"
+      small, large = [1, 40].map do |count|
+        Profiler::Recording.start(labels: { a: Random.bytes(count * 25).unpack1("H*") }).tap { sleep 0.01 }.stop
+      end
+      trap("XFSZ", "IGNORE")
+      Process.setrlimit(:FSIZE, small.to_pprof.bytesize + 20)
+      folder = Profiler.const_get(:BoundedDirectory).new("profiles", pattern: /gz/)
+      folder.add_profiles("a.pb.gz" => large, "b.pb.gz" => small) rescue print $!.class
+    RUBY
+
+    assert_equal ["Errno::EFBIG", ["b.pb.gz"]], [result.out, Dir.children(path("profiles"))]
+    assert_operator Pprof.read(profiles.first).total(:wall), :>, 9 * MS
+  end
+
   private
 
   def name_for(endpoint)

@@ -227,7 +227,7 @@ class MiddlewareTest < IntegrationTest
 
     assert_equal 2, @log.size, @log
     assert_match(/could not call profile_if: no way/, @log.min)
-    assert_match(/could not write a profile to #{dir}/, @log.max)
+    assert_match(/could not write a profile: Not a directory.*#{dir}/, @log.max)
   end
 
   def test_bad_options_are_refused_at_once

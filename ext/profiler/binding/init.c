@@ -1,3 +1,4 @@
+#include "binding/disk.h"
 #include "binding/rails_watch.h"
 #include "binding/sampler_class.h"
 #include "binding/scopes.h"
@@ -16,4 +17,5 @@ void Init_profiler(void)
     snapshots_define(module);
     sampler_class_define(module);
     rails_watch_define(module);
+    disk_define(module);
 }

@@ -1,0 +1,210 @@
+// Ruby gives up the GVL for each system call, a dozen times for one file written safely. On a busy
+// server each of those disturbs the requests, and the writer then queues behind all of them.
+#include "binding/disk.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <ruby/thread.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "binding/tables.h"
+#include "pprof/encode.h"
+
+struct file {
+    const struct profile *profile;
+    struct blobs notes;
+};
+
+// Ruby objects may move while the GVL is released, so this holds copies.
+struct batch {
+    VALUE folder_text, arguments;
+    struct vec folder;
+    struct vec names; // each ends in a NUL
+    struct vec files; // in step with the names, when they are to be written
+    void (*prepare)(struct batch *batch, VALUE argument);
+    void (*perform)(struct batch *batch, int folder);
+    int error; // the first
+};
+
+static void note_error(struct batch *batch, int error)
+{
+    if (!batch->error) batch->error = error;
+}
+
+static void append_text(struct vec *texts, VALUE text)
+{
+    const char *bytes = StringValueCStr(text);
+    if (!vec_append(texts, bytes, RSTRING_LEN(text) + 1)) rb_memerror();
+}
+
+static const char *next_name(const struct batch *batch, const char *name)
+{
+    const char *next = name ? name + strlen(name) + 1 : batch->names.items;
+    return next && next < batch->names.items + batch->names.count ? next : NULL;
+}
+
+static int write_bytes(int file, const struct vec *bytes)
+{
+    for (size_t done = 0; done < bytes->count;) {
+        ssize_t written = write(file, bytes->items + done, bytes->count - done);
+        if (written < 0 && errno != EINTR) return errno;
+        if (written > 0) done += written;
+    }
+    return 0;
+}
+
+// Readers see the whole file or none.
+static int replace_file(int folder, const char *name, const struct vec *bytes)
+{
+    char partial[NAME_MAX + 1];
+    if (snprintf(partial, sizeof partial, ".%s.tmp", name) > NAME_MAX) return ENAMETOOLONG;
+    int file = openat(folder, partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (file < 0) return errno;
+
+    int error = write_bytes(file, bytes);
+    if (close(file) != 0 && !error) error = errno;
+    if (!error && renameat(folder, partial, folder, name) != 0) error = errno;
+    if (error) unlinkat(folder, partial, 0);
+    return error;
+}
+
+static void write_files(struct batch *batch, int folder)
+{
+    const struct file *file = (const struct file *)batch->files.items;
+    for (const char *name = next_name(batch, NULL); name; name = next_name(batch, name), file++) {
+        struct vec bytes;
+        vec_init(&bytes, 1, heap_allocator);
+        bool encoded = pprof_encode(file->profile, &file->notes, &bytes);
+        note_error(batch, encoded ? replace_file(folder, name, &bytes) : ENOMEM);
+        vec_free(&bytes);
+    }
+}
+
+static void delete_files(struct batch *batch, int folder)
+{
+    for (const char *name = next_name(batch, NULL); name; name = next_name(batch, name))
+        if (unlinkat(folder, name, 0) != 0 && errno != ENOENT) note_error(batch, errno);
+}
+
+static void list_files(struct batch *batch, int folder)
+{
+    DIR *listing = opendir(batch->folder.items);
+    if (!listing) {
+        note_error(batch, errno);
+        return;
+    }
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (!vec_append(&batch->names, entry->d_name, strlen(entry->d_name) + 1))
+            note_error(batch, ENOMEM);
+    closedir(listing);
+}
+
+static void *perform_unlocked(void *data)
+{
+    struct batch *batch = data;
+    int folder = open(batch->folder.items, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0) {
+        note_error(batch, errno);
+        return NULL;
+    }
+    batch->perform(batch, folder);
+    close(folder);
+    return NULL;
+}
+
+static void prepare_name(struct batch *batch, VALUE name)
+{
+    append_text(&batch->names, name);
+}
+
+static void prepare_file(struct batch *batch, VALUE entry)
+{
+    Check_Type(entry, T_ARRAY);
+    VALUE notes = rb_ary_entry(entry, 2);
+    Check_Type(notes, T_ARRAY);
+    append_text(&batch->names, rb_ary_entry(entry, 0));
+
+    struct file *file = vec_append(&batch->files, NULL, 1);
+    if (!file) rb_memerror();
+    blobs_init(&file->notes);
+    file->profile = tables_profile(rb_obj_freeze(rb_ary_entry(entry, 1)));
+    for (long index = 0; index < RARRAY_LEN(notes); index++) {
+        VALUE text = RARRAY_AREF(notes, index);
+        Check_Type(text, T_STRING);
+        uint32_t id;
+        if (!blobs_intern(&file->notes, RSTRING_PTR(text), RSTRING_LEN(text), &id)) rb_memerror();
+    }
+}
+
+static VALUE run_body(VALUE data)
+{
+    struct batch *batch = (struct batch *)data;
+    append_text(&batch->folder, batch->folder_text);
+    for (long index = 0; batch->prepare && index < RARRAY_LEN(batch->arguments); index++)
+        batch->prepare(batch, RARRAY_AREF(batch->arguments, index));
+
+    rb_thread_call_without_gvl(perform_unlocked, batch, NULL, NULL);
+    if (batch->error) rb_syserr_fail_str(batch->error, batch->folder_text);
+    if (batch->prepare) return Qnil;
+
+    VALUE names = rb_ary_new();
+    for (const char *name = next_name(batch, NULL); name; name = next_name(batch, name))
+        rb_ary_push(names, rb_utf8_str_new_cstr(name));
+    return names;
+}
+
+static VALUE run_cleanup(VALUE data)
+{
+    struct batch *batch = (struct batch *)data;
+    for (size_t index = 0; index < batch->files.count; index++)
+        blobs_free(&((struct file *)vec_at(&batch->files, index))->notes);
+    vec_free(&batch->files);
+    vec_free(&batch->names);
+    vec_free(&batch->folder);
+    return Qnil;
+}
+
+// Goes on after a failure, and raises the first at the end.
+static VALUE run(struct batch batch)
+{
+    Check_Type(batch.folder_text, T_STRING);
+    if (batch.prepare) Check_Type(batch.arguments, T_ARRAY);
+    vec_init(&batch.folder, 1, heap_allocator);
+    vec_init(&batch.names, 1, heap_allocator);
+    vec_init(&batch.files, sizeof(struct file), heap_allocator);
+    return rb_ensure(run_body, (VALUE)&batch, run_cleanup, (VALUE)&batch);
+}
+
+// Each entry is a file's name, its Tables and its comments.
+static VALUE disk_write(VALUE module, VALUE folder, VALUE entries)
+{
+    return run((struct batch){.folder_text = folder,
+                              .arguments = entries,
+                              .prepare = prepare_file,
+                              .perform = write_files});
+}
+
+// A file that has gone already is no failure.
+static VALUE disk_delete(VALUE module, VALUE folder, VALUE names)
+{
+    return run((struct batch){.folder_text = folder,
+                              .arguments = names,
+                              .prepare = prepare_name,
+                              .perform = delete_files});
+}
+
+static VALUE disk_list(VALUE module, VALUE folder)
+{
+    return run((struct batch){.folder_text = folder, .perform = list_files});
+}
+
+void disk_define(VALUE module)
+{
+    VALUE disk = rb_define_module_under(module, "Disk");
+    rb_define_singleton_method(disk, "write", disk_write, 2);
+    rb_define_singleton_method(disk, "delete", disk_delete, 2);
+    rb_define_singleton_method(disk, "list", disk_list, 1);
+    rb_funcall(module, rb_intern("private_constant"), 1, ID2SYM(rb_intern("Disk")));
+}
