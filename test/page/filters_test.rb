@@ -85,6 +85,7 @@ class PageFiltersTest < PageTestCase
 
     click "#threads >> text=jobs"
 
+    assert_equal "jobs, 0 to 800 ms", frame_at(0.5, 0)
     assert_equal [["Invoice#perform", "(waiting for GVL)"], []], [column_at(0.05), column_at(0.3)]
   end
 
@@ -133,6 +134,19 @@ class PageFiltersTest < PageTestCase
 
     assert_equal "samples charged to (dropped): 7 negative values are shown as zero", text("#notices")
     assert_equal ["(no frame shown)"], section("Heaviest methods, by self").keys
+  end
+
+  def test_opens_what_the_sampler_recorded
+    assert_ruby <<~RUBY
+      def nap = sleep(0.05)
+      Profiler.run(out: "page.html", timeline: true) { Profiler.with_labels(job: "Rest") { nap } }
+    RUBY
+    visit("file://#{dir}/page.html#view=methods&label=job&label=Rest")
+    select_method "Object#nap"
+
+    assert_includes section("Callees"), "Kernel#sleep"
+    assert_includes all(".source td", "it.textContent"), "def nap = sleep(0.05)"
+    assert_equal %w[main], all("#threads button", "it.textContent")
   end
 
   def test_an_empty_profile_says_so

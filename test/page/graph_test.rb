@@ -6,8 +6,8 @@ class PageGraphTest < PageTestCase
   def test_draws_each_frame_as_wide_as_its_time_with_a_tooltip
     open_page(Fixture.shop)
 
-    assert_equal "1 s wall = 610 ms running + 60 ms GC + 80 ms GVL wait + 250 ms blocked · 10.0% in JIT code",
-                 text("#total")
+    assert_equal ["1 s wall = 610 ms running + 60 ms GC + 80 ms GVL wait + 250 ms blocked",
+                  "16.4% of CPU time in JIT code"], text("#total").split(" · ")
     assert_equal ["Puma#serve", "Products#index", "Cart#total", "Cart#total [yjit]"], column_at(0.05)
     assert_equal %w[Puma#serve Invoice#perform], [frame_at(0.73, 1), frame_at(0.75, 1)]
     assert_equal "Cart#total App /srv/app/shop.rb Total 400 ms (40.0%) Self 400 ms (40.0%)", hover(0.2, 3)
@@ -26,6 +26,22 @@ class PageGraphTest < PageTestCase
 
       assert_equal label, nearest.first
     end
+  end
+
+  def test_a_name_is_shortened_to_fit_and_a_template_shows_its_file
+    open_page(Fixture.build({ "samples" => "count" }) do |make|
+      make.row([make.frame("#_app_views_carts_show_html_erb", "/srv/app/views/carts/show.html.erb")], [60])
+      make.row([make.app("Shop::#{"Long" * 30}::Cart#total")], [25])
+      make.row([make.app("Shop::#{"Long" * 30}#total")], [15])
+    end)
+    script(<<~JS)
+      window.drawn = [];
+      document.getElementById("frames").getContext("2d").fillText = (text) => drawn.push(text);
+      null
+    JS
+    press "t"
+
+    assert_match(%r{\Aall carts/show.html.erb Cart#total Long\w+…#total\z}, script("drawn").uniq.join(" "))
   end
 
   def test_a_click_zooms_and_the_back_button_undoes_it

@@ -9,7 +9,8 @@ import { KINDS } from "./palette.js";
 /** @import { Method } from "./model.js" */
 
 const CHAIN_PREVIEW = 8;
-const TEMPLATE = /(?<=^|\/)(?:[^/]+\/)?[^/]+\.(?:erb|haml|slim|jbuilder|builder)$/;
+const PATH_PARTS = 4;
+const TEMPLATE = /(?<=^|\/)(?:[^/]+\/)?[^/]+\.(erb|haml|slim|jbuilder|builder)$/;
 
 /** @param {Method} method */
 export function origin({ kind, library }) {
@@ -22,9 +23,18 @@ export function place({ file, line }) {
   return file && line > 0 ? `${file}:${line}` : file;
 }
 
+/**
+ * The end of a long path, which is the part that tells files apart.
+ * @param {Method} method
+ */
+export function shortPlace(method) {
+  const parts = place(method).split("/");
+  return parts.length > PATH_PARTS + 1 ? ["…", ...parts.slice(-PATH_PARTS)].join("/") : parts.join("/");
+}
+
 /** @param {Analysis} analysis @param {Box} box */
 function boxName({ model }, { node, chain }) {
-  if (!node.parent && node.method === NO_METHOD) return "all";
+  if (!node.parent && node.method === NO_METHOD) return node.title;
   if (chain.length === 1) return model.methods[node.method].name;
   const methods = chain.map(({ method }) => model.methods[method]);
   const named = methods.filter(({ library }) => library !== "");
@@ -37,8 +47,10 @@ function boxName({ model }, { node, chain }) {
  */
 export function boxLabel(analysis, box) {
   const { name, file, kind } = analysis.model.methods[box.node.method];
-  const template = box.chain.length === 1 && kind !== "jit" && name.includes("__") && TEMPLATE.exec(file);
-  return template ? `${name.startsWith("block ") ? "block in " : ""}${template[0]}` : boxName(analysis, box);
+  const template = box.chain.length === 1 && kind !== "jit" && TEMPLATE.exec(file);
+  return template && name.includes(`_${template[1]}`)
+    ? `${name.startsWith("block ") ? "block in " : ""}${template[0]}`
+    : boxName(analysis, box);
 }
 
 /** @param {Analysis} analysis @param {Box} box @returns {[string, string][]} */
@@ -79,7 +91,7 @@ export function boxTooltip(analysis, box) {
   return [
     element("strong", {}, boxName(analysis, box)),
     single && element("p", {}, swatch(analysis.palette.kind(method.kind)), origin(method)),
-    single && place(method) !== "" && element("p", {}, place(method)),
+    single && place(method) !== "" && element("p", {}, shortPlace(method)),
     chain.length > 1 && element("p", {}, `${names.join("\n")}${chain.length > names.length ? "\n…" : ""}`),
     element(
       "dl",

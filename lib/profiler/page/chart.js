@@ -1,5 +1,6 @@
 // One thread's stacks in the order they happened. Places are microseconds, and members are events.
 
+import { amount } from "./format.js";
 import { NO_METHOD } from "./model.js";
 import { TreeNode } from "./trees.js";
 import { passingSets } from "./weights.js";
@@ -88,5 +89,6 @@ export function timeTree(model, state, hidden) {
     reached = ends[event];
     addEvent(root, event);
   }
+  root.title = `${model.threadNames.get(thread)}, ${amount(from, "microseconds")} to ${amount(to, "microseconds")}`;
   return Object.assign(root, { start: from, width: root.members.length > 0 ? to - from : 0 });
 }

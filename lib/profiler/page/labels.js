@@ -50,7 +50,7 @@ export function fitLabel(context, name, room) {
   const [, owner = "", method = short] = /^((?:block in )?[A-Z]\w*)([#.].*)$/.exec(short) ?? [];
   return (
     fitting(short) ??
-    cutLabel(context, owner, method, room) ??
+    cutLabel(context, owner, method.replace(/^\./, ""), room) ??
     fitting(method) ??
     cutLabel(context, method, "", room) ??
     ""

@@ -1,7 +1,7 @@
 // The side panel: an overview of the profile, or all about the selected method.
 
 import { Memo } from "./analysis.js";
-import { origin, place } from "./caption.js";
+import { origin, place, shortPlace } from "./caption.js";
 import { element, fill, find, swatch } from "./dom.js";
 import { change, growth, percent } from "./format.js";
 import { NO_METHOD } from "./model.js";
@@ -83,7 +83,7 @@ export class Panel {
       element("button", { className: "more", onclick: () => store.set({ method: NO_METHOD }) }, "← Overview"),
       element("h2", {}, method.name),
       element("p", {}, swatch(palette.kind(method.kind)), origin(method)),
-      element("p", {}, place(method)),
+      element("p", { title: place(method) }, shortPlace(method)),
     );
     if (!entry) return [heading, element("p", { className: "empty" }, "Nothing here with these filters and switches.")];
 

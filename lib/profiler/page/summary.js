@@ -5,7 +5,7 @@ import { element, fill, find, swatch } from "./dom.js";
 import { amount, change, growth, isTime, percent, plural } from "./format.js";
 import { NO_METHOD } from "./model.js";
 import { KINDS, STATES } from "./palette.js";
-import { isTimed } from "./weights.js";
+import { isTimed, Weights } from "./weights.js";
 /** @import { Analysis } from "./analysis.js" */
 /** @import { Side } from "./payload.js" */
 
@@ -62,27 +62,41 @@ export class Summary {
 
   #sum() {
     const { analysis } = this;
-    const { model, weights, totals, state } = analysis;
+    const { weights, totals, state } = analysis;
     const states = isTime(analysis.unit) ? totals.labels(NO_METHOD).get("state") : undefined;
     const parts = [...STATES].flatMap(([key, { label, colour }]) => {
       const value = states?.get(key)?.value;
       const name = key === "running" || key === "blocked" ? label.toLowerCase() : label;
       return value ? [element("span", {}, swatch(colour), `${analysis.amount(value)} ${name}`)] : [];
     });
-    const compiled = weights.rows.value.reduce(
-      (sum, value, row) => (model.methods[model.trie.method[model.rows.stack[row]]].kind === "jit" ? sum + value : sum),
-      0,
-    );
+    const compiled = this.#compiledShare();
     return [
       element("strong", {}, `${analysis.amount(weights.total.value)} ${state.type}`),
       ...parts.flatMap((part, at) => [at === 0 ? " = " : " + ", part]),
-      compiled > 0 && ` · ${percent(compiled, weights.total.value)} in JIT code`,
+      compiled > 0 && ` · ${percent(compiled, 1)} of CPU time in JIT code`,
     ];
+  }
+
+  /** Of CPU time outside GC, as in the report. */
+  #compiledShare() {
+    const { model, state } = this.analysis;
+    const marks = Uint8Array.from(model.methods, ({ kind }) => Number(kind === "jit"));
+    if (!isTimed(state.type) || !marks.includes(1) || !model.types.some(({ name }) => name === "cpu")) return 0;
+    const { rows, nodes } = new Weights(model, { ...state, type: "cpu" });
+    const collecting = model.labelSets.map((labels) => labels.get("state") === "gc");
+    const whole = rows.value.reduce((sum, value, row) => (collecting[model.rows.labels[row]] ? sum : sum + value), 0);
+    return model.trie.outermost(marks).reduce((sum, node) => sum + nodes.value[node], 0) / whole;
   }
 
   #comparison() {
     const { analysis } = this;
     const { value, beside } = analysis.weights.total;
+    if (analysis.state.shares) {
+      return [
+        element("strong", {}, `${analysis.amount(value)} ${analysis.state.type}`),
+        " with the older profile scaled to match",
+      ];
+    }
     return [
       element("strong", {}, `${analysis.amount(beside)} → ${analysis.amount(value)} ${analysis.state.type}`),
       ` ${change(value - beside, analysis.unit)} (${growth(value, beside)})`,

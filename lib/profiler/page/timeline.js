@@ -4,16 +4,12 @@ import { Memo } from "./analysis.js";
 import { chartedThread } from "./chart.js";
 import { blankCanvas, element, fill, find, hideTooltip, showTooltip, swatch } from "./dom.js";
 import { amount, percent } from "./format.js";
-import { STATES } from "./palette.js";
-import { passingSets } from "./weights.js";
+import { LANE_HEIGHT, LANE_STATES, measureLanes } from "./lanes.js";
 /** @import { Analysis } from "./analysis.js" */
+/** @import { Lane } from "./lanes.js" */
 
-const LANE_HEIGHT = 20;
-/** More would pass the largest canvas that a browser allows. The thread picker reaches the others. */
-const MOST_LANES = 200;
 const TICK_SPACING = 110;
 const SHORTEST_DRAG = 3;
-const STATE_KEYS = [...STATES.keys()];
 
 /**
  * Steps of 1, 2 or 5 times a power of ten.
@@ -27,10 +23,7 @@ function roundStep(least) {
 export class Timeline {
   #memo = new Memo();
   #track = find("track", HTMLElement);
-  /**
-   * For each lane, the microseconds in each state under each pixel.
-   * @type {{key: string, times: Float32Array}[]}
-   */
+  /** @type {Lane[]} */
   #lanes = [];
   /** @type {number | undefined} */
   #anchor;
@@ -42,7 +35,7 @@ export class Timeline {
     find("timeline", HTMLElement).hidden = false;
     fill(
       find("states", HTMLElement),
-      [...STATES.values()].map(({ label, colour }) => element("span", {}, swatch(colour), label)),
+      LANE_STATES.map(({ label, colour }) => element("span", {}, swatch(colour), label)),
     );
     new ResizeObserver(() => this.render()).observe(track);
     track.addEventListener("pointerdown", (event) => {
@@ -68,8 +61,9 @@ export class Timeline {
     const width = this.#track.clientWidth;
     if (width === 0) return;
     this.#memo.get("lanes", [width, state.idle, state.thread, JSON.stringify(state.label)], () => {
-      this.#lanes = this.#measure(width);
-      this.#drawLanes(width);
+      this.#lanes = measureLanes(model, state, width);
+      const context = blankCanvas(find("lanes", HTMLCanvasElement), width, this.#lanes.length * LANE_HEIGHT);
+      this.#lanes.forEach((lane, at) => lane.draw(context, at * LANE_HEIGHT));
       this.#drawAxis(width);
     });
     const chosen = state.view === "time" ? chartedThread(model, state) : state.thread;
@@ -90,55 +84,6 @@ export class Timeline {
       ),
     );
     this.#showRange(state.range);
-  }
-
-  /** @param {number} width */
-  #measure(width) {
-    const { model, state } = this.analysis;
-    const { events, rows, threadKeys } = model;
-    const passing = passingSets(model, { ...state, thread: "" });
-    const states = model.labelSets.map((labels) => Math.max(0, STATE_KEYS.indexOf(labels.get("state") ?? "")));
-    const shown = new Set(state.thread ? [state.thread] : []);
-    for (let event = 0; event < events.count && shown.size < MOST_LANES; event++) {
-      if (state.idle || !rows.idle[events.row[event]]) shown.add(threadKeys[rows.labels[events.row[event]]]);
-    }
-    const keys = [...model.threadNames.keys()].filter((key) => shown.has(key));
-    const lanes = new Map(keys.map((key) => [key, new Float32Array(width * STATES.size)]));
-
-    const perPixel = model.duration / width;
-    for (let event = 0; event < events.count; event++) {
-      const labels = rows.labels[events.row[event]];
-      const times = lanes.get(threadKeys[labels]);
-      if (!times || !passing[labels]) continue;
-      const [from, to] = [events.start[event], events.start[event] + events.length[event]];
-      for (let x = Math.floor(from / perPixel); x * perPixel < to && x < width; x++) {
-        times[x * STATES.size + states[labels]] += Math.min(to, (x + 1) * perPixel) - Math.max(from, x * perPixel);
-      }
-    }
-    return [...lanes].map(([key, times]) => ({ key, times }));
-  }
-
-  /** @param {number} width */
-  #drawLanes(width) {
-    const context = blankCanvas(find("lanes", HTMLCanvasElement), width, this.#lanes.length * LANE_HEIGHT);
-    const colours = [...STATES.values()].map(({ colour }) => colour);
-    const perPixel = this.analysis.model.duration / width;
-    this.#lanes.forEach(({ times }, lane) => {
-      for (let x = 0; x < width; x++) {
-        const column = times.subarray(x * STATES.size, (x + 1) * STATES.size);
-        const whole = Math.max(
-          perPixel,
-          column.reduce((sum, time) => sum + time),
-        );
-        let y = (lane + 1) * LANE_HEIGHT - 2;
-        column.forEach((time, state) => {
-          if (time === 0) return;
-          const height = (time / whole) * (LANE_HEIGHT - 4);
-          context.fillStyle = colours[state];
-          context.fillRect(x, (y -= height), 1, height);
-        });
-      }
-    });
   }
 
   /** @param {number} width */
@@ -199,20 +144,16 @@ export class Timeline {
     const x = Math.floor(this.#xOf(event));
     const lane = this.#lanes[Math.floor((event.clientY - this.#track.getBoundingClientRect().top) / LANE_HEIGHT)];
     if (!lane) return;
-    const column = lane.times.subarray(x * STATES.size, (x + 1) * STATES.size);
-    const whole = column.reduce((sum, time) => sum + time, 0);
+    const states = lane
+      .at(x)
+      .flatMap(({ label, colour, share }) => [
+        element("dt", {}, swatch(colour), label),
+        element("dd", {}, percent(share, 1)),
+      ]);
     showTooltip(event.clientX, event.clientY, [
       element("strong", {}, model.threadNames.get(lane.key)),
-      element("p", {}, `at ${amount((x * model.duration) / this.#track.clientWidth, "microseconds")}`),
-      element(
-        "dl",
-        {},
-        ...[...STATES.values()].flatMap(({ label, colour }, state) =>
-          column[state] > 0
-            ? [element("dt", {}, swatch(colour), label), element("dd", {}, percent(column[state], whole))]
-            : [],
-        ),
-      ),
+      element("p", {}, `at ${amount(x * lane.perPixel, "microseconds")}`),
+      element("dl", {}, ...states),
     ]);
   }
 

@@ -18,6 +18,8 @@ export class TreeNode {
   /** Its place along the graph, in the tree's own unit. */
   start = 0;
   width = 0;
+  /** What a root with no method is called. */
+  title = "all";
 
   /**
    * @param {TreeNode | undefined} parent
