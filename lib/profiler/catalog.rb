@@ -51,7 +51,7 @@ module Profiler
 
     # Groups frames by what the block returns for their Site. nil or false folds a frame away.
     def group
-      numbers = { nil => 0 } #: Hash[untyped, Integer]
+      numbers = { nil => 0 } # : Hash[untyped, Integer]
       firsts = [UNKNOWN]
       ids = sites.map do |site|
         key = site.equal?(UNKNOWN) ? nil : yield(site)

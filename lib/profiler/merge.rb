@@ -36,9 +36,12 @@ module Profiler
         leader = sources.find { |source| common.include?(source.default_type) } || sources.fetch(0)
         target.default_type = leader.default_type
         Stats.foreign(sources.flat_map(&:comments)).uniq.each { |text| target.add_comment(text) }
-        target.set_period(*leader.period)
-        target.set_times(sources.map(&:time_nanos).reject(&:zero?).min || 0,
-                         sources.sum(&:duration_nanos).clamp(0, (1 << 63) - 1))
+        target.set_period(*leader.period).set_times(*times(sources))
+      end
+
+      # As pprof has it: the earliest start, and the durations added up.
+      def times(sources)
+        [sources.map(&:time_nanos).reject(&:zero?).min || 0, sources.sum(&:duration_nanos).clamp(0, (1 << 63) - 1)]
       end
 
       # Every type is kept. Returns the names of those that all sides have.

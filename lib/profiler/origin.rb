@@ -35,7 +35,11 @@ module Profiler
         return new(:stdlib) if file.start_with?("<internal:")
 
         gem = GEM.match(file) if file.include?("/gems/")
-        gem ? new(:gem, gem[1] || gem[2]) : new(STDLIB.match?(file) ? :stdlib : :app)
+        if gem
+          new(:gem, gem[1] || gem[2])
+        else
+          new(STDLIB.match?(file) ? :stdlib : :app)
+        end
       end
     end
 
@@ -45,7 +49,7 @@ module Profiler
       freeze
     end
 
-    def native? = kind == :native || kind == :kernel
+    def native? = %i[native kernel].include?(kind)
     def ruby? = RUBY.include?(kind)
   end
   private_constant :Origin

@@ -7,11 +7,13 @@ class DiffTest < ProfilerTest
   include CommandLine
 
   def setup
-    save("before", build_profile { |it| { "work" => 60, "gone" => 30, "same" => 10 }.each { it.time(["main", _1], _2) } })
-    save("after", build_profile do |it|
-      it.time(["main", "work@/releases/2/a.rb:1", "work [yjit]"], 95)
-      it.time(%w[main fresh], 5)
-      it.time(%w[main same], 10)
+    save("before", build_profile do |rows|
+      { "work" => 60, "gone" => 30, "same" => 10 }.each { |name, time| rows.time(["main", name], time) }
+    end)
+    save("after", build_profile do |rows|
+      rows.time(["main", "work@/releases/2/a.rb:1", "work [yjit]"], 95)
+      rows.time(%w[main fresh], 5)
+      rows.time(%w[main same], 10)
     end)
   end
 
@@ -61,14 +63,14 @@ class DiffTest < ProfilerTest
 
   def test_two_heap_snapshots_point_at_the_leak
     { "early" => 1, "late" => 9 }.each do |name, size|
-      save(name, build_profile(types: [%w[wall nanoseconds], %w[inuse_space bytes]], default: "wall") do |it|
-        it.add(["Cache#store@cache.rb:12"], [0, size << 20], class: "String")
-        it.add(["Boot#load@boot.rb:3"], [0, 50 << 20], class: "Hash")
+      save(name, build_profile(types: [%w[wall nanoseconds], %w[inuse_space bytes]], default: "wall") do |rows|
+        rows.add(["Cache#store@cache.rb:12"], [0, size << 20], class: "String")
+        rows.add(["Boot#load@boot.rb:3"], [0, 50 << 20], class: "Hash")
       end)
     end
 
     assert_match(/\+8.00 MiB .* Cache#store +cache.rb:12$/, text_of("diff", "early", "late"))
-    assert_equal [["String", 8 << 20]],
-                 json_of("diff", "early", "late", "--by", "class")["labels"].map { _1.values_at("name", "change") }
+    assert_equal([["String", 8 << 20]],
+                 json_of("diff", "early", "late", "--by", "class")["labels"].map { _1.values_at("name", "change") })
   end
 end

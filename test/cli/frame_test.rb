@@ -12,7 +12,8 @@ class FrameTest < ProfilerTest
 
   def on_terminal(*arguments, env: {})
     output = +""
-    PTY.spawn({ "TERM" => "xterm", "NO_COLOR" => nil, **env }, *RUBY, EXECUTABLE, *arguments, chdir: dir) do |io, _, pid|
+    PTY.spawn({ "TERM" => "xterm", "NO_COLOR" => nil, **env }, *RUBY, EXECUTABLE, *arguments,
+              chdir: dir) do |io, _, pid|
       loop { yield output << io.readpartial(4096).force_encoding("UTF-8") }
     rescue Errno::EIO
       Process.wait(pid)
@@ -31,7 +32,7 @@ class FrameTest < ProfilerTest
 
   def test_a_wrong_command_line_exits_with_two
     assert_fails 2, /Usage: profiler/
-    assert_fails 2, /unknown command \.\.\/x; the commands are /, "../x"
+    assert_fails 2, %r{unknown command \.\./x; the commands are }, "../x"
     assert_fails 2, /invalid option: --nope.*profiler report --help/m, "report", "--nope", "a.pb.gz"
     assert_fails 2, /name a profile/, "report"
     assert_fails 2, /KEY=VALUE/, "report", "a.pb.gz", "--label", "x"
@@ -66,11 +67,12 @@ class FrameTest < ProfilerTest
     assert_equal [860 * MS, 430 * MS], [read("out").total(:wall), read("out").total(:wall, pid: "2")]
     assert_equal "a.txt\n", text_of("convert", "a.pb.gz", "a.txt")
     assert_equal text_of("report", "a.pb.gz"), File.read(File.join(dir, "a.txt"))
-    assert_equal "(garbage collection);(marking) 40\n", text_of("convert", "a.pb.gz", "-f", "folded", "-t", "cpu", "--ignore", "Cart")
+    assert_equal "(garbage collection);(marking) 40\n",
+                 text_of("convert", "a.pb.gz", "-f", "folded", "-t", "cpu", "--ignore", "Cart")
   end
 
   def test_pipes_in_and_out_in_an_ascii_locale
-    save("b.pb.gz", build_profile { |it| 20_000.times { |n| it.time(["é#{n}"], 1) } })
+    save("b.pb.gz", build_profile { |rows| 20_000.times { |n| rows.time(["é#{n}"], 1) } })
     script = '"$@" convert b.pb.gz -f pprof | "$@" report - -n 0 --focus é | head -n 9'
     result = run_command("sh", "-c", script, "sh", *RUBY, EXECUTABLE, env: { "LC_ALL" => "C" })
 

@@ -12,10 +12,10 @@ class IdleTest < ProfilerTest
 
   # Whether a wait is set aside, in a thread that also works for `busy` ms beside a main thread that works for 1 s.
   def idle?(stack, milliseconds: 500, busy: 100, thread_name: "pool", **labels)
-    save("a", build_profile do |it|
-      it.time(%w[<main> work], 1000)
-      it.time(%w[job], busy, thread_name:)
-      it.time(stack, milliseconds, state: "blocked", thread_name:, **labels)
+    save("a", build_profile do |rows|
+      rows.time(%w[<main> work], 1000)
+      rows.time(%w[job], busy, thread_name:)
+      rows.time(stack, milliseconds, state: "blocked", thread_name:, **labels)
     end)
     !json_of("report", "a")["idle"].nil?
   end
@@ -41,7 +41,8 @@ class IdleTest < ProfilerTest
   def test_the_report_says_so_and_can_count_them
     idle?(["Pool#run", POP])
 
-    assert_match(/\A1100 ms = .*^Set aside: 500 ms that 1 thread spent idle \(--idle counts it\)$/m, text_of("report", "a"))
+    assert_match(/\A1100 ms = .*^Set aside: 500 ms that 1 thread spent idle \(--idle counts it\)$/m,
+                 text_of("report", "a"))
     assert_match(/\A1600 ms = /, text_of("report", "a", "--idle"))
     assert_match(/\A600 ms = /, text_of("report", "a", "--thread", "pool"))
   end

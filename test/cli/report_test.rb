@@ -23,7 +23,9 @@ class ReportTest < ProfilerTest
     random = Random.new(3)
     60.times do
       size = 10**random.rand(-3..6)
-      save("a", build_profile { |it| %w[running blocked gvl_wait gc].each { it.time([_1], random.rand * size, state: _1) } })
+      save("a", build_profile do |rows|
+        %w[running blocked gvl_wait gc].each { |state| rows.time(%w[a], random.rand * size, state:) }
+      end)
       total, *parts = lines.first.scan(/[\d.]+/).map(&:to_r)
 
       assert_equal total, parts.sum
@@ -63,9 +65,9 @@ class ReportTest < ProfilerTest
 
   def test_source_lines_take_in_the_blocks_of_a_method
     File.write(File.join(dir, "work.rb"), "def work\r\n  list.each do\r\n    spin # \xff\r\n  end\r\nend\r\n")
-    save("a", build_profile do |it|
-      it.time(["Object#work@work.rb:2", "Array#each@<cfunc>", "block in Object#work@work.rb:3"], 30)
-      it.time(["Object#work@work.rb:2", "Object#list@work.rb:9"], 10)
+    save("a", build_profile do |rows|
+      rows.time(["Object#work@work.rb:2", "Array#each@<cfunc>", "block in Object#work@work.rb:3"], 30)
+      rows.time(["Object#work@work.rb:2", "Object#list@work.rb:9"], 10)
     end)
     rows = report("--source", "Object#work")["source"].map { _1.values_at("line", "self", "total", "source") }
 
@@ -100,10 +102,10 @@ class ReportTest < ProfilerTest
   end
 
   def test_native_frames_total_by_library_and_fold_away
-    save("a", build_profile do |it|
-      it.time(["Zlib.deflate@<cfunc>", "deflate@@/lib/libz.so.1", "memcpy@@/lib/libc.so.6"], 10)
-      it.time(["Zlib.deflate@<cfunc>", "deflate@@/lib/libz.so.1"], 30)
-      it.time(["IO#read@<cfunc>", "read@@/lib/libc.so.6", "vfs_read@@[kernel]"], 5)
+    save("a", build_profile do |rows|
+      rows.time(["Zlib.deflate@<cfunc>", "deflate@@/lib/libz.so.1", "memcpy@@/lib/libc.so.6"], 10)
+      rows.time(["Zlib.deflate@<cfunc>", "deflate@@/lib/libz.so.1"], 30)
+      rows.time(["IO#read@<cfunc>", "read@@/lib/libc.so.6", "vfs_read@@[kernel]"], 5)
     end)
 
     assert_equal({ "libz.so.1" => [30, 40], "libc.so.6" => [10, 15], "[kernel]" => [5, 5], "(Ruby)" => [0, 45] },
@@ -113,9 +115,9 @@ class ReportTest < ProfilerTest
 
   def test_memory
     sizes = { rss_start: 100 << 20, rss_end: 300 << 20, heap_start: 40 << 20, heap_end: 41 << 20 }
-    save("a", build_profile(types: [%w[wall nanoseconds], %w[alloc_space bytes]], default: "wall", **sizes) do |it|
-      it.add(%w[work], [MS, 0])
-      it.add(["fill@a.rb:7"], [0, 3 << 20], class: "String")
+    save("a", build_profile(types: [%w[wall nanoseconds], %w[alloc_space bytes]], default: "wall", **sizes) do |rows|
+      rows.add(%w[work], [MS, 0])
+      rows.add(["fill@a.rb:7"], [0, 3 << 20], class: "String")
     end)
 
     assert_includes lines, "RSS 100 MiB -> 300 MiB (+200 MiB), Ruby heap 40.0 MiB -> 41.0 MiB (+1.00 MiB)"
@@ -127,7 +129,7 @@ class ReportTest < ProfilerTest
 
   def test_a_chain_of_middleware_does_not_fill_the_table
     chain = Array.new(40) { |n| "M#{n}#call@/gems/rails-7.2.0/m.rb:1" }
-    save("a", build_profile { |it| %w[first second].each { it.time([*chain, _1, "Kernel#loop@<cfunc>"], 5) } })
+    save("a", build_profile { |rows| %w[first second].each { rows.time([*chain, _1, "Kernel#loop@<cfunc>"], 5) } })
 
     assert_equal 1, lines.grep(/M\d+#call/).size
     assert_equal 40, lines("--sort", "total", "--limit", "0").grep(/M\d+#call/).size
@@ -135,7 +137,8 @@ class ReportTest < ProfilerTest
   end
 
   def test_a_name_cannot_drive_the_terminal
-    save("a", build_profile(warning: "\e[2J") { _1.time(["a\e]0;x\a\n\u202Eb@\e[1m.rb:1"], 1, endpoint: "\e[5m\u009B") })
+    frame = "a\e]0;x\a\n\u202Eb@\e[1m.rb:1"
+    save("a", build_profile(warning: "\e[2J") { _1.time([frame], 1, endpoint: "\e[5m\u009B") })
 
     [[], %w[--by endpoint], %w[--method a --source a]].each do |options|
       refute_match(/[\e\a\u009B\u202E]/, lines(*options).join)

@@ -25,11 +25,11 @@ class DeepStackTest < ProfilerTest
   def test_speedscope
     file = JSON.parse(exported(:speedscope))
 
-    assert_equal NAMES, file.dig("profiles", 0, "samples", 0).map { file.dig("shared", "frames", _1, "name") }
+    assert_equal(NAMES, file.dig("profiles", 0, "samples", 0).map { file.dig("shared", "frames", _1, "name") })
   end
 
   def test_trace
-    assert_equal NAMES, JSON.parse(exported(:trace))["traceEvents"].select { _1["cat"] == "app" }.map { _1["name"] }
+    assert_equal(NAMES, JSON.parse(exported(:trace))["traceEvents"].select { _1["cat"] == "app" }.map { _1["name"] })
   end
 
   def test_text

@@ -13,11 +13,11 @@ class FoldedTest < ProfilerTest
   def read(text) = Profiler.load(StringIO.new(text.b))
 
   def test_counts_are_intervals_so_a_long_wait_has_its_width
-    profile = build_profile do |it|
-      it.time(%w[main wait], 430, state: "blocked")
-      it.time(["main", "work@a.rb:1"], 1.4)
-      it.time(["main", "work@a.rb:2"], 1.4, thread_name: "other")
-      it.time(%w[main brief], 0.1)
+    profile = build_profile do |rows|
+      rows.time(%w[main wait], 430, state: "blocked")
+      rows.time(["main", "work@a.rb:1"], 1.4)
+      rows.time(["main", "work@a.rb:2"], 1.4, thread_name: "other")
+      rows.time(%w[main brief], 0.1)
     end
 
     assert_equal "main;brief 1\nmain;wait 430\nmain;work 3\n", folded(profile)

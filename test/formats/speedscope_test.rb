@@ -16,7 +16,9 @@ class SpeedscopeTest < ProfilerTest
   JS
 
   def chromium = PageTestCase.chromium
-  def teardown = chromium.problems.clear # speedscope loads its own scripts and fonts
+
+  # speedscope requests its own scripts and fonts, which the page's tests would take for a fault.
+  def teardown = chromium.problems.clear
 
   # Profile name => stack => self value.
   def understood(profile, name)
@@ -28,7 +30,7 @@ class SpeedscopeTest < ProfilerTest
     chromium.call("evaluate", CATCH_SAVE)
     chromium.call("keyboard.press", "Control+s")
     file = JSON.parse(chromium.call("evaluate", "window.saved"))
-    file["profiles"].to_h { |it| [it["name"], replay(it["events"], file.dig("shared", "frames"))] }
+    file["profiles"].to_h { |saved| [saved["name"], replay(saved["events"], file.dig("shared", "frames"))] }
   end
 
   def replay(events, frames)
@@ -56,7 +58,10 @@ class SpeedscopeTest < ProfilerTest
   end
 
   def test_a_trace
-    profile = build_profile { |it| { "a" => 0, "b" => 2000 }.each { it.time(["main", _1], 2, events: [[_2, 2000]]) } }
+    profile = build_profile do |rows|
+      rows.time(%w[main a], 2, events: [[0, 2000]])
+      rows.time(%w[main b], 2, events: [[2000, 2000]])
+    end
 
     assert_includes understood(profile, "a.trace.json").values, { "main;a" => 2000, "main;b" => 2000 }
   end

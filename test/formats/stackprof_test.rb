@@ -44,7 +44,7 @@ class StackprofTest < ProfilerTest
     pprof = Pprof.new(read(mode: "cpu", interval: 500, frames:, raw: [2, 7, 8, 4], raw_lines: [2, 3, 0, 4]).to_pprof)
 
     assert_equal ["cpu", 2_000_000], [pprof.default_type, pprof.total(:cpu)]
-    assert_equal [["a", "a.rb", 3, 2], ["b", "<cfunc>", 0, 0]], pprof.samples.first.frames.map { _1.to_a.first(4) }
+    assert_equal([["a", "a.rb", 3, 2], ["b", "<cfunc>", 0, 0]], pprof.samples.first.frames.map { _1.to_a.first(4) })
   end
 
   def test_damage_is_named
@@ -53,6 +53,8 @@ class StackprofTest < ProfilerTest
 
       assert_includes error.message, "damaged"
     end
-    assert_includes assert_raises(Profiler::FormatError) { Profiler.load(StringIO.new('{"mode":"c')) }.message, "truncated"
+    assert_includes assert_raises(Profiler::FormatError) {
+      Profiler.load(StringIO.new('{"mode":"c'))
+    }.message, "truncated"
   end
 end

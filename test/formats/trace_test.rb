@@ -17,11 +17,11 @@ class TraceTest < ProfilerTest
   end
 
   def test_samples_join_as_far_as_their_stacks_agree
-    found = tracks(build_profile do |it|
-      it.time(%w[main a], 3, events: [[0, 1000], [1020, 980], [50_000, 1000]])
-      it.time(%w[main b], 9, state: "blocked", endpoint: "e", events: [[1900, 9100]])
-      it.time(["(garbage collection)"], 0.3, state: "gc", events: [[400, 300]])
-      it.time(%w[other], 1, thread_name: "worker", events: [[0, 1000]])
+    found = tracks(build_profile do |rows|
+      rows.time(%w[main a], 3, events: [[0, 1000], [1020, 980], [50_000, 1000]])
+      rows.time(%w[main b], 9, state: "blocked", endpoint: "e", events: [[1900, 9100]])
+      rows.time(["(garbage collection)"], 0.3, state: "gc", events: [[400, 300]])
+      rows.time(%w[other], 1, thread_name: "worker", events: [[0, 1000]])
     end)
 
     assert_equal [["main", 0, 11_000], ["a", 0, 2000], ["b", 2000, 9000], ["main", 50_000, 1000], ["a", 50_000, 1000]],
@@ -32,17 +32,17 @@ class TraceTest < ProfilerTest
   end
 
   def test_fibers_that_wait_at_once_get_tracks_of_their_own
-    found = tracks(build_profile { |it| %w[a b].each { it.time([_1], 50, state: "blocked", events: [[0, 50_000]]) } })
+    found = tracks(build_profile { |rows| %w[a b].each { rows.time([_1], 50, state: "blocked", events: [[0, 50_000]]) } })
 
     assert_equal [[["a", 0, 50_000]], [["b", 0, 50_000]]], found.values_at("main", "main #2")
   end
 
   def test_slices_always_nest
     random = Random.new(5)
-    profile = build_profile do |it|
+    profile = build_profile do |rows|
       400.times do
         stack = Array.new(random.rand(1..4)) { %w[a b].sample(random:) }
-        it.time(stack, 1, events: [[random.rand(300_000), random.rand(4000)]])
+        rows.time(stack, 1, events: [[random.rand(300_000), random.rand(4000)]])
       end
     end
 

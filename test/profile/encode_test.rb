@@ -83,7 +83,7 @@ class EncodeTest < ProfilerTest
   end
 
   def test_threads_can_encode_one_profile_at_once
-    profile = build_profile { |it| 3000.times { |n| it.time(["a#{n % 50}", "b#{n}"], 1) } }
+    profile = build_profile { |rows| 3000.times { |n| rows.time(["a#{n % 50}", "b#{n}"], 1) } }
 
     assert_equal [profile.to_pprof], Array.new(4) { Thread.new { profile.to_pprof } }.map(&:value).uniq
   end

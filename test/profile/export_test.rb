@@ -31,7 +31,7 @@ class ExportTest < ProfilerTest
     profile.export(Pathname(path("a.pb.gz")))
     File.open(path("b.pb.gz"), "w:UTF-16LE") { |file| refute_predicate profile.export(file), :closed? }
 
-    assert_equal [profile.to_pprof] * 2, %w[a.pb.gz b.pb.gz].map { File.binread(path(_1)) }
+    assert_equal([profile.to_pprof] * 2, %w[a.pb.gz b.pb.gz].map { File.binread(path(_1)) })
     assert_equal profile.to_pprof, profile.export(StringIO.new).string
     Tempfile.open(["a", ".folded"], dir) { |file| assert_equal exported("c.folded"), profile.export(file).open.read }
   end

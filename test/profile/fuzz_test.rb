@@ -50,9 +50,9 @@ class FuzzTest < ProfilerTest
   end
 
   def test_pprof
-    extra = build_profile(pid: 4, rate: 1.5, warning: "w", rss_start: 1, rss_end: 2) do |it|
-      it.time(["a", "read@@/lib/libc.so"], 2, events: [[0, 900], [900, 1100]], size: [3, "bytes"])
-      it.time(["b", "Thread::Queue#pop@<cfunc>"], 9, state: "blocked", thread_name: "pool", events: [[0, 9000]])
+    extra = build_profile(pid: 4, rate: 1.5, warning: "w", rss_start: 1, rss_end: 2) do |rows|
+      rows.time(["a", "read@@/lib/libc.so"], 2, events: [[0, 900], [900, 1100]], size: [3, "bytes"])
+      rows.time(["b", "Thread::Queue#pop@<cfunc>"], 9, state: "blocked", thread_name: "pool", events: [[0, 9000]])
     end
     fuzz(Zlib.gunzip(shop_profile.merge(extra).to_pprof))
   end

@@ -29,8 +29,8 @@ class LoadTest < ProfilerTest
   def test_everything_comes_back
     stats = { samples: 1, rate: 998.5, tiny: 1e-9, mode: :wall, odd: :"a b", heap: true, native: false, delta: -3,
               warning: "say \"é\" \\ a=1\n\#{x}", ruby: "" }
-    profile = build_profile(**stats) do |it|
-      it.time(["a", "a [yjit]", "read@read.c:4@/lib/libc.so.6"], 2, events: [[-5, 9], [70, 0]], bytes: [0, "bytes"])
+    profile = build_profile(**stats) do |rows|
+      rows.time(["a", "a [yjit]", "read@read.c:4@/lib/libc.so.6"], 2, events: [[-5, 9], [70, 0]], bytes: [0, "bytes"])
     end
     loaded = load_bytes(profile.to_pprof)
 

@@ -13,14 +13,15 @@ class MergeTest < ProfilerTest
     first = shop_profile(pid: 11)
     merged = read(first.merge(shop_profile(pid: 22)).merge(first, shop_profile(pid: 33)))
 
-    assert_equal [1640, 820, 820], %w[11 22 33].map { |pid| merged.total(:wall, pid:) / MS }
+    assert_equal([1640, 820, 820], %w[11 22 33].map { |pid| merged.total(:wall, pid:) / MS })
     assert_equal 18, merged.samples.size
     assert_equal contents(shop_profile), contents(first)
   end
 
   def test_counts_add_up_and_descriptions_stay_where_they_agree
     merged = shop_profile(pid: 1, mode: :wall, dropped: 2, warning: "one", rss_end: 5)
-             .merge(shop_profile(pid: 2, mode: :wall, cost_ns: 9, warning: "two", rss_end: 6), shop_profile(warning: "one"))
+             .merge(shop_profile(pid: 2, mode: :wall, cost_ns: 9, warning: "two",
+                                 rss_end: 6), shop_profile(warning: "one"))
 
     assert_equal({ samples: 18, mode: :wall, dropped: 2, warning: "one; two", cost_ns: 9 }, merged.stats)
   end
@@ -45,7 +46,7 @@ class MergeTest < ProfilerTest
   def test_different_sample_types_are_all_kept_and_the_default_is_one_that_all_have
     merged = shop_profile.merge(cpu_profile)
 
-    assert_equal [257 * MS, 820 * MS], %i[cpu wall].map { read(merged).total(_1) }
+    assert_equal([257 * MS, 820 * MS], %i[cpu wall].map { read(merged).total(_1) })
     assert_equal "cpu", read(merged).default_type
     assert_equal "only some of the merged profiles have wall", merged.stats[:warning]
   end

@@ -17,10 +17,12 @@ class TablesTest < ProfilerTest
   end
 
   def test_rewritten_labels_join_rows_and_leave_no_trace_of_the_old
-    profile = build_profile { |it| 3.times { |n| it.time(%w[a], 1, request: "r#{n}", size: [5, "bytes"]) } }
-    part = TABLES.of(profile).extract { |labels| labels.slice("size").merge("host" => "h") if labels["request"] != "r0" }
+    profile = build_profile { |rows| 3.times { |n| rows.time(%w[a], 1, request: "r#{n}", size: [5, "bytes"]) } }
+    part = TABLES.of(profile).extract do |labels|
+      labels.slice("size").merge("host" => "h") if labels["request"] != "r0"
+    end
 
-    assert_equal [[2 * MS, { "size" => 5, "host" => "h" }]], read(part).samples.map { [_1.amounts["wall"], _1.labels] }
+    assert_equal([[2 * MS, { "size" => 5, "host" => "h" }]], read(part).samples.map { [_1.amounts["wall"], _1.labels] })
     assert_includes part.label_sets.last, ["size", 5, "bytes"]
     refute_includes read(part).strings, "r1"
   end
@@ -45,7 +47,7 @@ class TablesTest < ProfilerTest
   end
 
   def test_profiles_that_are_let_go_are_collected_though_they_hold_few_objects
-    build_profile { |it| 10_000.times { |n| it.time(["a" * 200, "b#{n}" * 50], 1) } }.export(File.join(dir, "a"))
+    build_profile { |rows| 10_000.times { |n| rows.time(["a" * 200, "b#{n}" * 50], 1) } }.export(File.join(dir, "a"))
     result = assert_ruby(<<~RUBY)
       profile = Profiler.load("a")
       200.times { profile.merge }

@@ -54,14 +54,15 @@ module Profiles
   def shop_profile(**stats)
     rack = "Rack::Head#call@/srv/vendor/ruby/3.4.0/gems/rack-3.1.8/lib/rack/head.rb:15"
     total = ["<main>", rack, "Cart#total@/app/cart.rb:4"]
-    build_profile(samples: 6, **stats) do |it|
-      it.time(total, 60, endpoint: "carts#show")
-      it.time([*total, "Cart#total [yjit]@/app/cart.rb"], 105, endpoint: "carts#show")
-      it.time([*total, "Array#each@<cfunc>", "Cart#total@/app/cart.rb:6", "Cart#<=>@/app/cart.rb:9"], 45)
-      it.time(["<main>", rack, "User.find@/app/user.rb:3", "IO#read@<cfunc>"], 430, state: "blocked", endpoint: "users#show")
-      it.time(["Mailer#run", "(waiting for GVL)"], 140, state: "gvl_wait", thread_name: "mailer", gvl_holder: "main",
+    build_profile(samples: 6, **stats) do |rows|
+      rows.time(total, 60, endpoint: "carts#show")
+      rows.time([*total, "Cart#total [yjit]@/app/cart.rb"], 105, endpoint: "carts#show")
+      rows.time([*total, "Array#each@<cfunc>", "Cart#total@/app/cart.rb:6", "Cart#<=>@/app/cart.rb:9"], 45)
+      rows.time(["<main>", rack, "User.find@/app/user.rb:3", "IO#read@<cfunc>"], 430, state: "blocked",
+                                                                                    endpoint: "users#show")
+      rows.time(["Mailer#run", "(waiting for GVL)"], 140, state: "gvl_wait", thread_name: "mailer", gvl_holder: "main",
                                                         gvl_holder_endpoint: "carts#show")
-      it.time(["(garbage collection)", "(marking)"], 40, state: "gc")
+      rows.time(["(garbage collection)", "(marking)"], 40, state: "gc")
     end
   end
 

@@ -30,8 +30,8 @@ module Profiler
       private
 
       def view_options(parser)
-        parser.on("-m", "--method PATTERN", "The callers and callees of one method") { |it| options[:method] = it }
-        parser.on("--source PATTERN", "The source lines of one method") { |it| options[:source] = it }
+        parser.on("-m", "--method PATTERN", "The callers and callees of one method") { |text| options[:method] = text }
+        parser.on("--source PATTERN", "The source lines of one method") { |text| options[:source] = text }
         parser.on("--interpreted", "Hot methods that the JIT has not compiled") { options[:interpreted] = true }
         parser.on("--gvl", "Who held the GVL while others waited") { options[:gvl] = true }
       end

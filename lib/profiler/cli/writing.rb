@@ -22,7 +22,10 @@ module Profiler
 
       def write(paths, target)
         format = Formats.choose(options[:format], target)
-        raise UsageError, "pprof is binary, so it is not written to a terminal" if target == "-" && format == :pprof && out.tty?
+        if target == "-" && format == :pprof && out.tty?
+          raise UsageError,
+                "pprof is binary, so it is not written to a terminal"
+        end
 
         profile = Reporter::Selection.new(read(paths), **options, idle: true).to_profile
         return profile.export(out, format:) && 0 if target == "-"

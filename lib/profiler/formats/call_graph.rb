@@ -33,7 +33,7 @@ module Profiler
       # Takes the edge that it has used least, and of those the heaviest, so it leaves a cycle after one turn.
       def climb(node)
         path = [node]
-        used = {} #: Hash[String, Hash[String, Integer]]
+        used = {} # : Hash[String, Hash[String, Integer]]
         while (edges = @callers[node])
           raise FormatError, "its call graph is too large to rebuild" if (@steps += edges.size + 1) > MAX_STEPS
 

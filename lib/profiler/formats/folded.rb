@@ -18,7 +18,7 @@ module Profiler
 
         def read(text)
           importer = Importer.new([%w[samples count]])
-          frames = Hash.new { |known, name| known[name] = importer.frame(name) } #: Hash[String, Integer]
+          frames = Hash.new { |known, name| known[name] = importer.frame(name) } # : Hash[String, Integer]
           text.each_line(text.include?("\n") ? "\n" : "\r").with_index(1) do |line, number|
             stack, count = split(line.strip, number)
             importer.add(stack.split(";").map! { |name| frames[name] }, [count]) if stack && count
@@ -32,11 +32,12 @@ module Profiler
 
         # Stacks that differ only in their labels or lines become one.
         def sums(tables, names)
-          sums = Hash.new(0) #: Hash[String, Integer]
+          sums = Hash.new(0) # : Hash[String, Integer]
           return sums if tables.columns.empty?
 
           tables.row_stacks.zip(tables.row_values(tables.default_column)) do |stack, value|
-            sums[stack.zero? ? names.fetch(0) : tables.path(stack).map! { names[_1] }.join(";")] += value if value > 0
+            frames = stack.zero? ? [0] : tables.path(stack)
+            sums[frames.map { |frame| names[frame] }.join(";")] += value if value&.positive?
           end
           interval = Intervals.length(tables, tables.default_column)
           sums.transform_values! { |value| Intervals.count(value, interval) }

@@ -67,7 +67,7 @@ module Profiler
         while at < raw.size
           last = at + number(raw[at]) + 1
           count = number(raw[last])
-          add((at + 1...last).map { |index| frame(raw[index], line(lines[index])) }, count)
+          add(((at + 1)...last).map { |index| frame(raw[index], line(lines[index])) }, count)
           at = last + 1
         end
       end
@@ -75,14 +75,17 @@ module Profiler
       def line(value) = value.is_a?(Integer) && NUMBERS.cover?(value) ? value : 0
 
       def read_graph
-        graph = CallGraph.new
-        @frames.each_key do |id|
-          expect(entry(id)["edges"] || {}, Hash).each { |callee, count| graph.connect(id, callee, number(count)) }
-        end
+        graph = call_graph
         @frames.each_key do |id|
           graph.each_stack(id, number(entry(id)["samples"] || 0)) do |stack, count|
-            add(stack.map { |it| frame(it, 0) }, count)
+            add(stack.map { |member| frame(member, 0) }, count)
           end
+        end
+      end
+
+      def call_graph
+        @frames.each_key.with_object(CallGraph.new) do |id, graph|
+          expect(entry(id)["edges"] || {}, Hash).each { |callee, count| graph.connect(id, callee, number(count)) }
         end
       end
     end

@@ -35,7 +35,7 @@ module Profiler
       def write
         @io.write('{"displayTimeUnit":"ms","traceEvents":[')
         rows, starts, lengths = @tables.events
-        events = starts.zip(lengths, rows).sort! #: Array[untyped]
+        events = starts.zip(lengths, rows).sort! # : Array[untyped]
         events.group_by { |_start, _length, row| ThreadLabels.key(@labels[row]) }.each_value { write_thread(_1) }
         @io.write("\n]}\n")
       end
@@ -60,12 +60,14 @@ module Profiler
       end
 
       def write_tracks(pid, title, events, slack)
-        tracks = [] #: Array[Track]
+        tracks = [] # : Array[Track]
         events.each do |start, length, row|
-          track = tracks.find { |it| it.free_at?(start) } || tracks.push(Track.new(slack)).fetch(-1)
+          track = tracks.find { |known| known.free_at?(start) } || tracks.push(Track.new(slack)).fetch(-1)
           track.add(start, start + length, yield(row))
         end
-        tracks.each_with_index { |track, index| write_track(pid, index.zero? ? title : "#{title} ##{index + 1}", track) }
+        tracks.each_with_index do |track, index|
+          write_track(pid, index.zero? ? title : "#{title} ##{index + 1}", track)
+        end
       end
 
       def write_track(pid, title, track)

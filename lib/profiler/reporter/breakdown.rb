@@ -66,7 +66,7 @@ module Profiler
       end
 
       def label_rows
-        rows = {} #: Hash[String, row]
+        rows = {} # : Hash[String, row]
         @selection.sum_by_labels { |labels| [name_of(labels), Summary.state(labels)] }.each do |(name, state), sum|
           row = rows[name] ||= { name:, total: 0 }
           row[:total] += sum

@@ -60,7 +60,7 @@ module Profiler
       def rows(order)
         was = index(@was, pair.before)
         now = index(@now, pair.after)
-        nothing = { self: 0, total: 0 } #: row
+        nothing = { self: 0, total: 0 } # : row
         all = (was.keys | now.keys).map { |key| compare(was.fetch(key, nothing), now.fetch(key, nothing), order) }
         all.reject { |row| row[:change].zero? }.sort_by { |row| [-row[:change].abs, row[:name]] }
       end

@@ -20,7 +20,9 @@ module Profiler
       end
 
       def hidden?(site)
-        (@options[:native] == false && site.origin.native?) || patterns(:hide)&.any? { |it| it.site?(site) } ||
+        (@options[:native] == false && site.origin.native?) || patterns(:hide)&.any? do |pattern|
+          pattern.site?(site)
+        end ||
           (@options[:app] && site.kind != :app && site.kind != :gc)
       end
 
@@ -31,7 +33,9 @@ module Profiler
 
       def thread?(set)
         wanted = patterns(:threads)
-        wanted.nil? || wanted.any? { |it| it.text == set["thread_id"].to_s || it.match?(set["thread_name"].to_s) }
+        wanted.nil? || wanted.any? do |pattern|
+          pattern.text == set["thread_id"].to_s || pattern.match?(set["thread_name"].to_s)
+        end
       end
 
       def narrow(chosen, option, wanted)

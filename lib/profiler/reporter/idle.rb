@@ -68,7 +68,7 @@ module Profiler
 
       # Thread => its time blocked, and the rest.
       def thread_times
-        times = {} #: Hash[untyped, Array[Integer]]
+        times = {} # : Hash[untyped, Array[Integer]]
         @selection.all_values("wall").each_with_index do |wall, row|
           labels = @selection.labels_of(row)
           (times[ThreadLabels.key(labels)] ||= [0, 0])[labels["state"] == "blocked" ? 0 : 1] += wall

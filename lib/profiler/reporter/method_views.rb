@@ -60,7 +60,11 @@ module Profiler
 
       # Line => self and total, for the method and the blocks in it.
       def line_sums
-        groups = @selection.group { |site| own?(site) ? site.line : :other unless site.kind == :jit }
+        groups = @selection.group do |site|
+          unless site.kind == :jit
+            own?(site) ? site.line : :other
+          end
+        end
         selves, totals = @selection.tables.totals(groups.ids, @selection.weights)
         lines = groups.each_id.reject { |id| groups.keys[id] == :other || totals[id].zero? }
         lines.to_h { |id| [groups.keys[id], [selves[id], totals[id]]] }
@@ -73,8 +77,8 @@ module Profiler
       def shown_lines(sampled, text)
         return sampled.sort if sampled.empty?
 
-        near = sampled.flat_map { |line| (line - CONTEXT..line + CONTEXT).to_a } << @site.start_line
-        (sampled | near.select { |line| line.between?([@site.start_line, 1].max, text.size) }).sort
+        near = sampled.flat_map { |line| ((line - CONTEXT)..(line + CONTEXT)).to_a } << @site.start_line
+        (sampled | near.grep([@site.start_line, 1].max..text.size)).sort
       end
 
       # The path comes from the profile, so it may name anything.

@@ -39,7 +39,7 @@ module Profiler
       def counted? = before.unit != after.unit
 
       def choose_types(tables)
-        defaults = tables.map { |it| it.columns.at(it.default_column).to_a }
+        defaults = tables.map { |side| side.columns.at(side.default_column).to_a }
         names = defaults.map { |column| column.at(0) }
         shared = shared_type(tables, names)
         return [shared, shared] if shared
@@ -52,7 +52,7 @@ module Profiler
       def shared_type(tables, defaults)
         wanted = [*([HEAP, "alloc_space"] if @options[:by] == "class"), *defaults.reverse, "cpu"]
         wanted.delete("samples") unless defaults.all?("samples")
-        wanted.find { |type| type && tables.all? { |it| it.column(type) } }
+        wanted.find { |type| type && tables.all? { |side| side.column(type) } }
       end
     end
   end

@@ -41,7 +41,7 @@ module Profiler
       def sum_by_labels
         sums = labels.map { 0 }
         weights.each_with_index { |weight, row| sums[row_labels[row]] += weight }
-        found = Hash.new(0) #: Hash[untyped, Integer]
+        found = Hash.new(0) # : Hash[untyped, Integer]
         sums.each_with_index { |sum, set| found[yield(labels[set])] += sum unless sum.zero? }
         found
       end

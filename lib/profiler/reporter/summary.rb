@@ -22,8 +22,9 @@ module Profiler
       def warnings = Stats.warnings(@stats)
 
       def facts
+        stats = @stats.reject { |_key, value| value.is_a?(Float) && !value.finite? }
         { type: @selection.type, unit: @selection.unit, total: @selection.total, states:, jit_percent:, idle:,
-          types: @selection.tables.columns.to_h, stats: @stats.reject { |_key, it| it.is_a?(Float) && !it.finite? } }
+          types: @selection.tables.columns.to_h, stats: }
       end
 
       private

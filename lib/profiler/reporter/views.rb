@@ -11,7 +11,8 @@ module Profiler
 
       # The sample type that a view calls for, or nil for the profile's default.
       def self.type_for(profile, options)
-        wanted = [("wall" if options[:gvl]), ("cpu" if options[:interpreted]), *(MEMORY.keys if options[:by] == "class")]
+        wanted = [("wall" if options[:gvl]), ("cpu" if options[:interpreted]),
+                  *(MEMORY.keys if options[:by] == "class")]
         wanted.find { |type| type && Tables.of(profile).column(type) }
       end
 
@@ -86,7 +87,7 @@ module Profiler
 
       def labels(breakdown)
         @selection.check_label(breakdown.label) unless breakdown.by == "thread"
-        states = @selection.type == "wall" ? STATE_COLUMNS : {} #: Hash[Symbol, Symbol]
+        states = @selection.type == "wall" ? STATE_COLUMNS : {} # : Hash[Symbol, Symbol]
         rows = sorted(breakdown.rows, :total).map { |row| states.transform_values { 0 }.merge(row) }
         table(breakdown.key, "By #{breakdown.label}", { total: :share, **states, name: :name }, rows)
       end
