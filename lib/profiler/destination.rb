@@ -35,7 +35,8 @@ module Profiler
 
       def replace(path)
         partial = File.join(File.dirname(path), ".profiler-#{Random.urandom(8).unpack1("H*")}.tmp")
-        File.open(partial, File::WRONLY | File::CREAT | File::EXCL, binmode: true) do |file|
+        File.open(partial, File::WRONLY | File::CREAT | File::EXCL) do |file|
+          file.binmode
           file.chmod(File.stat(path).mode) if File.file?(path)
           yield file
         end

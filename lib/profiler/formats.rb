@@ -11,8 +11,8 @@ module Profiler
     WRITERS = { html: :HTML, folded: :Folded, speedscope: :Speedscope, trace: :Trace, text: :Text }.freeze
     NAMES = [:pprof, *WRITERS.keys].freeze
 
-    WRITERS.each { |name, constant| autoload constant, File.expand_path("formats/#{name}", __dir__) }
-    autoload :Stackprof, File.expand_path("formats/stackprof", __dir__)
+    WRITERS.each { |name, constant| autoload constant, "#{__dir__}/formats/#{name}" }
+    autoload :Stackprof, "#{__dir__}/formats/stackprof"
 
     class << self
       # The format that was asked for, else the one that the path's extension stands for, else pprof.

@@ -25,7 +25,7 @@ module Profiler
       def files(paths, &load)
         return call(paths.map(&load)) if paths.size <= BATCH
 
-        call(paths.each_slice((paths.size / BATCH.to_f).ceil.clamp(BATCH..)).map { |slice| files(slice, &load) })
+        call(paths.each_slice([(paths.size / BATCH) + 1, BATCH].max).map { |slice| files(slice, &load) })
       end
 
       private
@@ -36,12 +36,14 @@ module Profiler
         leader = sources.find { |source| common.include?(source.default_type) } || sources.fetch(0)
         target.default_type = leader.default_type
         Stats.foreign(sources.flat_map(&:comments)).uniq.each { |text| target.add_comment(text) }
-        target.set_period(*leader.period).set_times(*times(sources))
+        target.period = leader.period
+        span(target, sources)
       end
 
       # As pprof has it: the earliest start, and the durations added up.
-      def times(sources)
-        [sources.map(&:time_nanos).reject(&:zero?).min || 0, sources.sum(&:duration_nanos).clamp(0, (1 << 63) - 1)]
+      def span(target, sources)
+        target.set_times(sources.map(&:time_nanos).reject(&:zero?).min || 0,
+                         sources.sum(&:duration_nanos).clamp(0, (1 << 63) - 1))
       end
 
       # Every type is kept. Returns the names of those that all sides have.

@@ -8,7 +8,7 @@ require_relative "tables"
 # Reading profiles, which loads on first use.
 module Profiler
   { Catalog: "catalog", Loader: "loader", Merge: "merge", Origin: "origin" }.each do |name, file|
-    autoload name, File.expand_path(file, __dir__)
+    autoload name, "#{__dir__}/#{file}"
     private_constant name
   end
 

@@ -64,7 +64,7 @@ module Profiler
       end
 
       def parse_comment(text)
-        stats = text.scan(PAIR).to_h { |key, value| [key.to_sym, undump(value)] }
+        stats = text.scan(PAIR).to_h { |key, value| [key.to_s.to_sym, undump(value.to_s)] }
         format = count(stats.delete(:format))
         raise FormatError, "it has format #{format}, and needs a newer version of profiler" if format > FORMAT
 

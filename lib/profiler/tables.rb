@@ -10,6 +10,10 @@ module Profiler
     # As in pprof, the last column stands in when none is named.
     def default_column = column(default_type) || (columns.size - 1)
 
+    def period=(period)
+      set_period(period[0], period[1], period[2])
+    end
+
     def labels = label_sets.map { |set| set.to_h { |key, value| [key, value] } }
 
     def extract(types: columns.map(&:first), **options, &relabel)
@@ -17,7 +21,8 @@ module Profiler
       target = Tables.create
       types.each { |type| target.add_column(type, units.fetch(type)) }
       target.default_type = default_type if types.include?(default_type)
-      target.set_period(*period).set_times(time_nanos, duration_nanos).copy(self, **options, &relabel)
+      target.period = period
+      target.set_times(time_nanos, duration_nanos).copy(self, **options, &relabel)
     end
 
     def copy(source, rows: nil, max_depth: nil, timeline: true, &relabel)

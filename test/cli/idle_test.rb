@@ -26,6 +26,8 @@ class IdleTest < ProfilerTest
     assert idle?(["Puma::Reactor#select_loop@#{PUMA}", "NIO::Selector#select@<cfunc>"])
     assert idle?(["Puma::Single#run@#{PUMA}", "Thread#join@<cfunc>"], thread_name: "main")
     assert idle?(["Sidekiq::Processor#fetch", *["Redis#call"] * 20, "IO#wait_readable@<cfunc>"])
+    assert idle?(["Puma::ThreadPool#spawn_thread@#{PUMA}", "(off CPU)"])
+    assert idle?(["start!@#{PUMA}", "sleep@#{PUMA}"])
     assert idle?(["Heartbeat#run", SLEEP], milliseconds: 1000, busy: 1)
   end
 

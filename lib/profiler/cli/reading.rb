@@ -32,7 +32,7 @@ module Profiler
       def display_options(parser)
         parser.on("-b", "--by WHAT", "Sum by method, line, file, gem, library, thread, class,",
                   "endpoint or any other label") { |by| options[:by] = utf8(by) }
-        parser.on("-s", "--sort ORDER", %i[self total], "self or total") { |order| options[:sort] = order }
+        parser.on("-s", "--sort ORDER", %w[self total], "self or total") { |order| options[:sort] = order.to_sym }
         parser.on("-n", "--limit ROWS", /\A\d{1,9}\z/, "Rows in a table (default: 15; 0 for all)") do |rows|
           options[:limit] = rows.to_i
         end
@@ -47,13 +47,13 @@ module Profiler
         parser.on("--no-native", "Charge C and kernel frames to their Ruby callers") { options[:native] = false }
       end
 
-      def list_option(parser, key, *definition) = parser.on(*definition) { |text| (options[key] ||= []) << text }
+      def list_option(parser, key, *definition) = parser.on(*definition) { |text| options[key] = [*options[key], text] }
 
       def add_label(pair)
         key, sign, value = pair.partition("=")
         raise UsageError, "--label takes KEY=VALUE, not #{pair}" if sign.empty?
 
-        ((options[:labels] ||= {})[key] ||= []) << value
+        options[:labels] = options[:labels].to_h.merge(key => [value]) { |_key, known, added| known + added }
       end
 
       def report_options = options[:json] ? { limit: 0, **options } : options

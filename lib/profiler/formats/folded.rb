@@ -17,11 +17,11 @@ module Profiler
         end
 
         def read(text)
-          importer = Importer.new([%w[samples count]])
+          importer = Importer.new([Importer::SAMPLES])
           frames = Hash.new { |known, name| known[name] = importer.frame(name) } # : Hash[String, Integer]
           text.each_line(text.include?("\n") ? "\n" : "\r").with_index(1) do |line, number|
             stack, count = split(line.strip, number)
-            importer.add(stack.split(";").map! { |name| frames[name] }, [count]) if stack && count
+            importer.add(stack.split(";").map { |name| frames[name] }, [count]) if stack && count
           end
           raise FormatError, "it holds no stacks" if importer.empty?
 

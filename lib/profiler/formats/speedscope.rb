@@ -56,7 +56,7 @@ module Profiler
 
       def write_thread(io, title, rows)
         weights = rows.map { |row| @values[row] }
-        head = { type: "sampled", name: title, unit: UNITS.include?(@unit) ? @unit : "none", startValue: 0,
+        head = { type: "sampled", name: title, unit: UNITS.find { |unit| unit == @unit } || "none", startValue: 0,
                  endValue: weights.sum, weights: weights }
         io.write(JSON.generate(head).chop, ',"samples":[')
         rows.each_slice(1000).with_index do |slice, index|

@@ -25,7 +25,7 @@ module Profiler
 
         @ids = {}
         @type, @unit, @weight = measure
-        @importer = Importer.new([%w[samples count], [@type, @unit]].uniq)
+        @importer = Importer.new(@type == "samples" ? [Importer::SAMPLES] : [Importer::SAMPLES, [@type, @unit]])
         @importer.tables.set_period(@type, @unit, @weight)
       end
 

@@ -27,7 +27,7 @@ module Profiler
         @groups = Catalog.new(tables).group { |site| [site.name, site.kind] }
         @labels = tables.labels.then { |sets| tables.row_labels.map { |set| sets[set] } }
         @stacks = tables.row_stacks
-        @slack = tables.period.last.clamp(1_000_000..) / 1000
+        @slack = [tables.period[2] / 1000, 1000].max
         @track_count = 0
         @separator = ""
       end
@@ -52,7 +52,7 @@ module Profiler
         write_tracks(pid, "#{title}: GC", pauses, 0) { |row| stack(row) }
       end
 
-      def stack(row) = @tables.path(@stacks[row]).map! { |frame| @groups.keys[@groups.ids[frame]] }
+      def stack(row) = @tables.path(@stacks[row]).map { |frame| @groups.keys[@groups.ids[frame]] }
 
       def state(row)
         endpoint, state = @labels[row].values_at("endpoint", "state")

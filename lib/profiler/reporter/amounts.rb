@@ -8,6 +8,7 @@ module Profiler
         "nanoseconds" => [["s", 10**9, 10**10], ["ms", 10**6, 10**4], ["us", 1000, 0]],
         "bytes" => [["GiB", 1 << 30, 1 << 30], ["MiB", 1 << 20, 1 << 20], ["KiB", 1024, 1024], ["B", 1, 0]]
       }.freeze
+      POWERS = [1, 10, 100].freeze
 
       class << self
         def text(value, unit)
@@ -21,9 +22,9 @@ module Profiler
         # "820 ms = 210 CPU + 610 blocked". The parts are rounded so that they do add up.
         def equation(parts, unit)
           name, size, digits = scale(parts.values.sum, unit)
-          steps = apportion(parts.values.map { |value| value * (10**digits).to_i }, size)
+          steps = apportion(parts.values.map { |value| value * POWERS[digits] }, size)
           terms = [steps.sum, *steps].zip([name, *parts.keys]).map do |count, word|
-            format("%<count>.#{digits}f %<word>s", count: count.fdiv(10**digits), word:).strip
+            format("%<count>.#{digits}f %<word>s", count: count.fdiv(POWERS[digits]), word:).strip
           end
           "#{terms.first} = #{terms.drop(1).join(" + ")}"
         end

@@ -67,10 +67,11 @@ module Profiler
 
       def label_rows
         rows = {} # : Hash[String, row]
-        @selection.sum_by_labels { |labels| [name_of(labels), Summary.state(labels)] }.each do |(name, state), sum|
+        sums = @selection.sum_by_labels { |labels| [name_of(labels), Summary.state(labels).to_sym] }
+        sums.each do |(name, state), sum|
           row = rows[name] ||= { name:, total: 0 }
           row[:total] += sum
-          row[state.to_sym] = sum if @selection.type == "wall"
+          row[state] = sum if @selection.type == "wall"
         end
         rows.values
       end

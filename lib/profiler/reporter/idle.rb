@@ -6,7 +6,8 @@ module Profiler
     # A wait inside a request, a job or a span is never one of them.
     class Idle
       FOR_WORK = /Queue#(?:pop|shift|deq)\z|ConditionVariable#wait\z|Mutex#sleep\z/
-      FOR_ANYTHING = /[#.](?:sleep|select|accept|join|wait|wait_readable|wait2|waitpid2?)\z/
+      # Where Ruby reports no thread events, a wait is only (off CPU), or a name without its class.
+      FOR_ANYTHING = /(?:\A|[#.])(?:sleep|select|accept|join|pop|wait|wait_readable|wait2|waitpid2?|\(off CPU\))\z/
       SERVER_LOOPS = /\A(?:Puma::(?:Single|Cluster|Cluster::Worker)#run|Sidekiq::CLI#run|Sidekiq::Processor#fetch)\z/
       WORK_LABELS = %w[endpoint job span_id].freeze
 

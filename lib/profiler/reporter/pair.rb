@@ -50,7 +50,8 @@ module Profiler
 
       # `samples` is no measure of time, so it is used only when neither profile has anything better.
       def shared_type(tables, defaults)
-        wanted = [*([HEAP, "alloc_space"] if @options[:by] == "class"), *defaults.reverse, "cpu"]
+        wanted = [*defaults.reverse, "cpu"]
+        wanted.unshift(HEAP, "alloc_space") if @options[:by] == "class"
         wanted.delete("samples") unless defaults.all?("samples")
         wanted.find { |type| type && tables.all? { |side| side.column(type) } }
       end

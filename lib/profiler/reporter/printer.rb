@@ -62,7 +62,9 @@ module Profiler
       end
 
       def cell(table, row, key, style)
-        value = key == :place ? place(row) : row[key]
+        return place(row).to_s if key == :place
+
+        value = row[key]
         return style == :percent ? "new" : "" if value.nil?
 
         case style

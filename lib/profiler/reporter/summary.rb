@@ -44,7 +44,7 @@ module Profiler
         return "#{amount(@selection.total)} #{NOUNS.fetch(@selection.type) { "of #{_1}" }}" unless timed?
 
         # A thread uses a little CPU on its way into and out of a wait.
-        parts = states.transform_keys(STATES)
+        parts = states.transform_keys { |state| STATES.fetch(state) }
         parts = { "CPU" => @selection.total - parts["GC"], "GC" => parts["GC"] } if @selection.type == "cpu"
         Amounts.equation(parts, @selection.unit)
       end

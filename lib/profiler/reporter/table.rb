@@ -7,8 +7,8 @@ module Profiler
     class Table
       attr_reader :key, :title, :columns, :rows, :unit, :whole, :limit, :empty
 
-      # `limit` caps the rows shown, and `empty` is what to say when there are none.
-      def initialize(key, title, columns, rows, unit:, whole:, limit: nil, empty: "nothing")
+      # `limit` caps the rows shown unless it is 0, and `empty` is what to say when there are none.
+      def initialize(key, title, columns, rows, unit:, whole:, limit: 0, empty: "nothing")
         @key = key
         @title = title
         @columns = columns
@@ -19,7 +19,7 @@ module Profiler
         @empty = empty
       end
 
-      def to_a = limit&.positive? ? rows.first(limit) : rows
+      def to_a = limit.zero? ? rows : rows.first(limit)
     end
   end
 end

@@ -11,8 +11,8 @@ module Profiler
 
       # The sample type that a view calls for, or nil for the profile's default.
       def self.type_for(profile, options)
-        wanted = [("wall" if options[:gvl]), ("cpu" if options[:interpreted]),
-                  *(MEMORY.keys if options[:by] == "class")]
+        wanted = [("wall" if options[:gvl]), ("cpu" if options[:interpreted])]
+        wanted.concat(MEMORY.keys) if options[:by] == "class"
         wanted.find { |type| type && Tables.of(profile).column(type) }
       end
 
