@@ -11,6 +11,8 @@ module Profiler
     MADE_UP = { "(garbage collection)" => :gc, "(marking)" => :gc, "(sweeping)" => :gc,
                 "(waiting for GVL)" => :waiting, "(off CPU)" => :waiting }.freeze
     GEM = %r{\A.*/(?:bundler/gems/([^/]+)-\h{12}|gems/([^/]+?)-\d+(?:\.\w+)+(?:-[^/]+)?)/}m
+    # Installed with `path:`, this gem has no version in its path.
+    OURS = %r{/lib/profiler(?:/|\.rb\z)}
     STDLIB = %r{\A<internal:|/lib(?:64)?/(?:[\w-]+/)?ruby/(?:\d+\.\d+|site_ruby/|vendor_ruby/)|\A/usr/share/ruby/}
 
     # `name` is the gem's or the library's, and nil for the other kinds.
@@ -23,7 +25,7 @@ module Profiler
         return of_library(library) if library && !file.end_with?(".rb", "<cfunc>")
         return new(MADE_UP.fetch(name, :other)) if file.empty? && name.start_with?("(") && name.end_with?(")")
 
-        of_file(file)
+        name.include?("Profiler") && OURS.match?(file) ? new(:gem, "profiler") : of_file(file)
       end
 
       private

@@ -19,6 +19,14 @@ class ReportTest < ProfilerTest
     assert_equal "6 samples", lines("--type", "samples").first
   end
 
+  def test_it_says_when_gvl_waits_could_not_be_seen
+    { "3.1.2" => 1, "3.10.0" => 0 }.each do |ruby, count|
+      save("a", shop_profile(ruby:))
+
+      assert_equal count, lines.grep(/count as blocked/).size
+    end
+  end
+
   def test_the_line_adds_up_whatever_the_rounding
     random = Random.new(3)
     60.times do
@@ -79,7 +87,7 @@ class ReportTest < ProfilerTest
   end
 
   def test_interpreted_methods_and_gvl_holders
-    assert_equal({ "Cart#total" => [60, 105], "Cart#<=>" => [45, 0] },
+    assert_equal({ "Cart#<=>" => [45, 0] },
                  times(report("--interpreted")["interpreted"], "interpreted", "compiled"))
     assert_equal [{ "name" => "main", "endpoint" => "carts#show", "total" => 140 * MS }], report("--gvl")["gvl_holders"]
   end
@@ -98,7 +106,7 @@ class ReportTest < ProfilerTest
     assert_equal({ "User.find" => 430, "Cart#total" => 165, "Mailer#run" => 140, "Cart#<=>" => 45, "(marking)" => 40 },
                  times(report("--app")["methods"], "self").reject { |_name, time| time.zero? })
     assert_equal 210, times(report("--hide", "Cart|Array")["methods"], "self")["Rack::Head#call"]
-    assert_equal({ "(no frame)" => 820 }, times(report("--hide", ".")["methods"], "self"))
+    assert_equal({ "(other code)" => 820 }, times(report("--hide", ".")["methods"], "self"))
   end
 
   def test_native_frames_total_by_library_and_fold_away

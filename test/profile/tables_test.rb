@@ -66,6 +66,7 @@ class TablesTest < ProfilerTest
       ["A#b", "/home/u/.rvm/gems/ruby-3.3.0/gems/http-2-1.0.0/lib/a.rb"] => [:gem, "http-2"],
       ["A#b", "/v/bundler/gems/rails-0123456789ab/activesupport/lib/a.rb"] => [:gem, "rails"],
       ["A#b", "/usr/lib/ruby/3.1.0/set.rb"] => [:stdlib, nil], ["A#b", "<internal:kernel>"] => [:stdlib, nil],
+      ["Profiler.run", "/src/profiler/lib/profiler.rb"] => [:gem, "profiler"],
       ["A#b", "<cfunc>"] => [:c, nil], ["A#b [zjit]", "a.rb"] => [:jit, nil], ["(sweeping)", ""] => [:gc, nil],
       ["(off CPU)", ""] => [:waiting, nil], ["(dropped)", ""] => [:other, nil],
       ["deflate", "deflate.c", "/lib/libz.so.1"] => [:native, "libz.so.1"], ["read", "", "[kernel]"] => [:kernel, nil]

@@ -28,7 +28,7 @@ module Profiler
 
       def describe(group)
         site = groups.sites[group]
-        return { name: groups.keys[group] || "(no frame)" } if group.zero? || !%w[method line].include?(by)
+        return { name: groups.keys[group] || "(other code)" } if group.zero? || !%w[method line].include?(by)
 
         line = by == "line" ? site.line : site.start_line
         { name: site.name, file: site.file, line:, kind: site.kind, owner: site.origin.name }.compact

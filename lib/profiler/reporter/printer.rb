@@ -94,7 +94,7 @@ module Profiler
         return row[:owner] if file.empty? || row[:kind] == :c
 
         short = case row[:kind]
-                when :gem then file.sub(Origin::GEM, "").delete_prefix("lib/").prepend("#{row[:owner]}: ")
+                when :gem then "#{row[:owner]}: #{file.sub(Origin::GEM, "/").sub(%r{\A(?:.*?/lib)?/}, "")}"
                 when :stdlib then file.sub(%r{\A.*/ruby/\d[^/]*/}, "")
                 else file.delete_prefix(@here)
                 end

@@ -18,7 +18,7 @@ module Profiler
         @stats = selection.profile.stats
       end
 
-      def lines = [headline, jit_line, filter_line, idle_line, memory_line].compact
+      def lines = [headline, jit_line, gvl_line, filter_line, idle_line, memory_line].compact
       def warnings = Stats.warnings(@stats)
 
       def facts
@@ -64,6 +64,14 @@ module Profiler
       def jit_line
         share = jit_percent
         share && (share.zero? ? "No time in JIT code" : "#{share.round(1)}% of CPU time in JIT code")
+      end
+
+      # The Ruby that made the profile, which need not be this one.
+      def gvl_line
+        return unless @selection.type == "wall" && @stats[:ruby].to_s.start_with?("3.1.")
+        return if @selection.labels.filter_map { |set| set["thread_id"] }.uniq.size < 2
+
+        "Ruby 3.1 does not report waits for the GVL, so they count as blocked"
       end
 
       def filter_line

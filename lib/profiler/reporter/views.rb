@@ -92,11 +92,13 @@ module Profiler
         table(breakdown.key, "By #{breakdown.label}", { total: :share, **states, name: :name }, rows)
       end
 
+      # Compiled code spends much of its time in the VM's own C, where a sample has no JIT mark. So a small share of
+      # marked time is enough to show that a method is compiled.
       def interpreted
         compiled = compiled_times
         rows = Breakdown.new(@selection, "method").rows.filter_map do |row|
           time = compiled[row.values_at(:name, :file)] || compiled[[row[:name], ""]] || 0
-          next unless Origin::RUBY.include?(row[:kind]) && row[:self] > time
+          next unless Origin::RUBY.include?(row[:kind]) && row[:self] > time * 20
 
           row.merge(interpreted: row[:self] - time, compiled: time)
         end
