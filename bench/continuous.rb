@@ -48,8 +48,9 @@ end
 runs = Bench.sink do |address|
   Dir.mktmpdir do |dir|
     PumaServer.run(dir:, env: { "SHOP_CONFIG" => switch(address) }, ruby: [RbConfig.ruby]) do |server|
-      Bench.interleave({ off: -> { load_test(server) }, on: -> { profiled_load_test(server) } },
-                       rounds: ROUNDS, measure: :result)
+      # Leaving the block kills Puma, whose graceful stop can hang on Ruby 3.3 and 3.4 with or without a profiler.
+      break Bench.interleave({ off: -> { load_test(server) }, on: -> { profiled_load_test(server) } },
+                             rounds: ROUNDS, measure: :result)
     end
   end
 end
