@@ -10,6 +10,9 @@ require_relative "support/sink"
 
 def now = Process.clock_gettime(Process::CLOCK_MONOTONIC)
 
+# Threads inherit this. On a shared core, the wait would also count work that is done without the GVL.
+def move_to_core(core) = system("taskset", "-pc", core.to_s, Process.pid.to_s, out: File::NULL, exception: true)
+
 def serve(seconds)
   finish = now + seconds
   while now < finish
@@ -35,18 +38,26 @@ def longest_wait
   longest * 1000
 end
 
-waits = Bench.sink do |address|
-  Dir.mktmpdir do |dir|
-    Dir.chdir(dir) { require_relative "../test/support/shop/app" }
-    serve(1)
-    Profiler::Continuous.start(application_name: "shop", server_address: address, interval: 1000, upload_every: 1.25)
-    Array.new(16) { serve(1) || longest_wait }.tap { Profiler::Continuous.stop }
-  end
+def waits(address, count, seconds)
+  move_to_core(1)
+  Profiler::Continuous.start(application_name: "shop", server_address: address, interval: 1000,
+                             upload_every: seconds * 1.25)
+  move_to_core(0)
+  Bench::Series.new(Array.new(count) { serve(seconds) || longest_wait })
+ensure
+  Profiler::Continuous.stop
 end
 
 Bench.table("The GVL during a flush") do |table|
-  later = Bench::Series.new(waits.drop(1))
-  table.row "longest hold of a flush", later, unit: "ms", at_most: 2
-  table.row "longest hold of #{later.values.size} flushes", later.values.max, unit: "ms", at_most: 2
-  table.row "longest hold of the first flush", waits.first, unit: "ms"
+  Bench.sink do |address|
+    Dir.mktmpdir { |dir| Dir.chdir(dir) { require_relative "../test/support/shop/app" } }
+    serve(1)
+    # During the first flushes, the JIT compiles the code that makes them, and holds the GVL to do so.
+    first = waits(address, 100, 0.04)
+    later = waits(address, 12, 1)
+    table.row "longest hold of the first 100, small, flushes", first.values.max, unit: "ms"
+    table.row "longest hold of a later flush", later, unit: "ms", at_most: 2
+    table.row "longest hold of #{later.values.size} later flushes", later.values.max, unit: "ms", at_most: 2
+  end
+  move_to_core("0,1")
 end

@@ -74,6 +74,18 @@ class FailureTest < ContinuousCase
     assert_equal server.requests.size, server.requests.uniq(&:body).size
   end
 
+  def test_a_handshake_that_hangs_times_out_and_leaves_no_thread
+    TCPServer.open("127.0.0.1", 0) do |silent|
+      result = run_script(<<~RUBY, env: { "ADDRESS" => "https://127.0.0.1:#{silent.addr[1]}" })
+        start(timeout: 0.1, upload_every: 600)
+        Continuous.stop
+        sleep 0.01 while Thread.list.size > 1
+      RUBY
+
+      assert_includes result.err, "no connection within 0.1 s"
+    end
+  end
+
   def test_a_hang_holds_up_neither_the_app_nor_its_exit
     server { :hang }
     result = run_script(<<~RUBY)

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "../background"
+
 module Profiler
   module Continuous
     # One HTTP connection, kept between uploads, since a TLS handshake holds the GVL. For one thread at a time.
@@ -12,6 +14,21 @@ module Profiler
 
       # Under the 60 s after which most load balancers close an idle connection.
       KEEP_ALIVE = 50
+
+      # Net::HTTP bounds a connect with Timeout, whose thread would stay for good, and be in every profile.
+      module BoundedConnect
+        private
+
+        def connect
+          opener = Background.thread("connect") do
+            Thread.current.report_on_exception = false
+            super()
+          end
+          opener.join(read_timeout) or raise Net::OpenTimeout, "no connection within #{read_timeout} s"
+        ensure
+          opener&.kill
+        end
+      end
 
       def initialize(settings)
         @settings = settings
@@ -92,7 +109,8 @@ module Profiler
         proxy = uri.find_proxy
         user, password = [proxy&.user, proxy&.password].map { |text| text && Settings.unescape(text) }
         http = Net::HTTP.new(uri.hostname.to_s, uri.port, proxy&.hostname, proxy&.port, user, password)
-        http.open_timeout = http.read_timeout = http.write_timeout = @settings.timeout
+        http.extend(BoundedConnect).open_timeout = nil
+        http.read_timeout = http.write_timeout = @settings.timeout
         http.keep_alive_timeout = KEEP_ALIVE
         if uri.scheme == "https"
           http.use_ssl = true

@@ -29,16 +29,16 @@ module Profiler
         @tally = tally
       end
 
-      def each(profile, &)
+      def of(profile)
         source = Tables.of(profile)
         replacements, sets = @labels.rewrite(source)
-        KINDS.each do |kind|
+        KINDS.flat_map do |kind|
           columns = kind.types.filter_map { |type| source.column(type) }
-          next if columns.empty?
+          next [] if columns.empty?
 
           tables = header(kind, source, columns)
           tables.__send__(:copy_rows, source, columns, nil, sets, replacements, MAX_DEPTH, false)
-          split(kind.name, tables, &)
+          split(kind.name, tables)
         end
       end
 
@@ -51,23 +51,21 @@ module Profiler
         tables.set_times(source.time_nanos, source.duration_nanos)
       end
 
-      def split(name, tables, &)
-        return if tables.row_count.zero?
-        return halve(name, tables, &) if tables.row_count > MAX_SAMPLES
+      def split(name, tables)
+        return [] if tables.row_count.zero?
+        return halve(name, tables) if tables.row_count > MAX_SAMPLES
 
         pprof = tables.encode([])
-        if inflated_size(pprof) <= MAX_BYTES
-          yield Part.new(name, pprof, tables.time_nanos / 1e9, tables.duration_nanos / 1e9)
-        else
-          halve(name, tables, &)
-        end
+        return halve(name, tables) if inflated_size(pprof) > MAX_BYTES
+
+        [Part.new(name, pprof, tables.time_nanos / 1e9, tables.duration_nanos / 1e9)]
       end
 
-      def halve(name, tables, &)
+      def halve(name, tables)
         count = tables.row_count
         return too_large if count == 1
 
-        [1..(count / 2), ((count / 2) + 1)..count].each { |rows| split(name, tables.extract(rows: rows.to_a), &) }
+        [1..(count / 2), ((count / 2) + 1)..count].flat_map { |rows| split(name, tables.extract(rows: rows.to_a)) }
       end
 
       # A gzip file ends with it.
@@ -76,6 +74,7 @@ module Profiler
       def too_large
         @tally.add(:dropped)
         @tally.notice(:too_large, "one stack takes more than #{MAX_BYTES} bytes, so it is not sent")
+        []
       end
     end
     private_constant :Parts

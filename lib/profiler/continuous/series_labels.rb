@@ -23,7 +23,7 @@ module Profiler
       WINDOW = 3600
 
       # How many series are worked on before the app's threads get a turn: under a millisecond's worth.
-      SLICE = 100
+      SLICE = 32
 
       class << self
         # Valid on every version of the server. Names that start with two underscores are its own.
@@ -52,6 +52,7 @@ module Profiler
       # Returns Tables that hold the new label sets, and for each of the source's sets the id of its new one.
       def rewrite(source)
         age
+        Thread.pass
         series = Tables.create
         series_ids = series.add_sets_without(source, @left_out)
         result = Tables.create
@@ -59,6 +60,7 @@ module Profiler
           Thread.pass
           sets.map { |labels| result.add_label_set(valid(labels)) }
         end
+        Thread.pass
         [result, result.add_sets_with_spans(source, SPAN_KEYS, series_ids.map { |id| bases.fetch(id) })]
       end
 

@@ -39,8 +39,9 @@ module Profiler
 
       def preload = @connection.preload
 
+      # All parts are encoded first. Otherwise the encoder could take the core from an upload that holds the GVL.
       def deliver(profile)
-        @parts.each(profile) do |part|
+        @parts.of(profile).each do |part|
           count(1)
           @backlog.push(part)
         end
