@@ -108,9 +108,24 @@ static VALUE add_sets_with_spans(VALUE self, VALUE from, VALUE keys, VALUE bases
     return ids;
 }
 
+static VALUE depth(VALUE self)
+{
+    const struct table *stacks = &tables_readable(self)->stacks;
+    VALUE buffer;
+    uint32_t *depths = ALLOCV_N(uint32_t, buffer, table_count(stacks) + 1);
+    uint32_t deepest = depths[0] = 0;
+    for (uint32_t id = 1; id <= table_count(stacks); id++) {
+        depths[id] = depths[((const struct stack *)table_at(stacks, id))->parent] + 1;
+        if (depths[id] > deepest) deepest = depths[id];
+    }
+    ALLOCV_END(buffer);
+    return UINT2NUM(deepest);
+}
+
 void tables_series_define(VALUE module)
 {
     VALUE tables = rb_const_get_at(module, rb_intern("Tables"));
     rb_define_method(tables, "add_sets_without", add_sets_without, 2);
     rb_define_method(tables, "add_sets_with_spans", add_sets_with_spans, 3);
+    rb_define_method(tables, "depth", depth, 0);
 }

@@ -1,4 +1,4 @@
-// The part of relabelling an upload that is done for every label set. With tracing on there is a
+// The steps of preparing an upload that visit every label set or stack. With tracing on there is a
 // set for each span, thousands a flush, and Ruby would hold the GVL for too long. GVL held.
 #ifndef PROFILER_BINDING_TABLES_SERIES_H
 #define PROFILER_BINDING_TABLES_SERIES_H

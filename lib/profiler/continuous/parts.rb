@@ -32,12 +32,13 @@ module Profiler
       def of(profile)
         source = Tables.of(profile)
         replacements, sets = @labels.rewrite(source)
+        limit = MAX_DEPTH if source.depth > MAX_DEPTH # With a limit, the copy walks every row's stack.
         KINDS.flat_map do |kind|
           columns = kind.types.filter_map { |type| source.column(type) }
           next [] if columns.empty?
 
           tables = header(kind, source, columns)
-          tables.__send__(:copy_rows, source, columns, nil, sets, replacements, MAX_DEPTH, false)
+          tables.__send__(:copy_rows, source, columns, nil, sets, replacements, limit, false)
           split(kind.name, tables)
         end
       end
