@@ -15,11 +15,11 @@ ROUNDS = Integer(ENV.fetch("BENCH_ROUNDS", 9))
 # work is in a method named after its number, and it logs its own time, so that files can be checked against it.
 RACKUP = <<~'RUBY'
   require "profiler"
-  def spin(count) = count.times.sum { |n| (n * n).to_s.size }
+  def spin(count) = count.times.sum { |n| n % 64 == 0 ? n.to_s.size : n * n % 7 }
   def now = Process.clock_gettime(Process::CLOCK_MONOTONIC, :nanosecond)
   def nest(depth, &) = depth.zero? ? yield : nest(depth - 1, &)
   64.times { |mark| Object.class_eval "def mark_#{mark}(count, wait) = spin(count).tap { sleep(wait) if wait > 0 }" }
-  per_ms = 100_000 * 1e6 / Array.new(15) { now.then { |start| spin(100_000) && now - start } }.min
+  per_ms = 100_000 * 1e6 / Array.new(61) { now.then { |start| spin(100_000) && now - start } }.sort[30]
 
   serial = 0
   app = lambda do |env|

@@ -42,11 +42,9 @@ module Profiler
       File.join(path, name).tap { |file| adding([name]) { yield file } }
     end
 
-    # Writes several Profiles as pprof, by name, at far less cost to other threads than one by one.
-    def add_profiles(profiles)
-      entries = profiles.map { |name, profile| [name, Tables.of(profile), Stats.comments(profile.stats)] }
-      adding(profiles.keys) { Disk.write(path, entries) }
-    end
+    # Writes several pprof files, at far less cost to other threads than one by one. Each is given as its name, its
+    # Tables and its comments.
+    def add_all(files) = adding(files.map(&:first)) { Disk.write(path, files) }
 
     private
 

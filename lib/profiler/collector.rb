@@ -94,13 +94,17 @@ module Profiler
       @random ||= Random.new
     end
 
+    # Requests go first between one profile and the next, unless they are so many that the writer would fall behind.
     def write(entries)
-      profiles = entries.filter_map do |recording, name|
-        profile = log.guard("make a profile") { recording.stop }
-        [renamed(name, profile).to_s, profile] if profile
+      polite_until = now + GATHER
+      files = entries.filter_map do |recording, name|
+        Thread.pass if entries.size > 1 && now < polite_until
+        log.guard("make a profile") { recording.stop&.then { |profile| file_of(profile, name) } }
       end
-      log.guard("write a profile") { @directory.add_profiles(profiles.to_h) }
+      log.guard("write a profile") { @directory.add_all(files) }
     end
+
+    def file_of(profile, name) = [renamed(name, profile).to_s, Tables.of(profile), Stats.comments(profile.stats)]
 
     # An endpoint that the app set with Profiler.label is known only from the samples.
     def renamed(name, profile)

@@ -6,8 +6,9 @@ module Profiler
   class ProfileName
     PATTERN = /\A(\d{8}T\d{6}\.\d{3})Z-([\w.-]*)-(\d{1,12})ms-(\h{16})\.pb\.gz\z/
 
-    # Any other byte of an endpoint that is not a letter, a digit or "_" is written as "-" and two hex digits.
-    ESCAPES = { "#" => ".", "/" => "--", " " => "-_", ":" => "-." }.freeze
+    # How each byte of an endpoint that is not a letter, a digit or "_" is written.
+    ESCAPES = (0..255).to_h { |byte| [byte.chr, format("-%02X", byte)] }
+                      .merge("#" => ".", "/" => "--", " " => "-_", ":" => "-.").freeze
     UNESCAPES = ESCAPES.invert.freeze
 
     # An endpoint is cut to this many bytes, once escaped, so that the name fits every file system.
@@ -38,18 +39,17 @@ module Profiler
       end
 
       def escape(endpoint)
-        endpoint.scrub.each_char.with_object(+"") do |char, escaped|
-          piece = ESCAPES[char] || char.b.gsub(/\W/n) { |byte| format("-%02X", byte.ord) }
-          break escaped if escaped.bytesize + piece.bytesize > MAX_ENDPOINT
-
-          escaped << piece
-        end
+        text = endpoint.scrub[0, MAX_ENDPOINT].to_s
+        text = text.chop while (escaped = escape_bytes(text.b)).bytesize > MAX_ENDPOINT
+        escaped.force_encoding(Encoding::UTF_8)
       end
 
       private
 
+      def escape_bytes(bytes) = bytes.gsub(/\W/n, ESCAPES)
+
       def unescape(text)
-        bytes = text.b.gsub(/-\h\h|-[-_.]|\./) { |piece| UNESCAPES[piece] || [piece.delete("-")].pack("H2") }
+        bytes = text.b.gsub(/-\h\h|-[-_.]|\./) { |piece| UNESCAPES.fetch(piece, piece) }
         bytes.force_encoding(Encoding::UTF_8).scrub
       end
 

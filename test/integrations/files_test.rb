@@ -63,13 +63,11 @@ class FilesTest < IntegrationTest
   def test_a_write_that_fails_midway_leaves_no_part_and_spares_the_rest
     result = assert_ruby(<<~RUBY)
       require "profiler/bounded_directory"
-      small, large = [1, 40].map do |count|
-        Profiler::Recording.start(labels: { a: Random.bytes(count * 25).unpack1("H*") }).tap { sleep 0.01 }.stop
-      end
+      tables = Profiler.const_get(:Tables).of(Profiler.run { sleep 0.01 })
       trap("XFSZ", "IGNORE")
-      Process.setrlimit(:FSIZE, small.to_pprof.bytesize + 20)
+      Process.setrlimit(:FSIZE, 5000)
       folder = Profiler.const_get(:BoundedDirectory).new("profiles", pattern: /gz/)
-      folder.add_profiles("a.pb.gz" => large, "b.pb.gz" => small) rescue print $!.class
+      folder.add_all([["a.pb.gz", tables, [Random.bytes(9000).dump]], ["b.pb.gz", tables, []]]) rescue print $!.class
     RUBY
 
     assert_equal ["Errno::EFBIG", ["b.pb.gz"]], [result.out, Dir.children(path("profiles"))]
