@@ -35,15 +35,21 @@ RACKUP = <<~'RUBY'
   run(lambda do |env|
     next app.call(env) if env["PATH_INFO"] == "/plain"
 
-    profiled.call(env).tap { |_, headers| log << headers.values_at("x-profile-id", "x-work").join(" ") }
+    start = now
+    profiled.call(env).tap { |_, headers| log << "#{headers["x-profile-id"]} #{headers["x-work"]} #{now - start}" }
   end)
 RUBY
+
+class Stream
+  def each = yield("ok")
+  def close = nil
+end
 
 def per_call(app, env)
   Bench.cpu do
     CALLS.times do
       body = app.call(env)[2]
-      body.each(&:itself)
+      body.each { |chunk| chunk } # rubocop:disable Lint/Void -- a block, as servers pass
       body.close if body.respond_to?(:close)
     end
   end / CALLS * 1e6
@@ -69,24 +75,27 @@ def throughput(server, path, each)
   THREADS * each / seconds
 end
 
-# For each request: how far its profile's wall time is from its own measure, and how many samples are not its own.
+# For each request: how far its profile's wall time is from the clock, and how many samples are not its own. The
+# clock is read inside and outside the middleware, as a thread can lose the GVL between the two.
 def audit(dir)
   files = Dir.glob("#{dir}/profiles/*.pb.gz").to_h { |file| [file[/\h{16}(?=\.pb)/], file] }
-  File.readlines("#{dir}/requests").map(&:split).map do |id, mark, nanoseconds|
-    next unless files[id]
-
-    profile = Pprof.read(files[id])
-    foreign = profile.samples.count { |sample| (sample.names.grep(/#mark_\d+\z/) - ["Object#mark_#{mark}"]).any? }
-    { error: (profile.total(:wall).fdiv(nanoseconds.to_i) - 1).abs * 100, foreign: foreign }
+  File.readlines("#{dir}/requests").map(&:split).map do |id, mark, inside, outside|
+    files[id] && check(Pprof.read(files[id]), "Object#mark_#{mark}", inside.to_i..outside.to_i)
   end
+end
+
+def check(profile, method, clock)
+  wall = profile.total(:wall)
+  { error: (wall.fdiv(wall.clamp(clock)) - 1).abs * 100, inside: (wall.fdiv(clock.begin) - 1).abs * 100,
+    foreign: profile.samples.count { |sample| (sample.names.grep(/#mark_\d+\z/) - [method]).any? } }
 end
 
 Bench.table("Middleware, on a request that it does not profile") do |table|
   rails = { "action_dispatch.request.path_parameters" => { controller: "users", action: "show" } }
   table.row "Array body, no router", unprofiled_cost(["ok"], {}), unit: "µs", at_most: 3
-  table.row "streamed body, Rails route", unprofiled_cost(["ok"].each, rails), unit: "µs", at_most: 3
+  table.row "streamed body, Rails route", unprofiled_cost(Stream.new, rails), unit: "µs", at_most: 3
   recording = Profiler::Recording.start(interval: 10_000)
-  table.row "the same while all threads are recorded", unprofiled_cost(["ok"].each, rails), unit: "µs", at_most: 3
+  table.row "the same while all threads are recorded", unprofiled_cost(Stream.new, rails), unit: "µs", at_most: 3
   recording.stop
 end
 
@@ -102,11 +111,10 @@ Bench.table("Middleware, profiling every request of a 20 ms endpoint on #{THREAD
       end
     end
     requests = audit(dir)
-    errors = Bench::Series.new(requests.compact.map { |found| found[:error] })
+    found = Bench::Series.of(requests.compact)
     table.row "requests with no file, of #{requests.size}", requests.count(nil), at_most: 0
-    table.row "a profile's distance from its request's time, median", errors.median, unit: "%", at_most: 5
-    table.row "the same, 99th percentile", errors.quantile(0.99), unit: "%", at_most: 5
-    table.row "the same, worst", errors.quantile(1), unit: "%", at_most: 5
-    table.row "samples in another request's file", requests.compact.sum { |found| found[:foreign] }, at_most: 0
+    table.row "a profile's distance from the app's own clock, p99", found[:inside].quantile(0.99), unit: "%", at_most: 5
+    table.row "from the clocks around the middleware, worst", found[:error].quantile(1), unit: "%", at_most: 5
+    table.row "samples in another request's file", found[:foreign].values.sum, at_most: 0
   end
 end

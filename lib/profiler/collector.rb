@@ -104,15 +104,7 @@ module Profiler
       log.guard("write a profile") { @directory.add_all(files) }
     end
 
-    def file_of(profile, name) = [renamed(name, profile).to_s, Tables.of(profile), Stats.comments(profile.stats)]
-
-    # An endpoint that the app set with Profiler.label is known only from the samples.
-    def renamed(name, profile)
-      endpoints = Tables.of(profile).labels.filter_map { |labels| labels["endpoint"] }.uniq
-      return name unless endpoints.one?
-
-      ProfileName.new(time: name.time, endpoint: endpoints.first.to_s, duration: name.duration, id: name.id)
-    end
+    def file_of(profile, name) = [name.to_s, Tables.of(profile), Stats.comments(profile.stats)]
 
     def drop(recording)
       recording.discard

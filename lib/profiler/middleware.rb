@@ -24,7 +24,7 @@ module Profiler
 
     def call(env)
       request = Request.new(env, @collector, @endpoints)
-      request.start(@trigger)
+      request.start(env, @trigger)
       response = request.respond(@app.call(env))
     ensure
       request&.finish unless response

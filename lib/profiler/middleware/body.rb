@@ -11,31 +11,41 @@ module Profiler
         @closed = false
       end
 
-      def each(&) = @request.stream { @body.each(&) }
-      def call(stream) = @request.stream { @body.call(stream) }
+      def each(&) = streaming { @body.each(&) }
+      def call(stream) = streaming { @body.call(stream) }
 
       # Rack 3 has the body close itself here, and the caller need not.
       def to_ary
-        @request.stream { @body.to_ary }.tap { |parts| @request.finish if parts }
+        parts = streaming { @body.to_ary }
+        @request.finish if parts
+        parts
       end
 
       def close
         return if @closed
 
         @closed = true
-        @request.stream { @body.close } if @body.respond_to?(:close)
+        streaming { @body.close } if @body.respond_to?(:close)
       ensure
         @request.finish
       end
 
       def respond_to?(name, include_all = false) # rubocop:disable Style/OptionalBooleanParameter
         case name.to_sym
-        when :each, :call, :to_ary then @body.respond_to?(name, include_all)
+        when :close then true
+        when :each, :call, :to_ary, :to_path then @body.respond_to?(name, include_all)
         else super
         end
       end
 
       private
+
+      def streaming
+        @request.streaming = true
+        yield
+      ensure
+        @request.streaming = false
+      end
 
       # With `to_str`, a caller could take the text and never close the body.
       def respond_to_missing?(name, _include_all) = name != :to_str && @body.respond_to?(name)

@@ -5,29 +5,29 @@ module Profiler
     # One request, from the call until its body is closed: its label scope and, if it was chosen, its recording.
     class Request
       ENV_KEY = "profiler.request"
-      NO_LABELS = {}.freeze
       TIMINGS = { running: "cpu", blocked: "blocked", gvl_wait: "gvl_wait", gc: "gc" }.freeze
+
+      # True while the body is at work, which may include a request of its own.
+      attr_writer :streaming
 
       def initialize(env, collector, endpoints)
         @env = env
         @collector = collector
         @endpoints = endpoints
         @labels = Endpoints::UNKNOWN
-        @scope = @app_scope = @take = @complaint = nil
+        @scope = @take = @complaint = nil
         @streaming = false
       end
 
-      def start(trigger)
+      def start(env, trigger)
         # An outer middleware that raises or drops a body never closes it. That request ends here at the latest.
         Thread.current[:profiler_unclosed_request]&.abandon
-        @env[ENV_KEY] = self
+        env[ENV_KEY] = self
         (@scope = Scope.new(@labels)).open
-        # Profiler.label sets this inner one, so that an endpoint which the app names outlasts the router's.
-        (@app_scope = Scope.new(NO_LABELS)).open
-        if trigger.asked?(@env)
-          overrides = trigger.options(@env) { |complaint| @complaint = complaint }
+        if trigger.asked?(env)
+          overrides = trigger.options(env) { |complaint| @complaint = complaint }
           @take = @collector.start(asked: true, overrides: overrides)
-        elsif @collector.choose?(@env)
+        elsif @collector.choose?(env)
           @take = @collector.start
         end
       rescue *Log::FAULTS => e
@@ -55,14 +55,6 @@ module Profiler
         [status, headers, Body.new(body, self)]
       end
 
-      # Runs the block as part of this request, even if it makes a request of its own.
-      def stream
-        @streaming = true
-        yield
-      ensure
-        @streaming = false
-      end
-
       def abandon = @streaming || finish
 
       # Any thread may call this, any number of times.
@@ -72,31 +64,33 @@ module Profiler
 
         find_endpoint
         take = @take
-        @scope = @take = @env = nil
-        @collector.finish(take, @labels.fetch(:endpoint)) if take
-        @app_scope&.close
+        @scope = @take = nil
+        @collector.finish(take, scope.endpoint.to_s) if take
         scope.close
       rescue *Log::FAULTS => e
         report(e)
       end
 
       # It is in the env, which error pages print.
-      def inspect = "#<#{self.class} #{@labels.fetch(:endpoint)}>"
+      def inspect = "#<#{self.class}>"
 
       private
 
+      # Lets go of the env, since this object stays with its fiber until the next request.
       def find_endpoint
         env = @env
+        @env = nil
         label(@endpoints.named(env) || (@endpoints.routed(env) if @labels.equal?(Endpoints::UNKNOWN))) if env
       rescue *Log::FAULTS => e
         report(e)
       end
 
+      # An endpoint that the app has set with Profiler.label stays.
       def label(labels)
-        return if labels.nil? || labels.equal?(@labels)
+        scope = @scope
+        return unless labels && scope && scope.endpoint.equal?(@labels[:endpoint])
 
-        @labels = labels
-        @scope&.update(labels)
+        scope.update(@labels = labels)
       end
 
       # Works on a copy, since the app may return one Hash for every request.
