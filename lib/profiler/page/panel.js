@@ -40,8 +40,8 @@ export class Panel {
     const { totals, matches, palette, state } = this.analysis;
     this.#memo.get("panel", [totals, matches, palette, state.method], () => {
       const focused = this.#holder.contains(document.activeElement);
-      fill(this.#holder, state.method === NO_METHOD ? this.#overview() : this.#details(state.method));
       this.#holder.scrollTop = 0;
+      fill(this.#holder, state.method === NO_METHOD ? this.#overview() : this.#details(state.method));
       if (focused) this.#holder.focus();
     });
   }

@@ -4,6 +4,9 @@
 // total, however deep or recursive the stacks, is one pass with no recursion.
 
 export class Trie {
+  /** @type {{id: number, nodes: number[]}} */
+  #asked = { id: -1, nodes: [] };
+
   /**
    * Renumbers a tree in which each parent comes before its children.
    * @param {Uint32Array} parents @param {Uint32Array} frames
@@ -60,11 +63,17 @@ export class Trie {
     return owners;
   }
 
-  /** @param {number} id A method. */
+  /**
+   * The last answer is kept, since a method's details ask several times.
+   * @param {number} id A method.
+   */
   nodesOf(id) {
-    const found = [];
-    for (let node = 0; (node = this.method.indexOf(id, node + 1)) > 0;) found.push(node);
-    return found;
+    if (this.#asked.id !== id) {
+      const nodes = [];
+      for (let node = 0; (node = this.method.indexOf(id, node + 1)) > 0;) nodes.push(node);
+      this.#asked = { id, nodes };
+    }
+    return this.#asked.nodes;
   }
 
   /**
