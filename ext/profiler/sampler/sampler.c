@@ -141,6 +141,10 @@ static enum start_status add_recording(struct recording *recording, struct threa
     const struct options *options = &recording->options;
     if (!stacks_reserve(options->max_depth)) return START_NO_MEMORY;
 
+    // The first perf event in a while takes milliseconds to open, which are not the program's.
+    if (self->ticker.source == TICKS_AUTO)
+        ticker_set(&self->ticker, LOAD(self->tid), options->ticks, options->interval);
+
     uint64_t now = clock_now();
     enum tick_source ticks = recordings.demands.ticks;
     if (options->follow)

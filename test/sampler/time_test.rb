@@ -1,0 +1,158 @@
+# frozen_string_literal: true
+
+require_relative "../support/sampler_test_case"
+
+class TimeTest < SamplerTest
+  def test_a_known_split
+    result = told(<<~RUBY)
+      TEXT = "abc" * 10_000_000
+      def in_c = 3.times { TEXT.count("a-b") }
+      def in_ruby = spin(0.1)
+      def napping = sleep(0.1)
+      def on_a_pipe(io) = io.read(1)
+      child = IO.popen(["sh", "-c", "read line; sleep 0.1; echo"], "r+")
+      Profiler.start
+      clocks = { in_c: clocked { in_c }, in_ruby: clocked { in_ruby }, napping: clocked { napping } }
+      child.puts
+      clocks[:on_a_pipe] = clocked { on_a_pipe(child) }
+      tell clocks:, profile: Profiler.stop
+    RUBY
+    found, clocks = result.values_at(:profile, :clocks)
+
+    %i[in_c in_ruby].each { |name| assert_sampled clocks[name][:cpu], found.total(:cpu, under: "Object##{name}") }
+    assert_sampled clocks[:in_c][:cpu], found.total(:cpu, under: "String#count") unless jit && found.stats[:capture] == :job
+    %i[napping on_a_pipe].each do |name|
+      assert_sampled clocks[name][:wall], found.total(:wall, under: "Object##{name}", state: "blocked")
+    end
+    assert_near found.duration_nanos, found.total(:wall), within: 0.005
+    assert_equal 0, found.total(:wall, state: "gvl_wait")
+  end
+
+  def test_each_threads_totals_match_its_clocks
+    result = told(<<~RUBY)
+      Profiler.start
+      work = { "busy" => -> { spin 0.15 }, "mixed" => -> { 20.times { spin 0.002; sleep 0.002 } },
+               "garbage" => -> { churn 0.1 } }
+      threads = work.map { |name, job| Thread.new { Thread.current.name = name; [name, clocked(&job)] } }
+      tell clocks: threads.to_h(&:value), profile: Profiler.stop
+    RUBY
+
+    result[:clocks].each do |thread_name, clocks|
+      assert_near clocks[:cpu], result[:profile].total(:cpu, thread_name:), within: 0.02, message: thread_name
+      assert_sampled clocks[:wall], result[:profile].total(:wall, thread_name:), message: thread_name
+    end
+    assert_operator result[:profile].total(:cpu, thread_name: "main"), :<, 10 * MS
+  end
+
+  def test_a_thread_that_never_wakes
+    found = profile("spin 0.05", setup: <<~RUBY)
+      def wait_for_ever = Queue.new.pop
+      sleeper = Thread.new { wait_for_ever }
+      sleeper.name = "sleeper"
+      Thread.pass until sleeper.stop?
+    RUBY
+    name = feature?(:sleeper_classes) ? "Object#wait_for_ever" : "wait_for_ever"
+
+    assert_near found.duration_nanos, found.total(:wall, under: name, thread_name: "sleeper", state: "blocked")
+  end
+
+  def test_a_thread_that_was_asleep_at_the_start_is_sampled_when_it_wakes
+    found = profile("queue << 1; worker.join", setup: <<~RUBY)
+      queue = Queue.new
+      worker = Thread.new { queue.pop; spin 0.05 }
+      Thread.pass until worker.stop?
+    RUBY
+
+    assert_sampled 50 * MS, found.total(:cpu, under: /spin/)
+  end
+
+  def test_threads_that_are_killed_or_raise_keep_their_time_and_names
+    found = profile(<<~RUBY)
+      Thread.report_on_exception = false
+      raising = Thread.new { Thread.current.name = "raising"; spin 0.04; raise "no" }
+      (raising.join rescue nil)
+      killed = Thread.new { Thread.current.name = "killed"; spin 0.04; Thread.current.kill }
+      killed.join
+      sleep 0.3
+    RUBY
+
+    %w[raising killed].each do |thread_name|
+      assert_sampled 40 * MS, found.total(:cpu, thread_name:)
+      assert_operator found.total(:wall, thread_name:), :<, found.duration_nanos - (250 * MS)
+    end
+  end
+
+  def test_computing_without_the_gvl_is_running
+    %w[wall cpu].each do |mode|
+      result = told(<<~RUBY)
+        require "zlib"
+        noise = Random.new(1).bytes(3_000_000)
+        Profiler.start(mode: :#{mode})
+        tell clocks: clocked { Zlib.deflate(noise) }, profile: Profiler.stop
+      RUBY
+
+      assert_sampled result[:clocks][:cpu], result[:profile].total(:cpu, under: "Zlib.deflate", state: "running")
+    end
+  end
+
+  def test_short_waits_get_their_share_beside_long_ones
+    need :gvl_states
+    result = told(<<~RUBY)
+      def short = sleep(0.0002)
+      def long = sleep(0.003)
+      Profiler.start
+      short_waits = Array.new(60) { long; clocked { short }[:wall] }.sum
+      tell short_waits:, profile: Profiler.stop
+    RUBY
+
+    assert_near result[:short_waits], result[:profile].total(:wall, under: "Object#short"), within: 0.5
+  end
+
+  def test_contending_threads_wait_for_the_gvl_and_name_its_holder
+    need :gvl_states
+    found = profile(<<~RUBY)
+      %w[a b].map do |name|
+        Thread.new { Thread.current.name = name; Profiler.with_labels(endpoint: name.upcase) { spin 0.25 } }
+      end.each(&:join)
+    RUBY
+    waits = found.samples.select { |sample| sample.state == "gvl_wait" }
+
+    assert_equal ["(waiting for GVL)"], waits.map(&:leaf).uniq
+    { "a" => "b", "b" => "a" }.each do |thread_name, gvl_holder|
+      wait = found.total(:wall, thread_name:, state: "gvl_wait")
+
+      assert_operator wait, :>, 50 * MS
+      assert_near wait, found.total(:wall, thread_name:, gvl_holder:, gvl_holder_endpoint: gvl_holder.upcase), within: 0.2
+    end
+  end
+
+  def test_a_busy_thread_gets_the_rate_that_was_asked_for
+    need :perf_ticks
+    stats = profile("spin 0.3").stats
+
+    assert_equal :perf, stats[:tick_source]
+    assert_includes 800..1100, stats[:rate]
+  end
+
+  def test_every_tick_source_gives_true_totals
+    %i[cpu monotonic].each do |ticks|
+      found = profile("spin 0.15; sleep 0.05", "ticks: :#{ticks}")
+
+      assert_equal ticks, found.stats[:tick_source]
+      assert_near 150 * MS, found.total(:cpu, under: /spin/), slack: 25 * MS
+      assert_near found.duration_nanos, found.total(:wall)
+      assert_near found.total(:samples, state: "running") * 1e9 / found.total(:cpu), found.stats[:rate], within: 0.1, slack: 0
+    end
+  end
+
+  def test_without_descriptors_to_spare_the_cpu_timer_is_used
+    result = told(<<~RUBY)
+      Process.setrlimit(:NOFILE, 15)
+      forced = (Profiler.start(ticks: :perf) rescue $!.inspect)
+      tell forced:, profile: Profiler.run { spin 0.05 }
+    RUBY
+
+    assert_match(/UnsupportedError.*perf_event_open/, result[:forced])
+    assert_equal :cpu, result[:profile].stats[:tick_source]
+  end
+end

@@ -1,0 +1,44 @@
+# frozen_string_literal: true
+
+# Work of a known kind for profiled children. It is measured on the CPU clock, so a busy machine changes nothing.
+module Work
+  module_function
+
+  def now = Process.clock_gettime(Process::CLOCK_MONOTONIC, :nanosecond)
+  def cpu_now = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID, :nanosecond)
+
+  def spin(seconds)
+    stop = cpu_now + (seconds * 1e9)
+    count(5000) while cpu_now < stop
+  end
+
+  def count(limit)
+    index = 0
+    index += 1 while index < limit
+  end
+
+  def churn(seconds)
+    stop = cpu_now + (seconds * 1e9)
+    Array.new(2000) { "x" * 50 } while cpu_now < stop
+  end
+
+  def descend(depth, &) = depth <= 1 ? yield : descend(depth - 1, &)
+
+  # The block's wall and CPU nanoseconds.
+  def clocked
+    wall = now
+    cpu = cpu_now
+    yield
+    { wall: now - wall, cpu: cpu_now - cpu }
+  end
+
+  # Sends values to the test. A Profile arrives as a Pprof that also has its stats.
+  def tell(**values)
+    pack = lambda do |value|
+      next value.map(&pack) if value.is_a?(Array)
+
+      value.is_a?(Profiler::Profile) ? { pprof: value.to_pprof, stats: value.stats } : value
+    end
+    File.binwrite("told", Marshal.dump(values.transform_values(&pack)))
+  end
+end
