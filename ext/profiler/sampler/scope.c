@@ -58,25 +58,6 @@ struct origin scope_origin(VALUE chain)
     return origin;
 }
 
-static long depth_of(VALUE chain)
-{
-    long depth = 0;
-    for (; !NIL_P(chain); chain = scope_at(chain)->parent) depth++;
-    return depth;
-}
-
-struct origin scope_common(struct origin origin, struct origin other)
-{
-    long lead = depth_of(origin.scope) - depth_of(other.scope);
-    for (; lead > 0; lead--) origin.scope = scope_at(origin.scope)->parent;
-    for (; lead < 0; lead++) other.scope = scope_at(other.scope)->parent;
-    while (origin.scope != other.scope) {
-        origin.scope = scope_at(origin.scope)->parent;
-        other.scope = scope_at(other.scope)->parent;
-    }
-    return origin;
-}
-
 long scope_label_count(const struct scope *scope)
 {
     if (scope->kind != SCOPE_LABELS || NIL_P(scope->labels.key)) return 0;
@@ -186,4 +167,29 @@ bool scope_equal(VALUE chain, VALUE other)
         if (!is_final(chain) || !is_final(other) || !same_labels(scope_at(chain), scope_at(other)))
             return false;
     }
+}
+
+static long depth_of(VALUE chain)
+{
+    long depth = 0;
+    for (; !NIL_P(chain); chain = scope_at(chain)->parent) depth++;
+    return depth;
+}
+
+struct origin scope_common(struct origin origin, struct origin other)
+{
+    VALUE chain = origin.scope;
+    long lead = depth_of(chain) - depth_of(other.scope);
+    for (; lead > 0; lead--) chain = scope_at(chain)->parent;
+    for (; lead < 0; lead++) other.scope = scope_at(other.scope)->parent;
+
+    origin.scope = chain;
+    while (chain != other.scope) {
+        const struct scope *scope = scope_at(chain), *twin = scope_at(other.scope);
+        if (scope->kind != SCOPE_LABELS || twin->kind != SCOPE_LABELS || !same_labels(scope, twin))
+            origin.scope = scope->parent;
+        chain = scope->parent;
+        other.scope = twin->parent;
+    }
+    return origin;
 }

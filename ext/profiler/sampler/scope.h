@@ -75,7 +75,7 @@ VALUE scope_endpoint_holder(VALUE chain);
 // Also notes that the scope has been sampled.
 struct origin scope_origin(VALUE chain);
 
-// The part that two origins share.
+// The outer part of `origin` that says the same as `other`.
 struct origin scope_common(struct origin origin, struct origin other);
 
 long scope_label_count(const struct scope *scope);

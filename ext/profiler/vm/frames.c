@@ -5,7 +5,8 @@
 // An internal object's kind is in its first four user flags.
 #define KIND_FLAGS (RUBY_T_MASK | (VALUE)0xf << RUBY_FL_USHIFT)
 
-static VALUE method_kind, iseq_kind;
+// Those of a method entry and of an iseq, in either order.
+static VALUE kinds[2];
 
 static VALUE kind_of(VALUE handle)
 {
@@ -21,9 +22,9 @@ void vm_frames_init(void)
     int count = rb_profile_frames(0, DEPTH, handles, NULL);
     if (count == 0) return;
 
-    method_kind = kind_of(handles[0]);
-    for (int index = 1; index < count && !iseq_kind; index++)
-        if (kind_of(handles[index]) != method_kind) iseq_kind = kind_of(handles[index]);
+    kinds[0] = kind_of(handles[0]);
+    for (int index = 1; index < count && !kinds[1]; index++)
+        if (kind_of(handles[index]) != kinds[0]) kinds[1] = kind_of(handles[index]);
 }
 
 int vm_walk(VALUE thread, int limit, VALUE *handles, int *lines)
@@ -36,7 +37,7 @@ int vm_walk(VALUE thread, int limit, VALUE *handles, int *lines)
     int count = rb_profile_frames(0, limit + 2, handles, lines);
     // Ruby 3.1 reports a placeholder under the main thread's real root.
     if (VM_VERSION == 301 && count > 0 && lines[count - 1] == 0 &&
-        kind_of(handles[count - 1]) == iseq_kind)
+        !NIL_P(rb_profile_frame_first_lineno(handles[count - 1])))
         count--;
     return count;
 }
@@ -45,5 +46,5 @@ bool vm_is_handle(VALUE value)
 {
     if (RB_SPECIAL_CONST_P(value)) return false;
     VALUE kind = kind_of(value);
-    return kind == method_kind || kind == iseq_kind;
+    return kind == kinds[0] || kind == kinds[1];
 }
