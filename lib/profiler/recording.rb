@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "exits"
+require_relative "footprint"
 require_relative "forks"
 require_relative "jit"
 require_relative "support"
@@ -16,7 +17,9 @@ module Profiler
       no_timer: "some threads got no timer, so only their waits have stacks",
       signal_taken: "something else took over SIGURG, which ended the sampling of running code",
       too_many_fibers: "over 4096 fibers were suspended at once, and the waits of the rest are missing",
-      out_of_memory: "memory ran out, so some time is missing"
+      out_of_memory: "memory ran out, so some samples are missing",
+      allocations_lost: "Ruby stopped reporting allocations when a Ractor was collected, so some are missing",
+      ractor_started: "allocations were not sampled once a Ractor had started, which would crash this Ruby"
     }.freeze
     STATES = %i[running blocked gvl_wait gc].freeze
     private_constant :TROUBLES, :STATES
@@ -36,6 +39,7 @@ module Profiler
       @unwritten = []
       @pid = Process.pid
       @out = anchor(options[:out])
+      @footprint = Footprint.new if options[:allocations] || options[:heap]
       @sampler = Sampler.start(options)
       Exits.add(self) if @out
     end
@@ -43,7 +47,7 @@ module Profiler
     def running? = @sampler.running?
 
     # The Profile since the last flush, or nil once stopped. The recording goes on with no gap.
-    def flush = Thread.handle_interrupt(UNINTERRUPTED) { profile_of(@sampler.flush) }
+    def flush = Thread.handle_interrupt(UNINTERRUPTED) { profile_of(@sampler.flush).tap { @footprint&.restart } }
 
     # Like #flush, but the next flush will hold these samples too.
     def snapshot = profile_of(@sampler.peek)
@@ -106,7 +110,7 @@ module Profiler
       troubles = facts.delete(:troubles).map { |name| TROUBLES.fetch(name) }
       facts.merge(tick_source: facts[:tick_source].last, capture: facts[:capture].last,
                   mode: @options[:mode], interval: @options[:interval], pid: Process.pid, ruby: RUBY_VERSION,
-                  warning: (troubles.join("; ") if troubles.any?)).compact
+                  warning: (troubles.join("; ") if troubles.any?), **@footprint&.stats.to_h).compact
     end
   end
 end

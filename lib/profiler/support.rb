@@ -20,6 +20,30 @@ module Profiler
         end
 
         Heritage.install if options[:threads] == :current && !Sampler::VM_FEATURES[:fiber_storage]
+        watch_ractors(options) unless Sampler::VM_FEATURES[:allocations_with_ractors]
+      end
+
+      private
+
+      def watch_ractors(options)
+        allocations = options[:allocations] || options[:heap]
+        return unless allocations || options[:timeline]
+
+        present = Ractor.count > 1
+        if allocations && present
+          raise UnsupportedError, "sampling allocations beside Ractors crashes this Ruby; 3.1.4 and 3.2.3 have the fix"
+        end
+
+        Ractor.singleton_class.prepend(Ractors)
+        Sampler.note_ractors(present)
+      end
+    end
+
+    # Takes the hooks off before they can crash a new Ractor. Only the main one may call the sampler.
+    module Ractors
+      def new(...)
+        Sampler.note_ractors(true) if Ractor.current == Ractor.main
+        super
       end
     end
 

@@ -6,6 +6,7 @@
 #include "binding/snapshots.h"
 #include "os/clock.h"
 #include "sampler/sampler.h"
+#include "vm/objects.h"
 
 static void mark(void *data)
 {
@@ -52,11 +53,19 @@ static enum capture capture_of(VALUE name)
     return name == SYMBOL("signal") ? CAPTURE_SIGNAL : CAPTURE_AUTO;
 }
 
+static uint64_t allocation_gap_of(VALUE allocations, VALUE heap)
+{
+    if (FIXNUM_P(allocations)) return NUM2ULL(allocations);
+    return RTEST(allocations) || RTEST(heap) ? ADAPTIVE_GAP : 0;
+}
+
 // `given` has every option, already checked.
 static struct options options_of(VALUE given)
 {
     return (struct options){
         .interval = NUM2ULL(OPTION("interval")) * MICROSECOND,
+        .allocation_gap = allocation_gap_of(OPTION("allocations"), OPTION("heap")),
+        .heap = RTEST(OPTION("heap")),
         .max_memory = NUM2SIZET(OPTION("max_memory")),
         .max_depth = NUM2INT(OPTION("max_depth")),
         .ticks = tick_source_of(OPTION("ticks")),
@@ -162,6 +171,12 @@ static VALUE sampler_s_note_jit(VALUE klass, VALUE name)
     return Qnil;
 }
 
+static VALUE sampler_s_note_ractors(VALUE klass, VALUE present)
+{
+    sampler_note_ractors(RTEST(present));
+    return Qnil;
+}
+
 static VALUE sampler_s_after_fork(VALUE klass)
 {
     sampler_after_fork();
@@ -186,6 +201,8 @@ static VALUE vm_features(void)
     rb_hash_aset(features, SYMBOL("signal_capture"), VM_WALKS_IN_HANDLER ? Qtrue : Qfalse);
     rb_hash_aset(features, SYMBOL("sleeper_classes"), VM_WALKS_OTHER_THREADS ? Qtrue : Qfalse);
     rb_hash_aset(features, SYMBOL("fiber_storage"), VM_HAS_FIBER_STORAGE ? Qtrue : Qfalse);
+    rb_hash_aset(features, SYMBOL("allocations_with_ractors"),
+                 vm_hooks_survive_ractors() ? Qtrue : Qfalse);
     return rb_obj_freeze(features);
 }
 
@@ -198,6 +215,7 @@ void sampler_class_define(VALUE module)
     rb_define_singleton_method(klass, "start", sampler_s_start, 1);
     rb_define_singleton_method(klass, "ignore_current_thread", sampler_s_ignore_current_thread, 0);
     rb_define_singleton_method(klass, "note_jit", sampler_s_note_jit, 1);
+    rb_define_singleton_method(klass, "note_ractors", sampler_s_note_ractors, 1);
     rb_define_singleton_method(klass, "after_fork", sampler_s_after_fork, 0);
     rb_define_singleton_method(klass, "shut_down", sampler_s_shut_down, 0);
     rb_define_singleton_method(klass, "perf?", sampler_s_perf_p, 0);

@@ -9,12 +9,23 @@ void book_init(struct book *book, allocator allocate, uint64_t now)
     *book = (struct book){.started_at = now};
     table_init(&book->entries, ENTRY_KEY_SIZE, sizeof(struct entry), allocate);
     vec_init(&book->timeline, sizeof(struct stretch), allocate);
+    vec_init(&book->objects, sizeof(struct live_object), allocate);
 }
 
 void book_free(struct book *book)
 {
     table_free(&book->entries);
     vec_free(&book->timeline);
+    vec_free(&book->objects);
+}
+
+void book_turn_page(struct book *book, uint64_t now)
+{
+    struct vec objects = book->objects;
+    book->objects.items = NULL;
+    book_free(book);
+    book_init(book, objects.allocate, now);
+    book->objects = objects;
 }
 
 static size_t timeline_used(const struct book *book)
@@ -25,7 +36,7 @@ static size_t timeline_used(const struct book *book)
 size_t book_used(const struct book *book)
 {
     return book->store_used + (size_t)table_count(&book->entries) * ENTRY_COST +
-           timeline_used(book);
+           timeline_used(book) + (size_t)book->objects.count * LIVE_OBJECT_COST;
 }
 
 uint32_t book_add(struct book *book, uint32_t stack, uint32_t context, const uint64_t *values,
@@ -80,6 +91,7 @@ bool book_copy(struct book *to, const struct book *from, struct store_copy *copy
     struct book counters = *from;
     counters.entries = to->entries;
     counters.timeline = to->timeline;
+    counters.objects = to->objects;
     *to = counters;
 
     size_t used = copy->to->used;
@@ -88,4 +100,16 @@ bool book_copy(struct book *to, const struct book *from, struct store_copy *copy
     free(new_ids);
     to->store_used = copy->to->used - used;
     return copied;
+}
+
+bool book_copy_objects(struct book *to, const struct book *from, struct store_copy *copy)
+{
+    for (uint32_t index = 0; index < from->objects.count; index++) {
+        struct live_object object = *(const struct live_object *)vec_at(&from->objects, index);
+        object.stack = store_copy_stack(copy, object.stack);
+        object.context = store_copy_context(copy, object.context);
+        if (object.stack == NO_ROOM || object.context == NO_ROOM) return false;
+        if (!vec_append(&to->objects, &object, 1)) return false;
+    }
+    return true;
 }

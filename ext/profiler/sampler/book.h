@@ -5,7 +5,16 @@
 
 #include "sampler/store.h"
 
-enum measure { SAMPLES, CPU, WALL, MEASURES };
+enum measure {
+    SAMPLES,
+    CPU,
+    WALL,
+    ALLOC_OBJECTS,
+    ALLOC_SPACE,
+    INUSE_OBJECTS,
+    INUSE_SPACE,
+    MEASURES
+};
 
 struct entry {
     uint32_t stack;
@@ -20,6 +29,19 @@ struct stretch {
     uint32_t entry;
 };
 
+// A sampled object that may still be alive. See sampler/heap.h.
+struct live_object {
+    uint64_t key;
+    uint64_t weight; // 0 once it is dead
+    uint64_t size;   // 0 until a full GC has spared it
+    uint32_t stack;
+    uint32_t context;
+    size_t released_at; // the count of full GCs begun by then, plus 1; 0 while it is held
+};
+
+// What one costs, mostly inside Ruby's WeakMap.
+enum { LIVE_OBJECT_COST = 512 };
+
 // How the sampling went.
 struct tally {
     uint64_t skipped_ticks;
@@ -30,8 +52,10 @@ struct tally {
 struct book {
     struct table entries;
     struct vec timeline;
+    struct vec objects; // these alone outlast a flush
     struct tally tally;
     uint64_t wall[STATES];
+    uint64_t allocation_samples;
     uint64_t dropped;
     uint64_t timeline_dropped;
     uint64_t started_at;   // monotonic
@@ -47,6 +71,8 @@ enum trouble {
     TROUBLE_SIGNAL_TAKEN = 1 << 1,
     TROUBLE_TOO_MANY_FIBERS = 1 << 2,
     TROUBLE_OUT_OF_MEMORY = 1 << 3,
+    TROUBLE_ALLOCATIONS_LOST = 1 << 4,
+    TROUBLE_RACTOR_STARTED = 1 << 5,
 };
 
 void book_init(struct book *book, allocator allocate, uint64_t now);
@@ -63,7 +89,11 @@ uint32_t book_add(struct book *book, uint32_t stack, uint32_t context, const uin
 bool book_add_stretch(struct book *book, uint32_t entry, uint64_t start, uint64_t length,
                       size_t room);
 
-// Fills `to`, which is new, with the same contents in terms of the copy's store. Uses malloc.
+// Fills `to`, which is new, with the same entries in terms of the copy's store. Uses malloc.
 bool book_copy(struct book *to, const struct book *from, struct store_copy *copy);
+bool book_copy_objects(struct book *to, const struct book *from, struct store_copy *copy);
+
+// Empties all but the objects.
+void book_turn_page(struct book *book, uint64_t now);
 
 #endif

@@ -1,6 +1,7 @@
 #include "sampler/fibers.h"
 
 #include "os/clock.h"
+#include "sampler/allocations.h"
 #include "sampler/holders.h"
 #include "sampler/parking.h"
 #include "sampler/settle.h"
@@ -25,8 +26,7 @@ VALUE fibers_chain(void)
 
 void fibers_note_endpoint(void)
 {
-    struct thread *thread =
-        VM_HAS_GVL_EVENTS && LOAD(recordings.demands.any) ? thread_self() : NULL;
+    struct thread *thread = VM_HAS_GVL_EVENTS && LOAD(recordings.active) ? thread_self() : NULL;
     if (!thread) return;
 
     sampler_lock();
@@ -45,7 +45,7 @@ static bool may_change_endpoint(const struct scope *scope)
 // With no GVL events, a wait that went unseen must not be carried over into other labels.
 static void before_change(void)
 {
-    if (!VM_HAS_GVL_EVENTS && LOAD(recordings.demands.any)) settle_if_absent(thread_self());
+    if (!VM_HAS_GVL_EVENTS && LOAD(recordings.active)) settle_if_absent(thread_self());
 }
 
 void fibers_open_scope(VALUE self)
@@ -59,7 +59,7 @@ void fibers_open_scope(VALUE self)
 
     struct thread *thread = thread_self();
     if (thread) thread->scope = self;
-    if (LOAD(recordings.demands.any) && may_change_endpoint(scope)) fibers_note_endpoint();
+    if (LOAD(recordings.active) && may_change_endpoint(scope)) fibers_note_endpoint();
     // A tracer decides for itself which fibers a span reaches.
     vm_set_fiber_value(self, scope->kind != SCOPE_SPAN);
 }
@@ -73,12 +73,13 @@ void fibers_close_scope(VALUE self)
     before_change();
     scope->closed_at = ++closings;
     open_scopes--;
-    if (!LOAD(recordings.demands.any)) return;
+    if (!LOAD(recordings.active)) return;
 
     if (may_change_endpoint(scope)) fibers_note_endpoint();
-    if (scope->sampled && scope->kind == SCOPE_LABELS) {
+    if (scope->sampled && scope->kind == SCOPE_LABELS && recordings_scope_closed()) {
+        allocations_drain();
         sampler_lock();
-        recordings_scope_closed();
+        recordings_rebuild();
         sampler_unlock();
     }
 }
@@ -86,7 +87,7 @@ void fibers_close_scope(VALUE self)
 void fibers_switch(struct thread *thread, VALUE fiber, VALUE chain)
 {
     chain = checked(chain);
-    bool recorded = LOAD(recordings.demands.any);
+    bool recorded = LOAD(recordings.active);
     if (recorded) sampler_lock();
     if (recordings.following && fiber != thread->fiber && !thread->ignored)
         parking_switch(thread, fiber, chain);

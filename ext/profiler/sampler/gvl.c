@@ -100,7 +100,7 @@ static void end_wait(struct thread *thread, uint64_t now)
 
 static struct thread *watched_self(void)
 {
-    return LOAD(recordings.demands.any) ? thread_self() : NULL;
+    return LOAD(recordings.active) ? thread_self() : NULL;
 }
 
 static void on_suspended(void)
@@ -118,7 +118,7 @@ static void on_suspended(void)
 static void on_ready(void *tag)
 {
     struct thread *thread = tag;
-    if (!thread || !LOAD(recordings.demands.any)) return;
+    if (!thread || !LOAD(recordings.active)) return;
 
     uint64_t now = clock_now();
     if (!LOAD(thread->left_at) && holders_current() == thread) STORE(released_at, now);

@@ -73,6 +73,12 @@ static uint32_t thread_name(struct profile *profile, VALUE identity)
     return profile_cstring(profile, text);
 }
 
+static uint32_t class_name(struct profile *profile, VALUE klass)
+{
+    return NIL_P(klass) ? profile_cstring(profile, "(internal)")
+                        : vm_name(profile, rb_class_path(klass));
+}
+
 static uint32_t endpoint_of(struct profile *profile, VALUE scope)
 {
     for (long index = 0; !NIL_P(scope) && index < scope_label_count(scope_at(scope)); index++) {
@@ -86,7 +92,10 @@ static uint32_t endpoint_of(struct profile *profile, VALUE scope)
 uint32_t label_set_of(struct profile *profile, const struct context *context, VALUE defaults)
 {
     struct gathering set = {.profile = profile};
-    add_named(&set, "state", profile_cstring(profile, STATE_NAMES[context->state]));
+    if (context->state == STATE_NONE)
+        add_named(&set, "class", class_name(profile, context->klass));
+    else
+        add_named(&set, "state", profile_cstring(profile, STATE_NAMES[context->state]));
     if (!NIL_P(context->thread)) {
         VALUE id = RARRAY_AREF(context->thread, IDENTITY_ID);
         add_named(&set, "thread_id", vm_text(profile, id, LONGEST_LABEL_VALUE));

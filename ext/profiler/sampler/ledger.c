@@ -177,9 +177,12 @@ void ledger_pay_gc(struct sample *sample, struct thread *thread, struct site tri
     pay_gc(sample, &thread->account, trigger, phase, charge);
 }
 
-static struct site site_or(struct site site, struct site otherwise)
+// A scope that has been left gets no more time.
+static struct site site_or(struct site site, struct site here)
 {
-    return site.generation == recordings.generation ? site : otherwise;
+    bool usable =
+        site.generation == recordings.generation && site.origin.scope == here.origin.scope;
+    return usable ? site : here;
 }
 
 void ledger_pay_all(struct sample *sample, struct account *account, struct site here,

@@ -30,7 +30,7 @@ static void retire(struct thread *thread, uint64_t end)
     threads_remove(thread);
     sampler_unlock();
 
-    if (LOAD(recordings.demands.any)) lives_refresh_name(identity);
+    if (LOAD(recordings.active)) lives_refresh_name(identity);
     rb_ary_store(identity, IDENTITY_THREAD, Qnil);
 }
 
@@ -88,7 +88,7 @@ static void on_thread_began(void)
 {
     sampler_after_fork();
     struct thread *thread = lives_self();
-    if (thread && LOAD(recordings.demands.any)) {
+    if (thread && LOAD(recordings.active)) {
         if (recordings.following) thread->fiber = rb_fiber_current();
         uint64_t now = clock_now();
         sampler_lock();

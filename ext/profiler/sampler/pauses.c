@@ -42,7 +42,8 @@ static void on_gc(enum gc_phase phase)
 void pauses_update(void)
 {
     const struct demands *demands = &recordings.demands;
-    hooked = LOAD(demands->any) && (VM_GC_HOOKS_ARE_FREE || demands->timeline);
+    hooked = LOAD(recordings.active) && !recordings.object_hooks_are_unsafe &&
+             (VM_GC_HOOKS_ARE_FREE || demands->timeline);
     vm_watch_gc(hooked ? on_gc : NULL);
 }
 

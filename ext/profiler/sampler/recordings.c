@@ -41,22 +41,22 @@ static struct recording **link_to(const struct recording *member, const struct r
 // Where two recordings force different ways of sampling, the earlier one has its way.
 static void gather_demands(void)
 {
-    struct demands *demands = &recordings.demands;
-    uint64_t interval = UINT64_MAX;
-    enum tick_source ticks = TICKS_AUTO;
-    enum capture capture = CAPTURE_AUTO;
-    bool timeline = false;
+    struct demands demands = {.interval = UINT64_MAX, .allocation_gap = UINT64_MAX};
     for (struct recording *each = NULL; (each = recordings_next(each));) {
-        if (!each->options.follow) interval = least(interval, each->options.interval);
-        if (ticks == TICKS_AUTO) ticks = each->options.ticks;
-        if (capture == CAPTURE_AUTO) capture = each->options.capture;
-        timeline |= each->options.timeline;
+        const struct options *options = &each->options;
+        if (!options->follow) demands.interval = least(demands.interval, options->interval);
+        if (options->allocation_gap)
+            demands.allocation_gap = least(demands.allocation_gap, options->allocation_gap);
+        if (demands.ticks == TICKS_AUTO) demands.ticks = options->ticks;
+        if (demands.capture == CAPTURE_AUTO) demands.capture = options->capture;
+        demands.timeline |= options->timeline;
+        demands.allocations |= options->allocation_gap != 0;
+        demands.adapts |= options->allocation_gap == ADAPTIVE_GAP;
+        demands.heap |= options->heap;
     }
-    demands->interval = recordings.everywhere ? interval : 0;
-    demands->ticks = ticks;
-    demands->capture = capture;
-    demands->timeline = timeline;
-    STORE(demands->any, recordings_next(NULL) != NULL);
+    if (!recordings.everywhere) demands.interval = 0;
+    recordings.demands = demands;
+    STORE(recordings.active, recordings_next(NULL) != NULL);
 }
 
 void recordings_add(struct recording *recording, uint64_t now)
@@ -88,7 +88,7 @@ void recordings_remove(struct recording *recording)
     recording->running = false;
     book_free(&recording->book);
     gather_demands();
-    if (!LOAD(recordings.demands.any)) empty_store();
+    if (!LOAD(recordings.active)) empty_store();
 }
 
 struct recording *recordings_audience(VALUE chain)
@@ -130,17 +130,16 @@ bool recordings_hand_over(struct recording *recording, bool keep, uint64_t now, 
                           struct store *store)
 {
     bool alone = recordings_next(NULL) == recording && !recordings_next(recording);
-    if (alone && !keep) {
-        struct store empty;
-        store_init(&empty, pages_allocator);
-        *book = recording->book;
-        *store = recordings.store;
-        replace_store(&empty);
-    } else {
+    if (keep || !alone || recording->book.objects.count > 0) {
         if (!copy_out(recording, book, store)) return false;
-        if (keep) return true;
-        book_free(&recording->book);
+        if (!keep) book_turn_page(&recording->book, now);
+        return true;
     }
+    struct store empty;
+    store_init(&empty, pages_allocator);
+    *book = recording->book;
+    *store = recordings.store;
+    replace_store(&empty);
     book_init(&recording->book, pages_allocator, now);
     return true;
 }
@@ -163,14 +162,15 @@ static bool copy_books(struct vec *books, struct store *store)
     for (struct recording *each = NULL; copied && (each = recordings_next(each));) {
         struct book *book = vec_append(books, NULL, 1);
         if (book) book_init(book, pages_allocator, 0);
-        copied = book && book_copy(book, &each->book, &copy);
+        copied = book && book_copy(book, &each->book, &copy) &&
+                 book_copy_objects(book, &each->book, &copy);
     }
     store_copy_free(&copy);
     return copied;
 }
 
 // All or nothing: when memory runs out, everything stays as it was.
-static void rebuild_store(void)
+void recordings_rebuild(void)
 {
     struct store store;
     struct vec books;
@@ -191,16 +191,16 @@ static void rebuild_store(void)
 
 void recordings_tidy(void)
 {
-    if (recordings.store.used >= 2 * used_when_tidy + LEAST_WASTE) rebuild_store();
+    if (recordings.store.used >= 2 * used_when_tidy + LEAST_WASTE) recordings_rebuild();
 }
 
 // A rebuild takes time in proportion to the store, so a larger one waits for more scopes.
-void recordings_scope_closed(void)
+bool recordings_scope_closed(void)
 {
     size_t due = LEAST_CLOSED_SCOPES + used_when_tidy / STORE_BYTES_PER_SCOPE;
     for (struct recording *each = NULL; (each = recordings_next(each));)
         due = least(due, each->options.max_memory / STORE_BYTES_PER_SCOPE);
-    if (++closed_scopes >= due) rebuild_store();
+    return ++closed_scopes >= due;
 }
 
 bool recording_covers(const struct recording *recording, VALUE chain)

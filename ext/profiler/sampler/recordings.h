@@ -7,8 +7,11 @@
 
 enum capture { CAPTURE_AUTO, CAPTURE_JOB, CAPTURE_SIGNAL };
 
+#define ADAPTIVE_GAP UINT64_MAX
+
 struct options {
     uint64_t interval;
+    uint64_t allocation_gap; // the mean between sampled allocations, or 0 for none
     size_t max_memory;
     int max_depth;
     enum tick_source ticks;
@@ -17,6 +20,7 @@ struct options {
     bool follow; // threads: :current
     bool inline_gc;
     bool timeline;
+    bool heap;
 };
 
 struct recording {
@@ -26,6 +30,8 @@ struct recording {
     VALUE scope;  // what it follows, or nil for every thread
     VALUE labels; // a scope with the labels for every sample
     uint64_t sample_credit;
+    size_t objects_when_pruned;
+    unsigned heap_halvings; // the heap follows one in 2 to this power of the sampled objects
     bool running;
     struct recording *next;          // in its list
     struct recording *next_audience; // among those that hear the sample being taken
@@ -36,11 +42,16 @@ struct demands {
     uint64_t interval; // for every thread; 0 when only followed fibers are recorded
     enum tick_source ticks;
     enum capture capture;
+    uint64_t allocation_gap;
     bool timeline;
-    _Atomic bool any;
+    bool allocations;
+    bool adapts;
+    bool heap;
 };
 
 struct recordings {
+    _Atomic bool active; // needs no lock
+    bool object_hooks_are_unsafe;
     struct recording *everywhere;
     struct recording *following;
     struct demands demands;
@@ -73,10 +84,14 @@ bool recordings_hand_over(struct recording *recording, bool keep, uint64_t now, 
 // Empties every book.
 void recordings_clear(uint64_t now);
 
-// Rebuilds the store with only what the books still use, if enough of it may be waste.
+// Rebuilds the store with only what the books still use. Uses malloc.
+void recordings_rebuild(void);
+
+// Does so if enough of it may be waste.
 void recordings_tidy(void);
 
-// Notes that a sampled scope has closed, which may now be equal to others.
-void recordings_scope_closed(void);
+// Notes that a sampled scope has closed, and may now be equal to others. True when enough have for
+// a rebuild to be worth it. The GVL is lock enough.
+bool recordings_scope_closed(void);
 
 #endif

@@ -25,6 +25,8 @@ bool sample_begin(struct sample *sample, VALUE identity, VALUE chain)
         sample->wall |= options->wall;
         sample->timeline |= options->timeline;
         sample->inline_gc |= options->inline_gc;
+        sample->allocations |= options->allocation_gap != 0;
+        sample->heap |= options->heap;
     }
     recordings.store.limit = recordings.store.used + room;
     return sample->audience != NULL;
@@ -68,13 +70,13 @@ static uint32_t add_dropped(struct recording *recording, const struct context *c
     store->limit = has_room ? SIZE_MAX : 0;
     uint32_t id = book_add(book, stack, store_context(store, context), values, has_room);
     if (id == 0) {
-        struct context bare = {Qnil, {Qnil, 0}, Qnil, Qnil, context->state};
+        struct context bare = {Qnil, {Qnil, 0}, Qnil, Qnil, Qnil, context->state};
         store->limit = SIZE_MAX;
         id = book_add(book, stack, store_context(store, &bare), values, true);
     }
     store->limit = limit;
     book->store_used += store->used - used;
-    book->dropped += values[SAMPLES];
+    book->dropped += values[ALLOC_OBJECTS] ? 1 : values[SAMPLES];
     if (id == 0) book->troubles |= TROUBLE_OUT_OF_MEMORY;
     return id;
 }
@@ -89,32 +91,48 @@ static void add_to_timeline(struct recording *recording, uint32_t entry,
     if (!entry || !book_add_stretch(book, entry, start, length, room)) book->timeline_dropped++;
 }
 
+void sample_share_growth(struct sample *sample)
+{
+    size_t growth = recordings.store.used - sample->store_used;
+    sample->store_used = recordings.store.used;
+    for (struct recording *each = sample->audience; growth && each; each = each->next_audience)
+        if (room_for_stacks(each) > 0) each->book.store_used += growth;
+}
+
+struct posting sample_posting(struct sample *sample, uint32_t stack, const struct context *context)
+{
+    struct posting posting = {stack, store_context(&recordings.store, context), context};
+    sample_share_growth(sample);
+    return posting;
+}
+
+uint32_t sample_post(struct recording *recording, const struct posting *posting,
+                     const uint64_t *values)
+{
+    uint32_t entry = book_add(&recording->book, posting->stack, posting->context_id, values,
+                              room_for_stacks(recording) > 0);
+    return entry ? entry : add_dropped(recording, posting->context, values);
+}
+
 void sample_charge(struct sample *sample, struct site site, struct charge charge)
 {
     if (charge.wall == 0 && charge.cpu == 0) return;
 
-    struct context context = {sample->identity, site.origin, Qnil, Qnil, charge.state};
+    struct context context = {sample->identity, site.origin, Qnil, Qnil, Qnil, charge.state};
     if (charge.holder) {
         context.holder = charge.holder;
         context.holder_scope = charge.holder_scope;
     }
-    uint32_t context_id = store_context(&recordings.store, &context);
-    size_t growth = recordings.store.used - sample->store_used;
-
+    struct posting posting = sample_posting(sample, site.stack, &context);
     for (struct recording *each = sample->audience; each; each = each->next_audience) {
         if (!each->options.wall && charge.cpu == 0) continue;
         if (charge.followers_only && !each->options.follow) continue;
 
-        struct book *book = &each->book;
         uint64_t values[MEASURES] = {count_samples(each, sample, &charge), charge.cpu, charge.wall};
-        bool has_room = room_for_stacks(each) > 0;
-        if (has_room) book->store_used += growth;
-        uint32_t entry = book_add(book, site.stack, context_id, values, has_room);
-        if (entry == 0) entry = add_dropped(each, &context, values);
-        book->wall[charge.state] += charge.wall;
+        uint32_t entry = sample_post(each, &posting, values);
+        each->book.wall[charge.state] += charge.wall;
         if (each->options.timeline) add_to_timeline(each, entry, &charge);
     }
-    sample->store_used = recordings.store.used;
 }
 
 void sample_end(struct sample *sample, struct thread *thread, enum capture capture)

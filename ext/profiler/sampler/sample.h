@@ -17,6 +17,8 @@ struct sample {
     bool wall;
     bool timeline;
     bool inline_gc;
+    bool allocations;
+    bool heap;
 };
 
 struct charge {
@@ -39,7 +41,23 @@ struct site sample_site(const struct sample *sample, uint32_t stack);
 // The site, with a frame of ours on top.
 struct site site_marked(struct site site, enum mark mark);
 
-// A stack or context with no room in a recording is charged to its `(dropped)` frame.
+// Counts what the sample has added to the store against the audience's max_memory.
+void sample_share_growth(struct sample *sample);
+
+// A stack and a context, ready for each recording of the audience.
+struct posting {
+    uint32_t stack;
+    uint32_t context_id;
+    const struct context *context;
+};
+
+struct posting sample_posting(struct sample *sample, uint32_t stack, const struct context *context);
+
+// Returns the entry that took the values, which is `(dropped)` if there was no room for their own.
+uint32_t sample_post(struct recording *recording, const struct posting *posting,
+                     const uint64_t *values);
+
+// Posts time to the whole audience.
 void sample_charge(struct sample *sample, struct site site, struct charge charge);
 
 // Passes on what the thread has tallied. `capture` is how a tick's stack was read, if one was.

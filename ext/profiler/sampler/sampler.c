@@ -5,9 +5,11 @@
 
 #include "os/clock.h"
 #include "os/guard.h"
+#include "sampler/allocations.h"
 #include "sampler/capture.h"
 #include "sampler/fibers.h"
 #include "sampler/gvl.h"
+#include "sampler/heap.h"
 #include "sampler/holders.h"
 #include "sampler/jit.h"
 #include "sampler/lives.h"
@@ -25,7 +27,9 @@ static bool exiting;
 
 static void mark_all(void *unused)
 {
+    allocations_mark();
     sampler_lock();
+    heap_mark();
     recordings_mark();
     threads_mark();
     parking_mark();
@@ -50,7 +54,7 @@ static void in_forked_child(void)
 {
     forked = true;
     sampler_unlock();
-    STORE(recordings.demands.any, false);
+    STORE(recordings.active, false);
     os_forget_thread_id();
     threads_forget_tickers();
     lookout_after_fork();
@@ -62,6 +66,7 @@ void sampler_init(void)
     vm_threads_init();
     vm_gc_init();
     recordings_init();
+    heap_init();
     rb_gc_register_mark_object(rb_data_typed_object_wrap(0, &recordings, &root_type));
     pthread_atfork(NULL, NULL, in_forked_child);
 }
@@ -92,7 +97,13 @@ static void remove_recording(struct recording *recording, uint64_t now)
     if (recording->options.follow) scope_at(recording->scope)->recording = NULL;
     recordings_remove(recording);
     retune(!recording->options.follow || ticks != recordings.demands.ticks, now);
-    if (!LOAD(recordings.demands.any)) holders_clear();
+    if (!LOAD(recordings.active)) holders_clear();
+}
+
+static void update_hooks(void)
+{
+    pauses_update();
+    allocations_update();
 }
 
 static void after_removal(const struct recording *recording)
@@ -102,7 +113,7 @@ static void after_removal(const struct recording *recording)
     parking_sweep(false);
     recordings_tidy();
     sampler_unlock();
-    pauses_update();
+    update_hooks();
 }
 
 bool sampler_has_perf(void)
@@ -187,13 +198,14 @@ enum start_status sampler_start(struct recording *recording)
         lives_reap();
         settle_prepare(recording);
     }
+    allocations_drain();
     sampler_lock();
     status = add_recording(recording, self);
     sampler_unlock();
 
     int error = errno;
     if (status == START_OK)
-        pauses_update();
+        update_hooks();
     else
         after_removal(recording);
     errno = error;
@@ -206,6 +218,7 @@ static void prepare(const struct recording *recording)
     if (!recording->running) return;
     lives_reap();
     settle_prepare(recording);
+    allocations_drain();
 }
 
 void sampler_settle(struct recording *recording)
@@ -218,6 +231,12 @@ void sampler_settle(struct recording *recording)
 
 bool sampler_cut(struct recording *recording, enum cut cut, struct snapshot *snapshot)
 {
+    sampler_after_fork();
+    allocations_check_hook();
+    // A thread of our own flushes again and again, and must not stop the program for a full GC.
+    const struct thread *self = thread_self();
+    if (snapshot && recording->running && recording->options.heap)
+        heap_survey(recording, cut == CUT_STOP || !self || !self->ignored);
     prepare(recording);
     if (!recording->running) return false;
 
@@ -226,6 +245,7 @@ bool sampler_cut(struct recording *recording, enum cut cut, struct snapshot *sna
     tuning_check_signal(now);
     settle_recording(recording, now);
     recording->book.captures |= 1U << (capture_is_in_handler() ? CAPTURE_SIGNAL : CAPTURE_JOB);
+    if (snapshot && recording->options.heap) heap_report(recording);
     if (snapshot) snapshot_take(snapshot, recording, cut == CUT_PEEK, now);
     if (cut == CUT_STOP)
         remove_recording(recording, now);
@@ -236,7 +256,7 @@ bool sampler_cut(struct recording *recording, enum cut cut, struct snapshot *sna
     if (cut == CUT_STOP)
         after_removal(recording);
     else
-        pauses_update();
+        update_hooks();
     return true;
 }
 
@@ -251,6 +271,17 @@ void sampler_ignore_current_thread(void)
     self->ignored = true;
     tuning_update(self, clock_now());
     sampler_unlock();
+}
+
+void sampler_note_ractors(bool present)
+{
+    if (recordings.object_hooks_are_unsafe == present) return;
+    sampler_lock();
+    recordings.object_hooks_are_unsafe = present;
+    for (struct recording *each = NULL; present && (each = recordings_next(each));)
+        if (each->options.allocation_gap) each->book.troubles |= TROUBLE_RACTOR_STARTED;
+    sampler_unlock();
+    update_hooks();
 }
 
 void sampler_note_jit(enum mark jit)
@@ -277,11 +308,12 @@ void sampler_after_fork(void)
     struct thread *survivor = lives_after_fork();
     parking_sweep(true);
     holders_clear();
+    allocations_forget();
     recordings_clear(now);
     for (struct recording *orphan; (orphan = first_orphan(survivor));)
         remove_recording(orphan, now);
     retune(true, now);
-    if (survivor == thread_self() && survivor && LOAD(recordings.demands.any))
+    if (survivor == thread_self() && survivor && LOAD(recordings.active))
         gvl_note_held(survivor, now);
     sampler_unlock();
 }
@@ -292,7 +324,7 @@ void sampler_shut_down(void)
     exiting = true;
 
     sampler_lock();
-    STORE(recordings.demands.any, false);
+    STORE(recordings.active, false);
     lookout_set(0);
     for (struct thread *thread = NULL; (thread = threads_next(thread));) {
         STORE(thread->period, 0);

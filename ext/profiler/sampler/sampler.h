@@ -36,6 +36,9 @@ void sampler_settle(struct recording *recording);
 void sampler_ignore_current_thread(void);
 void sampler_note_jit(enum mark jit);
 
+// For the releases that crash when a Ractor starts under an allocation or GC hook.
+void sampler_note_ractors(bool present);
+
 // In the child of a fork, starts the recordings afresh. Does nothing elsewhere.
 void sampler_after_fork(void);
 

@@ -5,9 +5,6 @@
 #include "sampler/stack_names.h"
 #include "sampler/threads.h"
 
-// A thread of our own keeps the program waiting no longer than this at a time.
-#define LONGEST_HOLD MILLISECOND
-
 struct naming {
     const struct snapshot *snapshot;
     struct profile *profile;
@@ -51,13 +48,25 @@ static struct value_type value_type(struct profile *profile, const char *name, c
     return (struct value_type){name_id, profile_cstring(profile, unit)};
 }
 
-// The columns are a prefix of enum measure.
+static bool has_column(const struct options *options, enum measure measure)
+{
+    if (measure >= INUSE_OBJECTS) return options->heap;
+    if (measure >= ALLOC_OBJECTS) return options->allocation_gap != 0;
+    return measure != WALL || options->wall;
+}
+
 static void describe(const struct snapshot *snapshot, struct profile *profile)
 {
+    static const char *const COLUMNS[MEASURES][2] = {
+        {"samples", "count"},       {"cpu", "nanoseconds"},   {"wall", "nanoseconds"},
+        {"alloc_objects", "count"}, {"alloc_space", "bytes"}, {"inuse_objects", "count"},
+        {"inuse_space", "bytes"},
+    };
     const struct options *options = &snapshot->options;
-    profile_add_column(profile, value_type(profile, "samples", "count"));
-    profile_add_column(profile, value_type(profile, "cpu", "nanoseconds"));
-    if (options->wall) profile_add_column(profile, value_type(profile, "wall", "nanoseconds"));
+    for (enum measure measure = 0; measure < MEASURES; measure++)
+        if (has_column(options, measure))
+            profile_add_column(profile,
+                               value_type(profile, COLUMNS[measure][0], COLUMNS[measure][1]));
 
     uint64_t duration = snapshot->ended_at - snapshot->book.started_at;
     profile->period_type = value_type(profile, options->wall ? "wall" : "cpu", "nanoseconds");
@@ -65,14 +74,6 @@ static void describe(const struct snapshot *snapshot, struct profile *profile)
     profile->period = (int64_t)options->interval;
     profile->time_nanos = (int64_t)(snapshot->ended_unix - duration);
     profile->duration_nanos = (int64_t)duration;
-}
-
-static void let_others_run(struct naming *naming)
-{
-    const struct thread *thread = thread_self();
-    if (!thread || !thread->ignored || clock_now() - naming->holding_since < LONGEST_HOLD) return;
-    rb_thread_schedule();
-    naming->holding_since = clock_now();
 }
 
 static uint32_t name_entry(struct naming *naming, const struct entry *entry)
@@ -91,10 +92,17 @@ static uint32_t name_entry(struct naming *naming, const struct entry *entry)
     if (context->state == STATE_RUNNING || context->state == STATE_GC)
         counts->cpu_samples += entry->values[SAMPLES];
 
-    int64_t values[MEASURES];
-    for (int measure = 0; measure < MEASURES; measure++)
-        values[measure] = (int64_t)entry->values[measure];
+    int64_t values[MEASURES], *value = values;
+    for (enum measure measure = 0; measure < MEASURES; measure++)
+        if (has_column(&snapshot->options, measure)) *value++ = (int64_t)entry->values[measure];
     return profile_add(naming->profile, stack, *labels, values);
+}
+
+// As one is whose live objects have died since an earlier snapshot.
+static bool is_empty(const struct entry *entry)
+{
+    static const uint64_t zeros[MEASURES];
+    return memcmp(entry->values, zeros, sizeof zeros) == 0;
 }
 
 static VALUE name_all(VALUE argument)
@@ -103,8 +111,9 @@ static VALUE name_all(VALUE argument)
     const struct book *book = &naming->snapshot->book;
     struct profile *profile = naming->profile;
     for (uint32_t id = 1; id <= table_count(&book->entries) && !profile->failed; id++) {
-        naming->rows[id] = name_entry(naming, table_at(&book->entries, id));
-        let_others_run(naming);
+        const struct entry *entry = table_at(&book->entries, id);
+        if (!is_empty(entry)) naming->rows[id] = name_entry(naming, entry);
+        thread_give_way(&naming->holding_since);
     }
     int64_t start = (int64_t)(book->started_at / MICROSECOND);
     for (uint32_t index = 0; index < book->timeline.count && !profile->failed; index++) {

@@ -36,6 +36,7 @@ void store_mark(const struct store *store)
         rb_gc_mark(context->origin.scope);
         rb_gc_mark(context->holder);
         rb_gc_mark(context->holder_scope);
+        rb_gc_mark(context->klass);
     }
 }
 

@@ -38,7 +38,7 @@ enum mark {
     MARK_ZJIT,
 };
 
-enum state { STATE_RUNNING, STATE_BLOCKED, STATE_GVL_WAIT, STATE_GC, STATES };
+enum state { STATE_RUNNING, STATE_BLOCKED, STATE_GVL_WAIT, STATE_GC, STATES, STATE_NONE };
 
 // Everything about a sample that becomes a label. Absent objects are nil.
 struct context {
@@ -46,6 +46,7 @@ struct context {
     struct origin origin;
     VALUE holder; // of the GVL: its identity, and the scope with its endpoint
     VALUE holder_scope;
+    VALUE klass; // of an allocation, whose state is STATE_NONE
     uint64_t state;
 };
 

@@ -120,6 +120,14 @@ void thread_set_followed(struct thread *thread, bool followed)
     *link = thread->next_followed;
 }
 
+void thread_give_way(uint64_t *holding_since)
+{
+    const struct thread *thread = thread_self();
+    if (!thread || !thread->ignored || clock_now() - *holding_since < MILLISECOND) return;
+    rb_thread_schedule();
+    *holding_since = clock_now();
+}
+
 void threads_forget_tickers(void)
 {
     for (struct thread *thread = NULL; (thread = threads_next(thread));) {

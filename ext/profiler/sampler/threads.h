@@ -98,6 +98,10 @@ void threads_mark(void);
 struct thread *threads_followed(void);
 void thread_set_followed(struct thread *thread, bool followed);
 
+// A thread of our own calls this during long work, to hold the GVL for only a millisecond at a
+// time. Without the lock.
+void thread_give_way(uint64_t *holding_since);
+
 // For the child of a fork: closes the descriptors that watch the parent. Takes no lock.
 void threads_forget_tickers(void);
 void thread_set_id(struct thread *thread, pid_t tid);

@@ -28,6 +28,17 @@ enum gc_phase vm_gc_phase(void)
     return rb_during_gc() ? phase_of_pause() : GC_IDLE;
 }
 
+size_t vm_gc_full_count(bool finished)
+{
+    bool marking = rb_gc_latest_gc_info(state_symbol) == ID2SYM(rb_intern("marking"));
+    return rb_gc_stat(ID2SYM(rb_intern("major_gc_count"))) - (finished && marking);
+}
+
+void vm_gc_collect(void)
+{
+    rb_funcall(rb_mGC, rb_intern("start"), 0);
+}
+
 static void on_gc_event(rb_event_flag_t event, VALUE data, VALUE self, ID method, VALUE owner)
 {
     int saved_errno = errno;

@@ -3,6 +3,7 @@
 #define PROFILER_VM_GC_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 enum gc_phase { GC_MARKING, GC_SWEEPING, GC_PHASES, GC_IDLE = GC_PHASES };
 
@@ -11,6 +12,12 @@ void vm_gc_init(void);
 
 // Callable from a signal handler. It may be another Ractor that collects.
 enum gc_phase vm_gc_phase(void);
+
+// How many full collections have begun, or have `finished` marking. GVL held.
+size_t vm_gc_full_count(bool finished);
+
+// A full collection, also under GC.disable. Calls Ruby.
+void vm_gc_collect(void);
 
 // Has the collecting thread call `hook` as a pause begins, changes phase, and ends (GC_IDLE). The
 // hook may not allocate or call Ruby. NULL removes it. GVL held.

@@ -1,0 +1,79 @@
+#include "vm/objects.h"
+
+#include <errno.h>
+#include <ruby/debug.h>
+
+#ifdef HAVE_RB_OBJ_MEMSIZE_OF
+size_t rb_obj_memsize_of(VALUE object); // exported, but in no header
+#endif
+
+enum { SMALLEST_SLOT = 40 };
+
+long vm_allocations_left;
+static void (*allocation_hook)(VALUE object);
+
+// Every allocation pays for this, sampled or not.
+static void on_allocation(VALUE data, rb_trace_arg_t *event)
+{
+    if (RB_LIKELY(--vm_allocations_left > 0)) return;
+
+    int saved_errno = errno;
+    if (allocation_hook) allocation_hook(rb_tracearg_object(event));
+    errno = saved_errno;
+}
+
+void vm_watch_allocations(void (*hook)(VALUE object))
+{
+    rb_event_hook_func_t function = (rb_event_hook_func_t)(void (*)(void))on_allocation;
+    if (allocation_hook) rb_remove_event_hook(function);
+    allocation_hook = hook;
+    if (!hook) return;
+    rb_add_event_hook2(function, RUBY_INTERNAL_EVENT_NEWOBJ, Qnil,
+                       RUBY_EVENT_HOOK_FLAG_SAFE | RUBY_EVENT_HOOK_FLAG_RAW_ARG);
+}
+
+bool vm_hooks_survive_ractors(void)
+{
+    // The patch release that is running, which may not be the one that built the extension.
+    long patch = strtol(strrchr(ruby_version, '.') + 1, NULL, 10);
+    return VM_VERSION > 302 || patch >= (VM_VERSION == 301 ? 4 : 3);
+}
+
+VALUE vm_class_of(VALUE object)
+{
+    enum ruby_value_type type = RB_BUILTIN_TYPE(object);
+    if (type == T_IMEMO || type == T_ICLASS || type == T_NODE || type == T_NONE) return Qnil;
+
+    VALUE klass = RBASIC_CLASS(object) ? rb_class_real(RBASIC_CLASS(object)) : 0;
+    return klass ? klass : Qnil;
+}
+
+// An extension's size callback, and Ruby's own for classes, have crashed other profilers.
+static bool is_safe_to_measure(VALUE object)
+{
+    switch (RB_BUILTIN_TYPE(object)) {
+    case T_STRING:
+    case T_ARRAY:
+    case T_HASH:
+    case T_OBJECT:
+    case T_STRUCT:
+    case T_BIGNUM:
+    case T_REGEXP:
+    case T_MATCH:
+        return true;
+    case T_DATA:
+        return RBASIC_CLASS(object) == rb_cProc || RBASIC_CLASS(object) == rb_cTime;
+    default:
+        return false;
+    }
+}
+
+size_t vm_size_of(VALUE object)
+{
+    if (!is_safe_to_measure(object)) return SMALLEST_SLOT;
+#ifdef HAVE_RB_OBJ_MEMSIZE_OF
+    return rb_obj_memsize_of(object);
+#else
+    return SMALLEST_SLOT + (RB_TYPE_P(object, T_STRING) ? (size_t)RSTRING_LEN(object) : 0);
+#endif
+}

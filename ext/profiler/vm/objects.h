@@ -1,0 +1,23 @@
+// Objects as they are allocated, and what they weigh.
+#ifndef PROFILER_VM_OBJECTS_H
+#define PROFILER_VM_OBJECTS_H
+
+#include "vm/vm.h"
+
+// Allocations until the next call of the hook, which sets it again. Every Ractor may count it down.
+extern long vm_allocations_left;
+
+// The hook gets a blank object. It may not allocate, call Ruby or raise. NULL removes it. GVL held.
+void vm_watch_allocations(void (*hook)(VALUE object));
+
+// False where starting a Ractor under an allocation or GC hook crashes (Ruby bug 18464).
+bool vm_hooks_survive_ractors(void);
+
+// The object's real class, or nil for one that Ruby code must never see.
+VALUE vm_class_of(VALUE object);
+
+// Its slot and, where that is safe to ask, the memory that it owns. The object must be alive, but
+// need not be initialised. May take the VM's lock, but does not allocate.
+size_t vm_size_of(VALUE object);
+
+#endif

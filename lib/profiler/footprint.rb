@@ -1,0 +1,32 @@
+# frozen_string_literal: true
+
+module Profiler
+  # The size of the process and of Ruby's heap at both ends of a profile. Growth in the first alone is in memory
+  # that objects own, or in C.
+  class Footprint
+    def initialize
+      @start = @end = measure
+    end
+
+    def stats
+      @end = measure
+      { rss_start: @start[0], rss_end: @end[0], heap_start: @start[1], heap_end: @end[1] }
+    end
+
+    # The next profile starts where the last one ended.
+    def restart
+      @start = @end
+    end
+
+    private
+
+    def measure = [rss, GC.stat(:heap_allocated_pages) * GC::INTERNAL_CONSTANTS.fetch(:HEAP_PAGE_SIZE, 0)]
+
+    def rss
+      File.binread("/proc/self/status")[/^VmRSS:\s*(\d+)/, 1].to_i * 1024
+    rescue SystemCallError
+      nil
+    end
+  end
+  private_constant :Footprint
+end

@@ -1,0 +1,174 @@
+# frozen_string_literal: true
+
+require_relative "../support/sampler_test_case"
+
+class MemoryTest < SamplerTest
+  MAKERS = <<~RUBY
+    Point = Struct.new(:x)
+    def small(count) = count.times { Point.new(1) }
+    def large(count) = count.times { "x".freeze * 100_000 }
+    def leak(count) = count.times { ($kept ||= []) << "y".freeze * 1000 }
+  RUBY
+
+  def test_every_allocation_by_stack_line_class_and_label
+    found = profile("Profiler.with_labels(job: 'x') { small 1000 }; large 400", "allocations: 1", setup: MAKERS)
+
+    assert_equal %w[samples cpu wall alloc_objects alloc_space], found.types.keys
+    assert_equal 1000, found.total(:alloc_objects, under: "Object#small", class: "Point", job: "x")
+    assert_equal 400, found.total(:alloc_objects, under: "Object#large", class: "String")
+    assert_near 400 * 100_000, found.total(:alloc_space, under: "Object#large"), within: 0.005, slack: 0
+    assert_includes found.samples.select { _1.labels["class"] == "Point" }.flat_map(&:frames).map { [_1.name, _1.line] },
+                    ["Object#small", 2]
+  end
+
+  def test_an_object_whose_own_memory_sets_off_a_gc_is_weighed_whole
+    found = profile("5.times { 'x'.freeze * 40_000_000 }", "allocations: 1")
+
+    assert_near 200_000_000, found.total(:alloc_space), slack: 0
+  end
+
+  def test_sampled_counts_estimate_the_true_total_and_no_loop_locks_on
+    [true, 100].each do |allocations|
+      result = told(<<~RUBY)
+        def even = Object.new
+        def odd = Object.new
+        Profiler.start(allocations: #{allocations})
+        before = GC.stat(:total_allocated_objects)
+        1_000_000.times { even; odd }
+        tell total: GC.stat(:total_allocated_objects) - before, profile: Profiler.stop
+      RUBY
+      found = result[:profile]
+
+      assert_near result[:total], found.total(:alloc_objects), slack: 0
+      assert_near 1_000_000, found.total(:alloc_objects, under: "Object#odd"), within: 0.4, slack: 0
+      assert_includes 100..100_000, found.stats[:allocation_samples]
+    end
+  end
+
+  def test_the_heap_shows_what_is_kept_and_not_what_is_garbage
+    found = profile("leak 2000; large 100; small 5000", "allocations: 1, heap: true", setup: MAKERS)
+
+    assert_equal 2000, found.total(:inuse_objects, under: "Object#leak", class: "String")
+    assert_near 2000 * 1041, found.total(:inuse_space, under: "Object#leak", class: "String"), slack: 0
+    assert_operator found.total(:inuse_objects, class: "Point") + found.total(:inuse_objects, under: "Object#large"), :<, 10
+    assert(found.stats.values_at(:rss_start, :rss_end, :heap_start, :heap_end).all? { _1 > 100_000 })
+  end
+
+  def test_live_objects_carry_over_at_their_present_size
+    result = told(<<~RUBY)
+      #{MAKERS}
+      recording = Profiler::Recording.start(allocations: 1, heap: true)
+      Profiler.with_labels(round: 1) { leak 1000 }
+      flushes = [recording.flush]
+      $kept.each { |text| text << "z" * 9000 }
+      GC.compact
+      flushes << recording.snapshot << recording.flush
+      $kept.pop(600) && nil
+      $kept = $kept.map(&:itself)
+      tell flushes: flushes << recording.stop
+    RUBY
+    totals = ->(type) { result[:flushes].map { |found| found.total(type, under: "Object#leak", class: "String", round: "1") } }
+
+    assert_equal [1000, 0, 0, 0], totals.call(:alloc_objects)
+    assert_equal [1000, 1000, 1000], totals.call(:inuse_objects).first(3)
+    assert_includes 400..410, totals.call(:inuse_objects).last
+    assert_operator totals.call(:inuse_space)[2], :>, 10_000_000
+  end
+
+  def test_sampled_objects_are_not_kept_alive
+    result = told(<<~RUBY)
+      #{MAKERS}
+      tell alive: [false, true].map { |heap|
+        Profiler.start(allocations: 1, heap:)
+        small 200
+        2.times { GC.start }
+        ObjectSpace.each_object(Point).count.tap { Profiler.stop }
+      }
+    RUBY
+
+    assert_operator result[:alive].max, :<, 10
+  end
+
+  def test_a_flush_by_one_of_our_threads_forces_no_gc_and_shows_no_garbage
+    result = told(<<~RUBY)
+      #{MAKERS}
+      recording = Profiler::Recording.start(allocations: 1, heap: true)
+      flush = -> { Thread.new { Profiler.const_get(:Sampler).ignore_current_thread; recording.flush }.value }
+      leak 100
+      2.times { GC.start }
+      GC.disable
+      small 100
+      count = GC.count
+      tell profile: flush.call, collections: GC.count - count
+    RUBY
+
+    assert_equal 0, result[:collections]
+    assert_equal([100, 0], %w[leak small].map { result[:profile].total(:inuse_objects, under: "Object##{_1}") { |s| s.labels["class"] != "Array" } })
+  end
+
+  def test_past_max_memory_fewer_objects_stand_for_the_rest
+    found = profile("leak 40_000", "allocations: 1, heap: true, max_memory: 2 << 20", setup: MAKERS)
+
+    assert_near 40_000, found.total(:inuse_objects, under: "Object#leak"), within: 0.2, slack: 0
+  end
+
+  def test_recordings_with_and_without_allocations
+    result = told(<<~RUBY)
+      #{MAKERS}
+      plain = Profiler::Recording.start
+      mine = Profiler::Recording.start(threads: :current, allocations: 1)
+      small 100
+      mine = mine.stop
+      small 100
+      tell mine:, plain: plain.stop
+    RUBY
+
+    assert_equal 100, result[:mine].total(:alloc_objects, class: "Point")
+    assert_empty(result[:plain].samples.select { |sample| sample.labels.key?("class") })
+  end
+
+  def test_stress_compaction_fork_exit_and_another_tracer
+    assert_ruby(<<~RUBY)
+      #{MAKERS}
+      require "objspace"
+      Profiler.start(allocations: 1, heap: true, out: "exit.pb.gz")
+      ObjectSpace.trace_object_allocations { leak 100 }
+      GC.stress = 1
+      leak 10
+      Class.new { def m = 1 }.new.m
+      GC.stress = false
+      GC.auto_compact = true
+      3.times { small 20_000; leak 100; GC.compact }
+      Process.wait(fork { leak 10; Profiler.export("child.pb.gz") })
+    RUBY
+    kept = %w[exit child].map { Pprof.read(File.join(dir, "#{_1}.pb.gz")).total(:inuse_objects, under: "Object#leak", class: "String") }
+
+    assert_equal [410, 10], kept
+  end
+
+  def test_after_ractors_allocations_appear_or_the_profile_says_not
+    found = profile(<<~RUBY, "allocations: 1, heap: true", setup: MAKERS, flags: ["-W0"])
+      Array.new(10) { Ractor.new { Array.new(1000) { Object.new }.size } }.each { _1.respond_to?(:value) ? _1.value : _1.take }
+      3.times { GC.start }
+      small 100
+    RUBY
+
+    assert(found.total(:alloc_objects, class: "Point") == 100 || found.stats[:warning]&.include?("Ractor"))
+  end
+
+  def test_no_exception_is_lost_in_the_heaps_finalizer
+    result = told(<<~RUBY)
+      Profiler.start(allocations: 1, heap: true)
+      Thread.report_on_exception = false
+      tell ends: Array.new(5) { |index|
+        started = Queue.new
+        thread = Thread.new { started << 1; loop { Object.new } }
+        started.pop
+        thread.raise(IOError)
+        (thread.join(20) ? :ended : :lost) rescue :raised
+      }
+    RUBY
+
+    assert_equal [:raised] * 5, result[:ends]
+  end
+end
