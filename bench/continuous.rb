@@ -18,8 +18,9 @@ def switch(address) = <<~RUBY
   config.middleware.insert(0, Struct.new(:app) do
     def call(env)
       case env["PATH_INFO"]
-      when "/on" then Profiler::Continuous.start(application_name: "shop", server_address: "#{address}", upload_every: #{WINDOW * 0.6})
+      when "/on" then Profiler::Continuous.start(application_name: "shop", server_address: "#{address}", upload_every: #{WINDOW * 0.8})
       when "/off" then Profiler::Continuous.stop
+      when "/status" then nil
       else return app.call(env)
       end
       [200, {}, [Profiler::Continuous.status.to_json]]
@@ -39,10 +40,11 @@ end
 def profiled_load_test(server)
   server.get("/on")
   result = load_test(server)
+  cost = JSON.parse(server.get("/status").body)["cost"]
   status = JSON.parse(server.get("/off").body)
   raise "uploads failed: #{status}" unless status["sent"] >= 4 && status["last_error"].nil?
 
-  result.merge(cost: status["cost"])
+  result.merge(cost:)
 end
 
 runs = Bench.sink do |address|

@@ -22,8 +22,8 @@ module Profiler
       MAX_KEYS = 200
       WINDOW = 3600
 
-      # How many series are worked on before the app's threads get a turn: under a millisecond's worth.
-      SLICE = 32
+      # Seconds of work after which the app's threads get a turn. Each turn can take a busy thread's whole timeslice.
+      LONGEST_HOLD = 0.0005
 
       class << self
         # Valid on every version of the server. Names that start with two underscores are its own.
@@ -52,22 +52,29 @@ module Profiler
       # Returns Tables that hold the new label sets, and for each of the source's sets the id of its new one.
       def rewrite(source)
         age
-        Thread.pass
+        @holding_since = now
         series = Tables.create
         series_ids = series.add_sets_without(source, @left_out)
         result = Tables.create
-        bases = series.label_sets.each_slice(SLICE).flat_map do |sets|
-          Thread.pass
-          sets.map { |labels| result.add_label_set(valid(labels)) }
-        end
-        Thread.pass
-        [result, result.add_sets_with_spans(source, SPAN_KEYS, series_ids.map { |id| bases.fetch(id) })]
+        bases = series.label_sets.map { |labels| politely { result.add_label_set(valid(labels)) } }
+        [result, politely { result.add_sets_with_spans(source, SPAN_KEYS, series_ids.map { |id| bases.fetch(id) }) }]
       end
 
       private
 
+      def now = Process.clock_gettime(Process::CLOCK_MONOTONIC)
+
+      def politely
+        result = yield
+        if now - @holding_since > LONGEST_HOLD
+          Thread.pass
+          @holding_since = now
+        end
+        result
+      end
+
       def age
-        window = Process.clock_gettime(Process::CLOCK_MONOTONIC).div(WINDOW)
+        window = now.div(WINDOW)
         @seen = {} unless window == @window
         @window = window
       end
