@@ -41,7 +41,7 @@ Dir.mktmpdir do |dir|
   Bench.table("Report") do |table|
     small = generate(STACKS, "#{dir}/small.pb.gz")
     if PARTS.include?("pprof")
-      runs = Bench.interleave({ ours: -> { report(small) }, go: -> { pprof(small) } }, rounds: 3, measure: :result)
+      runs = Bench.interleave({ ours: -> { report(small) }, go: -> { pprof(small) } }, rounds: 3, warmup: 0, measure: :result)
       table.row "report", runs[:ours][:seconds], unit: "s"
       table.row "report: peak memory", runs[:ours][:bytes] / (1 << 20), unit: "MiB"
       table.row "report / go tool pprof -top", runs[:ours][:seconds] / runs[:go][:seconds], unit: "x", at_most: 3
