@@ -25,12 +25,16 @@ def against_stackprof(table, profile, dir)
                              dump: -> { File.binwrite("#{dir}/a.dump", Marshal.dump(theirs)) },
                              gzip: -> { File.binwrite("#{dir}/a.dump.gz", Zlib.gzip(Marshal.dump(theirs))) } })
   table.row "stackprof: samples", theirs[:samples]
+  files = { ours: "a.pb.gz", dump: "a.dump", gzip: "a.dump.gz" }
+  compare(table, times, files.transform_values { |name| File.size("#{dir}/#{name}") })
+end
+
+def compare(table, times, sizes)
   table.row "export", times[:ours] * 1000, unit: "ms", at_most: 14
-  table.row "export / stackprof's dump", times[:ours] / times[:dump], unit: "x"
-  table.row "export / stackprof's dump, gzipped", times[:ours] / times[:gzip], unit: "x", at_most: 1
-  table.row "size / stackprof's dump", File.size("#{dir}/a.pb.gz").fdiv(File.size("#{dir}/a.dump")), unit: "x"
-  table.row "size / stackprof's dump, gzipped", File.size("#{dir}/a.pb.gz").fdiv(File.size("#{dir}/a.dump.gz")),
-            unit: "x", at_most: 1
+  { dump: "stackprof's dump", gzip: "stackprof's dump, gzipped" }.each do |key, name|
+    table.row "export / #{name}", times[:ours] / times[key], unit: "x", at_most: 1
+    table.row "size / #{name}", sizes[:ours].fdiv(sizes[key]), unit: "x", at_most: 1
+  end
 end
 
 def timeline(table)

@@ -35,13 +35,16 @@ def report(path)
   { seconds: usage.wall, bytes: Integer(usage.out.lines.last) * 1024 }
 end
 
-def pprof(path) = { seconds: Bench.wall { system("go", "tool", "pprof", "-top", path, out: File::NULL, exception: true) } }
+def pprof(path)
+  { seconds: Bench.wall { system("go", "tool", "pprof", "-top", path, out: File::NULL, exception: true) } }
+end
 
 Dir.mktmpdir do |dir|
   Bench.table("Report") do |table|
     small = generate(STACKS, "#{dir}/small.pb.gz")
     if PARTS.include?("pprof")
-      runs = Bench.interleave({ ours: -> { report(small) }, go: -> { pprof(small) } }, rounds: 3, warmup: 0, measure: :result)
+      variants = { ours: -> { report(small) }, go: -> { pprof(small) } }
+      runs = Bench.interleave(variants, rounds: 3, warmup: 0, measure: :result)
       table.row "report", runs[:ours][:seconds], unit: "s"
       table.row "report: peak memory", runs[:ours][:bytes] / (1 << 20), unit: "MiB"
       table.row "report / go tool pprof -top", runs[:ours][:seconds] / runs[:go][:seconds], unit: "x", at_most: 3

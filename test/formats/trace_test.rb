@@ -32,7 +32,9 @@ class TraceTest < ProfilerTest
   end
 
   def test_fibers_that_wait_at_once_get_tracks_of_their_own
-    found = tracks(build_profile { |rows| %w[a b].each { rows.time([_1], 50, state: "blocked", events: [[0, 50_000]]) } })
+    found = tracks(build_profile do |rows|
+      %w[a b].each { |name| rows.time([name], 50, state: "blocked", events: [[0, 50_000]]) }
+    end)
 
     assert_equal [[["a", 0, 50_000]], [["b", 0, 50_000]]], found.values_at("main", "main #2")
   end

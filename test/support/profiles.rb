@@ -59,9 +59,9 @@ module Profiles
       rows.time([*total, "Cart#total [yjit]@/app/cart.rb"], 105, endpoint: "carts#show")
       rows.time([*total, "Array#each@<cfunc>", "Cart#total@/app/cart.rb:6", "Cart#<=>@/app/cart.rb:9"], 45)
       rows.time(["<main>", rack, "User.find@/app/user.rb:3", "IO#read@<cfunc>"], 430, state: "blocked",
-                                                                                    endpoint: "users#show")
+                                                                                      endpoint: "users#show")
       rows.time(["Mailer#run", "(waiting for GVL)"], 140, state: "gvl_wait", thread_name: "mailer", gvl_holder: "main",
-                                                        gvl_holder_endpoint: "carts#show")
+                                                          gvl_holder_endpoint: "carts#show")
       rows.time(["(garbage collection)", "(marking)"], 40, state: "gc")
     end
   end

@@ -154,7 +154,7 @@ static void fill_labels(struct encoder *encoder, Pprof__Sample *sample, uint32_t
     const struct label *labels = profile_labels_at(encoder->profile, set, &count);
     Pprof__Label *messages = scratch(encoder, &encoder->children, count);
     sample->labels = scratch(encoder, &encoder->pointers, count);
-    if (encoder->failed) return;
+    if (!messages || !sample->labels) return;
 
     for (size_t index = 0; index < count; index++) {
         Pprof__Label *message = sample->labels[sample->n_labels++] = &messages[index];
@@ -258,7 +258,7 @@ static void write_location(struct encoder *encoder, uint32_t id)
     Pprof__Location message = PPROF__LOCATION__INIT;
     Pprof__Line *lines = scratch(encoder, &encoder->children, depth);
     message.lines = scratch(encoder, &encoder->pointers, depth);
-    if (encoder->failed) return;
+    if (!lines || !message.lines) return;
 
     message.id = id;
     for (uint32_t at = id; at != 0; at = location_at(encoder, at)->outer) {

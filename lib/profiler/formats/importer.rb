@@ -4,7 +4,7 @@ module Profiler
   module Formats
     # Builds a Profile for the readers of text formats, within the limits that pprof files have.
     class Importer
-      SAMPLES = %w[samples count].freeze #: [String, String]
+      SAMPLES = %w[samples count].freeze
       MAX_DEPTH = 1 << 18
       MAX_VALUE = (1 << 63) - 1
 
