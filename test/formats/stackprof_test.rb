@@ -41,7 +41,7 @@ class StackprofTest < ProfilerTest
 
   def test_time_is_samples_times_the_interval
     frames = { 7 => { name: "a", file: "a.rb", line: 2 }, 8 => { name: "b", file: "<cfunc>", line: nil } }
-    pprof = Pprof.new(read(mode: "cpu", interval: 500, frames:, raw: [2, 7, 8, 4], raw_lines: [2, 3, 0, 4]).to_pprof)
+    pprof = Pprof.new(read(mode: "cpu", interval: 500, frames:, raw: [2, 7, 8, 4.0], raw_lines: [2, 3, 0, 4]).to_pprof)
 
     assert_equal ["cpu", 2_000_000], [pprof.default_type, pprof.total(:cpu)]
     assert_equal([["a", "a.rb", 3, 2], ["b", "<cfunc>", 0, 0]], pprof.samples.first.frames.map { _1.to_a.first(4) })
@@ -51,7 +51,7 @@ class StackprofTest < ProfilerTest
     [{ raw: [3, 7] }, { raw: [1, 9, 1] }, { raw: [1, 7, -1] }, { raw: "x" }, { interval: "x" }].each do |part|
       error = assert_raises(Profiler::FormatError) { read(mode: "cpu", frames: { 7 => { name: "a" } }, **part) }
 
-      assert_includes error.message, "damaged"
+      assert_match(/damaged: it has \S+ in place of /, error.message)
     end
     assert_includes assert_raises(Profiler::FormatError) {
       Profiler.load(StringIO.new('{"mode":"c'))

@@ -10,6 +10,7 @@ module Profiler
     class Stackprof
       REBUILT = "stackprof recorded this without `raw: true`, so its stacks are rebuilt from the call graph: " \
                 "self values are exact, and totals under recursion are estimates"
+      KINDS = { Array => "a list", Hash => "an object", String => "a name" }.freeze
       NUMBERS = (0...(1 << 32))
 
       def self.read(text)
@@ -37,10 +38,17 @@ module Profiler
 
       private
 
-      def expect(value, type) = value.is_a?(type) ? value : damaged
-      def number(value) = value.is_a?(Integer) && NUMBERS.cover?(value) ? value : damaged
-      def damaged = raise(FormatError, "it is stackprof's JSON, but damaged")
-      def entry(id) = expect(@frames[id.to_s], Hash)
+      def expect(value, type) = value.is_a?(type) ? value : damaged(KINDS.fetch(type), value)
+      def entry(id) = @frames.key?(id.to_s) ? expect(@frames[id.to_s], Hash) : damaged("the id of a frame", id)
+
+      # A tool that rewrote the file may have made 3.0 of 3.
+      def number(value)
+        NUMBERS.cover?(value) && value == value.to_i ? value.to_i : damaged("a count", value)
+      end
+
+      def damaged(wanted, found)
+        raise FormatError, "it is stackprof's JSON, but damaged: it has #{found.inspect[0, 40]} in place of #{wanted}"
+      end
 
       # The sample type, its unit, and how much of it one sample is.
       def measure
