@@ -40,6 +40,7 @@ RACKUP = <<~'RUBY'
   end)
 RUBY
 
+# A body that the middleware has to wrap.
 class Stream
   def each = yield("ok")
   def close = nil
@@ -49,7 +50,7 @@ def per_call(app, env)
   Bench.cpu do
     CALLS.times do
       body = app.call(env)[2]
-      body.each { |chunk| chunk } # rubocop:disable Lint/Void -- a block, as servers pass
+      body.each { |chunk| chunk }
       body.close if body.respond_to?(:close)
     end
   end / CALLS * 1e6

@@ -16,7 +16,8 @@ module Profiler
     # Seconds between the writer's rounds.
     GATHER = 0.1
 
-    number = ->(range) { ->(value) { value.nil? || (value.is_a?(Numeric) && range.cover?(value.to_f)) } }
+    # An ActiveSupport::Duration counts as Numeric too.
+    number = ->(range) { ->(value) { value.nil? || (value.is_a?(Numeric) && range.cover?(value)) } }
     SETTINGS = [
       Options::Option.new(:directory, "tmp/profiles", [String, ->(value) { value.respond_to?(:to_path) }], "",
                           expected: "a path"),
@@ -42,7 +43,7 @@ module Profiler
       @directory = BoundedDirectory.new(settings[:directory], pattern: ProfileName::PATTERN,
                                                               max_files: settings[:max_files])
       @backlog = Backlog.new("writer", limit: QUEUE_LIMIT, gather: GATHER, log: @log,
-                                       on_drop: ->(entry) { drop(entry.first) }) { |entries| write(entries) }
+                                       on_drop: ->(entry) { drop(entry) }) { |entries| write(entries) }
     end
 
     # Whether to profile this request or job, which is what `profile_if` is called with.
@@ -106,8 +107,8 @@ module Profiler
 
     def file_of(profile, name) = [name.to_s, Tables.of(profile), Stats.comments(profile.stats)]
 
-    def drop(recording)
-      recording.discard
+    def drop(entry)
+      entry.first.discard
       log.once(:dropped, "dropping profiles: over #{QUEUE_LIMIT} are waiting to be written to #{@directory.path}")
     end
   end

@@ -2,8 +2,8 @@
 
 # The ways in that need no call to Profiler.start. Each is loaded on first use.
 module Profiler
-  autoload :RakeTask, File.expand_path("rake_task", __dir__)
-  autoload :SidekiqMiddleware, File.expand_path("sidekiq_middleware", __dir__)
+  autoload :RakeTask, File.expand_path("rake_task", __dir__.to_s)
+  autoload :SidekiqMiddleware, File.expand_path("sidekiq_middleware", __dir__.to_s)
 
   # Lets `profiler dump` and `rake profiler:dump`, run by the same user, reach this process and its later forks.
   # Raises Profiler::Error if it cannot.

@@ -18,7 +18,8 @@ module Profiler
 
       @seen[key] = true
       line = "profiler: #{message.dup.force_encoding(Encoding::UTF_8).scrub.gsub(/[[:cntrl:]]+/, " ")}"
-      @logger ? @logger.warn(line) : $stderr.write("#{line}\n")
+      logger = @logger
+      logger ? logger.warn(line) : $stderr.write("#{line}\n")
       nil
     rescue StandardError
       nil

@@ -14,8 +14,8 @@ module Profiler
     private_constant :Body, :Endpoints, :Request, :Trigger
 
     # Options come as keywords, or as a Hash from a builder that does not pass keywords on.
-    def initialize(app, settings = {}, **keywords)
-      options = settings.to_hash.merge(keywords)
+    def initialize(app, settings = nil, **keywords)
+      options = settings ? settings.to_hash.merge(keywords) : keywords
       @app = app
       @collector = Collector.new(options, [:secret])
       @trigger = Trigger.new(options[:secret], @collector.options)

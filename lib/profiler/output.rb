@@ -16,7 +16,7 @@ module Profiler
 
       path
     rescue SystemCallError => e
-      raise Error, "cannot write #{path}: #{SystemCallError.new(nil, e.errno).message}"
+      raise Error, "cannot write #{path}: #{e.class.exception.message}"
     end
   end
   private_constant :Output

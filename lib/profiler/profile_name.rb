@@ -22,8 +22,8 @@ module Profiler
         match = PATTERN.match(name.b)
         return unless match
 
-        stamp, endpoint, milliseconds, id = match.captures.map { |part| part.to_s.encode(Encoding::UTF_8) }
-        new(time: parse_time(stamp), endpoint: unescape(endpoint), duration: milliseconds.to_i / 1000.0, id: id)
+        parts = match.captures.map { |part| part.to_s.encode(Encoding::UTF_8) }
+        new(time: parse_time(parts[0]), endpoint: unescape(parts[1]), duration: parts[2].to_i / 1000.0, id: parts[3])
       rescue ArgumentError
         nil # No such date.
       end
@@ -55,8 +55,7 @@ module Profiler
 
       def parse_time(stamp)
         fields = stamp.unpack("a4a2a2xa2a2a2xa3").map { |part| part.to_s.to_i }
-        year, month, day, hour, minute, second, millisecond = fields
-        Time.utc(year, month, day, hour, minute, second, millisecond * 1000)
+        Time.utc(fields[0], fields[1], fields[2], fields[3], fields[4], fields[5], fields[6] * 1000)
       end
     end
 

@@ -83,11 +83,9 @@ module Profiler
       next unless app.config.profiler.enabled
 
       app.middleware.unshift(Middleware, Settings.new(app))
-      ActiveSupport.on_load(:action_controller) { include Controller }
-      ActiveSupport.on_load(:active_job) do
-        prepend Job
-
-        around_perform :perform_with_profiler, prepend: true
+      ActiveSupport.on_load(:action_controller) { |base| base.include(Controller) }
+      ActiveSupport.on_load(:active_job) do |base|
+        base.prepend(Job).around_perform(:perform_with_profiler, prepend: true)
       end
     end
 

@@ -58,27 +58,24 @@ module Profiler
     end
 
     def run(arguments)
-      target, path, chosen = checked do
-        raise ArgumentError, "name the task to profile, as in #{name}:run[test]" unless arguments[:task]
-
-        [Rake::Task[arguments[:task]], output("profile"), recording_options]
-      end
-      recording = checked { Recording.start(**chosen) }
+      task_name = checked { arguments[:task] or raise ArgumentError, "name the task, as in #{name}:run[test]" }
+      target = Rake::Task[task_name]
+      path = checked { output("profile") }
+      recording = checked { Recording.start(**recording_options) }
       pid = Process.pid
       begin
         target.invoke(*arguments.extras)
       ensure
-        write(recording.stop, path) if pid == Process.pid
+        recording.stop&.then { |profile| write(profile, path) } if pid == Process.pid
       end
     end
 
     def dump(arguments)
       require_relative "listen/client"
       checked do
-        raise ArgumentError, "name the process, as in #{name}:dump[1234,10]" unless arguments[:pid]
-
+        pid = arguments[:pid] or raise ArgumentError, "name the process, as in #{name}:dump[1234,10]"
         duration = arguments[:seconds] || seconds || Client::DEFAULT_SECONDS
-        request = Client.new(arguments[:pid], duration, recording_options) { |line| say(line) }
+        request = Client.new(pid, duration, recording_options) { |line| say(line) }
         path = output("dump")
         write(request.call, path)
       end
@@ -86,7 +83,8 @@ module Profiler
 
     def merge(arguments)
       checked do
-        folder = arguments[:directory].to_s.empty? ? directory.to_s : arguments[:directory]
+        given = arguments[:directory].to_s
+        folder = File.path(given.empty? ? directory : given)
         endpoint = [arguments[:endpoint], *arguments.extras].compact.join(",")
         path = output("merged")
         write(join(sources(folder, endpoint) - [path]) || raise(Error, nothing_in(folder, endpoint)), path)

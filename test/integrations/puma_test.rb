@@ -8,7 +8,7 @@ class PumaTest < IntegrationTest
   def test_rails_on_threads_gives_each_request_a_file_of_its_own
     FileUtils.mkdir_p(path("config/initializers"))
     write("config/initializers/profiler.rb", 'Rails.application.config.profiler.secret = "sesame"')
-    responses = serve("config.profiler.fraction = 1") do |server|
+    responses = serve("config.profiler.slower_than = 0.seconds") do |server|
       at_once(server, %w[/work/pack /work/ship] * 2) +
         [server.get("/feed?cpu=17"), server.get("/work/crash"), server.get("/no/such/page"),
          server.get("/products/1", "X-Profile" => "sesame")]

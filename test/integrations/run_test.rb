@@ -145,6 +145,16 @@ class RunTest < IntegrationTest
     assert_empty Dir.children(path("scratch"))
   end
 
+  def test_autostart_and_the_railtie_start_continuous_profiling
+    code = "print Profiler::Continuous.running?; Profiler::Continuous.stop"
+    variables = { "PROFILER_APPLICATION_NAME" => "shop", "PROFILER_DIRECTORY" => "auto", "PROFILER_OUT" => nil }
+    config = { "SHOP_CONFIG" => "config.profiler.continuous = { directory: 'rails' }" }
+
+    assert_equal "true", autostart("first; #{code}", variables).out
+    assert_equal "true", run_command(*RUBY, "-r#{SHOP}", "-e", "sleep 0.05; #{code}", env: config).out
+    assert_equal %w[auto rails], Dir.glob("**/*.pb.gz", base: dir).map { |file| File.dirname(file) }.uniq.sort
+  end
+
   def test_autostart_follows_a_daemon
     assert_success autostart("first; Process.daemon; second")
     wait_for_file("out.pb.gz")

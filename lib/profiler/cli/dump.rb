@@ -18,16 +18,16 @@ module Profiler
       TEXT
 
       def run(arguments)
-        flags = {}
+        flags = RecordingFlags.new
         seconds = Client::DEFAULT_SECONDS
         pid, given, *extra = parse(arguments, ABOUT) do |parser|
           parser.on("-s", "--seconds SECONDS", "how long to record") { |text| seconds = text }
-          flags = RecordingFlags.define(parser, except: [:threads])
+          flags.define(parser, except: [:threads])
         end
         raise UsageError, "name one process, and at most a number of seconds" if pid.nil? || extra.any?
 
-        options = RecordingFlags.resolve(flags)
-        client = RecordingFlags.usage do
+        options = flags.options
+        client = flags.usage do
           Client.new(pid, given || seconds, options) { |line| err.puts "profiler: #{Terminal.safe(line)}" }
         end
         path = Output.prepare(options[:out], "dump")

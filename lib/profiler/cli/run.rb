@@ -20,15 +20,15 @@ module Profiler
       TEXT
 
       def run(arguments)
-        flags = {}
+        flags = RecordingFlags.new
         quiet = false
-        words = parse(RecordingFlags.attach_values(arguments), ABOUT, in_order: true) do |parser|
-          flags = RecordingFlags.define(parser)
+        words = parse(flags.attach_values(arguments), ABOUT, in_order: true) do |parser|
+          flags.define(parser)
           parser.on("-q", "--quiet", "print no report") { quiet = true }
         end
         raise UsageError, "name a command to run" if words.empty?
 
-        options = RecordingFlags.resolve(flags)
+        options = flags.options
         session = Session.create(options[:out])
         status = launch(words, environment(session, options.except(:out)))
         return abandon(session, status) if status.is_a?(Integer)

@@ -34,7 +34,7 @@ module Profiler
 
     def initialize(socket)
       @socket = socket
-      @peer_pid, @peer_uid = socket.getsockopt(Socket::SOL_SOCKET, Socket::SO_PEERCRED).data.unpack("iI")
+      @peer_pid, @peer_uid = credentials.data.unpack("iI")
     end
 
     def to_io = @socket
@@ -43,16 +43,19 @@ module Profiler
 
     # Returns [kind, body]. Raises Error after `timeout` seconds of silence, or for a body over `limit` bytes.
     def read(limit:, timeout:)
-      kind, size = read_bytes(9, timeout).unpack("aQ>")
+      header = read_bytes(9, timeout)
+      size = header.unpack1("xQ>").to_i
       raise Error, "its message is over #{limit} bytes" if size > limit
 
-      [kind, read_bytes(size, timeout)]
+      [header.chr, read_bytes(size, timeout)]
     end
 
     # Waits for the other side to speak or to stop sending. Nil if it did neither.
-    def wait(seconds) = IO.select([@socket], nil, [@socket], seconds)
+    def wait(seconds) = IO.select([@socket], nil, [@socket], seconds) # steep:ignore
 
     private
+
+    def credentials = @socket.getsockopt(:SOCKET, :PEERCRED)
 
     def read_bytes(size, timeout)
       bytes = String.new

@@ -52,14 +52,17 @@ module Profiler
       raise Error, "process #{@pid} is not listening: it must call Profiler.listen, or start with PROFILER_LISTEN=1"
     end
 
-    # Each live pid, and its parent's. A command's name can hold anything, but ends at the last ")".
+    # Each live pid, and its parent's.
     def process_parents
-      Dir.children("/proc").grep(/\A\d+\z/).each_with_object({}) do |pid, parents|
-        state, parent = File.binread("/proc/#{pid}/stat").rpartition(")").last.split(" ", 3)
-        parents[pid.to_i] = parent.to_i unless state == "Z"
-      rescue SystemCallError
-        next # It has ended since the listing.
-      end
+      Dir.children("/proc").grep(/\A\d+\z/).filter_map { |pid| with_parent(pid.to_i) }.to_h
+    end
+
+    # A command's name can hold anything, but ends at the last ")".
+    def with_parent(pid)
+      state, parent = File.binread("/proc/#{pid}/stat").rpartition(")").last.split(" ", 3)
+      [pid, parent.to_i] unless state == "Z"
+    rescue SystemCallError
+      nil # It has ended since the listing.
     end
 
     def family(parents)

@@ -79,7 +79,7 @@ module Profiler
       recording = Recording.start(**options, threads: :all)
       channel.write(Channel::STARTED)
       channel.wait(seconds)
-      channel.write(Channel::PROFILE, recording.stop.to_pprof)
+      recording.stop&.then { |profile| channel.write(Channel::PROFILE, profile.to_pprof) }
     rescue *Log::FAULTS => e
       refuse(channel, e.message)
     ensure
@@ -93,7 +93,7 @@ module Profiler
       raise Error, "it was sent something other than a request" unless kind == Channel::REQUEST
 
       seconds, *variables = body.force_encoding(Encoding::UTF_8).scrub.split("\0")
-      options = Options.from_env(variables.to_h { |pair| pair.partition("=").values_at(0, 2) })
+      options = Options.from_env(variables.to_h { |pair| pair.partition("=").then { |name, _, text| [name, text] } })
       [Channel.seconds(seconds), options.except(:out)]
     end
 

@@ -15,7 +15,7 @@ module Profiler
         # A finalizer runs after every at_exit block, even one from a library that `ruby -r` loaded before us. By
         # then the other threads are gone, so their time is settled first.
         at_exit { recording.totals }
-        ObjectSpace.define_finalizer(@sentinel = Object.new, proc { member.finish })
+        ObjectSpace.define_finalizer(@sentinel = Object.new) { member.finish }
         Kernel.prepend(exits(member).tap { |hooks| hooks.send(:private, :exit!, :exec) })
         Kernel.singleton_class.prepend(exits(member))
         Process.singleton_class.prepend(exits(member), daemon(member))
@@ -28,9 +28,10 @@ module Profiler
         Module.new do
           define_method(:exit!) do |*arguments|
             member.finish
+          ensure
             super(*arguments)
           end
-          ruby2_keywords(define_method(:exec) { |*arguments| member.around_exec { super(*arguments) } })
+          define_method(:exec) { |*arguments| member.around_exec { super(*arguments) } }
         end
       end
 
@@ -81,14 +82,14 @@ module Profiler
 
     private
 
-    def hand_in = @recording.running? && announce(@session.add(@recording.flush))
+    def hand_in = @recording.flush&.then { |profile| announce(@session.add(profile)) }
     def announce(path) = path && @log.once(path, "wrote #{path}")
 
     def saving(&work)
       return if @finished_in == Process.pid
 
-      save = proc { @log.guard("save the profile", &work) }
-      in_trap? ? Background.thread("writer", &save).join : save.call
+      action = "save the profile"
+      in_trap? ? Background.thread("writer") { @log.guard(action, &work) }.join : @log.guard(action, &work)
     end
 
     # A trap handler, where programs often call exit!, can take no lock and load no file.

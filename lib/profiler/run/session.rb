@@ -31,17 +31,17 @@ module Profiler
       # The gem's folders. The extension may be in one of its own.
       def load_path
         extension = $LOAD_PATH.resolve_feature_path("profiler/profiler")&.last
-        [(File.dirname(extension, 2) if extension), File.expand_path("../..", __dir__)].compact.uniq
+        [(File.dirname(extension, 2) if extension), File.expand_path("../..", __dir__.to_s)].compact.uniq
       end
 
       # A RUBYLIB with which a child finds the gem, even under a Gemfile that lacks it.
       def rubylib = (ENV.fetch("RUBYLIB", "").split(File::PATH_SEPARATOR) | load_path).join(File::PATH_SEPARATOR)
 
       def shield
-        previous = SHIELDED.to_h { |signal| [signal, trap(signal) { nil }] }
+        previous = SHIELDED.to_h { |signal| [signal, Signal.trap(signal) { nil }] }
         yield
       ensure
-        previous&.each { |signal, handler| trap(signal, handler) }
+        previous&.each { |signal, handler| Signal.trap(signal, handler) }
       end
     end
 

@@ -20,7 +20,7 @@ module Profiler
       name = Signal.signame(signal)
       if name && FATAL.include?(name)
         [$stdout, $stderr].each(&:flush)
-        trap(name, "SYSTEM_DEFAULT") unless name == "KILL"
+        Signal.trap(name, "SYSTEM_DEFAULT") unless name == "KILL"
         Process.kill(name, Process.pid)
       end
       128 + signal
@@ -30,19 +30,20 @@ module Profiler
       @env = env
       @words = words
       @events = Queue.new
+      @seen = []
     end
 
     # Returns the command's Process::Status. Raises SystemCallError if it cannot be started.
     def call
-      handlers = SIGNALS.to_h { |name| [name, trap(name) { @events << name }] }
+      handlers = SIGNALS.to_h { |name| [name, Signal.trap(name) { @events << name }] }
       # One that nohup or a shell has set to be ignored stays so, and the command inherits that.
-      handlers.each { |name, handler| trap(name, "IGNORE") if handler == "IGNORE" }
+      handlers.each { |name, handler| Signal.trap(name, "IGNORE") if "IGNORE".eql?(handler) }
       start_witness
       program, *arguments = @words
-      relay(Process.spawn(@env, [program, program], *arguments))
+      relay(spawn(@env, [program, program], *arguments)) # steep:ignore
     ensure
       stop_witness
-      handlers&.each { |name, handler| trap(name, handler) }
+      handlers&.each { |name, handler| Signal.trap(name, handler) }
     end
 
     private
@@ -74,11 +75,10 @@ module Profiler
     # Under a name of its own, so that a signal sent by name to the profiler does not look sent to the group.
     def witness(questions, answer)
       Process.setproctitle("signal-witness")
-      seen = []
       while (name = questions.gets(chomp: true))
         Thread.pass # Runs any trap handler that is due.
-        seen << @events.pop until @events.empty?
-        answer.puts(seen.delete(name) ? "yes" : "no")
+        @seen << @events.pop until @events.empty?
+        answer.puts(@seen.delete(name) ? "yes" : "no")
       end
     end
 
@@ -90,10 +90,10 @@ module Profiler
     end
 
     def stop_witness
-      return unless @witness
+      witness = @witness or return
 
       [@ask, @answers].each(&:close)
-      Process.wait(@witness)
+      Process.wait(witness)
     end
   end
   private_constant :Subprocess
