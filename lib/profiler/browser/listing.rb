@@ -9,8 +9,8 @@ module Profiler
     class Listing
       PAGE_SIZE = 200
       POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'"
-      TEMPLATE = ERB.new(File.read(File.expand_path("listing.html.erb", __dir__), encoding: "UTF-8"), trim_mode: "-")
-      STYLE = File.read(File.expand_path("../page/base.css", __dir__), encoding: "UTF-8").freeze
+      TEMPLATE = ERB.new(File.read("#{__dir__}/listing.html.erb", encoding: "UTF-8"), trim_mode: "-")
+      STYLE = File.read("#{__dir__}/../page/base.css", encoding: "UTF-8").freeze
 
       class << self
         def title(name) = "#{endpoint(name.endpoint)}, #{duration(name)}"

@@ -14,11 +14,13 @@ module Profiler
         that BROWSER names, or else the desktop's. Several files, or a folder, are merged.
       TEXT
 
+      DEFAULTS = { open: true, source: true }.freeze
+
       # Seconds to wait for the browser's command to fail. One that runs for longer is the browser itself.
       PATIENCE = 2
 
       def run(arguments)
-        settings = { open: true, source: true } #: Hash[Symbol, untyped]
+        settings = DEFAULTS.dup
         paths = parse(arguments, ABOUT) { |parser| define_options(parser, settings) }
         refuse_overwriting(settings[:out], [*paths, *settings[:base]])
         profile = read(paths)
@@ -65,7 +67,9 @@ module Profiler
         program, *words = browser_command(page)
         return err.puts("profiler: there is no desktop here; copy the page to one and open it") unless program
 
-        pid = Process.spawn([program, program], *words, in: File::NULL, out: File::NULL, err: File::NULL, pgroup: true)
+        quiet = { in: File::NULL, out: File::NULL, err: File::NULL }
+        # The pair keeps a shell out of it. RBS does not know that form.
+        pid = Process.spawn([program, program], *words, **quiet, pgroup: true) # steep:ignore NoMethod
         status = Process.detach(pid).join(PATIENCE)&.value
         raise Error, "#{program} failed" if status && !status.success?
       rescue Error, SystemCallError, ArgumentError => e

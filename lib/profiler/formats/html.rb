@@ -15,7 +15,7 @@ module Profiler
           payload = Payload.new([profile, base].compact, title: title || (base ? "Difference" : "Profile"),
                                                          source: source && !base)
           slots = { "policy" => policy, "style" => Assets::STYLE, "script" => Assets::SCRIPT,
-                    "names" => payload.names, "integers" => payload.integers }
+                    "names" => payload.names, "columns" => payload.columns }
           Assets::MARKUP.split(SLOT).each_with_index { |part, index| io.write(index.odd? ? slots.fetch(part) : part) }
         end
 

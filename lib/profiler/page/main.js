@@ -14,8 +14,8 @@ import { MethodTable } from "./table.js";
 import { Timeline } from "./timeline.js";
 
 async function openPage() {
-  const { names, integers } = await readPayload();
-  const model = new Model(names, integers);
+  const { names, columns } = await readPayload();
+  const model = new Model(names, columns);
   const prefersDark = matchMedia("(prefers-color-scheme: dark)");
   const store = new Store(model, render);
   const analysis = new Analysis(model, store, prefersDark);

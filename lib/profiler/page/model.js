@@ -1,7 +1,7 @@
 // The profile, or the two of a diff, as the rest of the page reads it. Never changes once built.
 
 import { Trie } from "./trie.js";
-/** @import { Integers, Names, Side } from "./payload.js" */
+/** @import { Columns, Names, Side } from "./payload.js" */
 
 /**
  * @typedef {object} Method
@@ -30,8 +30,8 @@ function threadOf(labels) {
 }
 
 export class Model {
-  /** @param {Names} names @param {Integers} integers */
-  constructor(names, integers) {
+  /** @param {Names} names @param {Columns} columns */
+  constructor(names, columns) {
     this.title = names.title;
     this.types = names.types;
     this.defaultType = names.defaultType;
@@ -58,20 +58,20 @@ export class Model {
       count: rows,
       stack: new Uint32Array(rows),
       labels: new Uint32Array(rows),
-      idle: new Uint8Array(rows),
+      idle: new Uint32Array(rows),
       values: names.types.map(() => new Float64Array(rows)),
     };
-    this.trie = this.#readSides(integers);
+    this.trie = this.#readSides(columns);
 
     const events = this.isDiff ? 0 : this.#count("events");
     /** In order of their start. Times are microseconds. */
     this.events = {
       count: events,
       start: new Float64Array(events),
-      length: new Float64Array(events),
+      length: new Uint32Array(events),
       row: new Uint32Array(events),
     };
-    this.duration = this.#readEvents(integers);
+    this.duration = this.#readEvents(columns);
   }
 
   /** @param {"frames" | "stacks" | "rows" | "events"} table */
@@ -81,25 +81,26 @@ export class Model {
 
   /**
    * Lays the sides' tables end to end under one root.
-   * @param {Integers} integers
+   * @param {Columns} columns
    */
-  #readSides(integers) {
+  #readSides(columns) {
     const { rows } = this;
     const [methods, lines] = [0, 1].map(() => new Uint32Array(this.#count("frames") + 1));
     const [parents, frames] = [0, 1].map(() => new Uint32Array(this.#count("stacks") + 1));
     let [frame, stack, row] = [0, 0, 0];
     for (const side of this.sides) {
-      integers.read(methods, frame + 1, side.frames);
-      integers.read(lines, frame + 1, side.frames);
-      integers.read(parents, stack + 1, side.stacks);
+      columns.read(methods, frame + 1, side.frames);
+      columns.read(lines, frame + 1, side.frames);
+      columns.read(parents, stack + 1, side.stacks);
+      columns.read(frames, stack + 1, side.stacks);
       for (let node = stack + 1; node <= stack + side.stacks; node++) {
         const parent = node - parents[node];
         parents[node] = parent === stack ? 0 : parent;
+        frames[node] += frame;
       }
-      integers.read(frames, stack + 1, side.stacks, frame);
-      integers.read(rows.stack, row, side.rows);
+      columns.read(rows.stack, row, side.rows);
       for (let at = row; at < row + side.rows; at++) if (rows.stack[at] !== 0) rows.stack[at] += stack;
-      for (const column of [rows.labels, rows.idle, ...rows.values]) integers.read(column, row, side.rows);
+      for (const column of [rows.labels, rows.idle, ...rows.values]) columns.read(column, row, side.rows);
       frame += side.frames;
       stack += side.stacks;
       row += side.rows;
@@ -111,11 +112,11 @@ export class Model {
 
   /**
    * Returns how long the timeline is.
-   * @param {Integers} integers
+   * @param {Columns} columns
    */
-  #readEvents(integers) {
+  #readEvents(columns) {
     const { count, start, length, row } = this.events;
-    for (const column of [start, length, row]) integers.read(column, 0, count);
+    for (const column of [start, length, row]) columns.read(column, 0, count);
     let last = this.sides[0].duration;
     for (let event = 0; event < count; event++) {
       if (event > 0) start[event] += start[event - 1];

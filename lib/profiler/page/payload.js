@@ -1,4 +1,4 @@
-// Reads what formats/html/payload.rb wrote: JSON for the names, and one stream of integers for the big tables.
+// Reads what formats/html/payload.rb wrote: JSON for the names, and columns of numbers for the big tables.
 
 import { find } from "./dom.js";
 
@@ -24,28 +24,24 @@ import { find } from "./dom.js";
  * @property {Side[]} sides
  */
 
-/** Unsigned integers in base 128, most significant digit first, as Ruby's pack("w") writes them. */
-export class Integers {
-  /** @param {Uint8Array} bytes */
-  constructor(bytes) {
-    this.bytes = bytes;
-    this.at = 0;
+/** Columns of little-endian numbers, end to end: amounts and times are doubles, and the rest 32-bit integers. */
+export class Columns {
+  #at = 0;
+
+  /** @param {ArrayBuffer} buffer */
+  constructor(buffer) {
+    this.buffer = buffer;
   }
 
   /**
-   * Reads the next `count` into `into` from `start` on, adding `offset` to each.
-   * @param {Uint8Array | Uint32Array | Float64Array} into @param {number} start @param {number} count
+   * Reads the next column into `into`, from `start` on.
+   * @param {Uint32Array | Float64Array} into @param {number} start @param {number} count
    */
-  read(into, start, count, offset = 0) {
-    const { bytes } = this;
-    let { at } = this;
-    for (let index = start; index < start + count; index++) {
-      let value = 0;
-      while (bytes[at] >= 128) value = (value + bytes[at++] - 128) * 128;
-      into[index] = value + bytes[at++] + offset;
-    }
-    if (at > bytes.length) throw new Error("its data is cut short");
-    this.at = at;
+  read(into, start, count) {
+    const size = into.BYTES_PER_ELEMENT;
+    if (this.#at + count * size > this.buffer.byteLength) throw new Error("its data is cut short");
+    new Uint8Array(into.buffer).set(new Uint8Array(this.buffer, this.#at, count * size), start * size);
+    this.#at += count * size;
   }
 }
 
@@ -67,6 +63,6 @@ function inflate(id) {
 
 export async function readPayload() {
   /** @type {[Names, ArrayBuffer]} */
-  const [names, buffer] = await Promise.all([inflate("names").json(), inflate("integers").arrayBuffer()]);
-  return { names, integers: new Integers(new Uint8Array(buffer)) };
+  const [names, buffer] = await Promise.all([inflate("names").json(), inflate("columns").arrayBuffer()]);
+  return { names, columns: new Columns(buffer) };
 }

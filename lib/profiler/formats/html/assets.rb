@@ -7,7 +7,7 @@ module Profiler
     module HTML
       # The markup, styles and script that every page shares.
       module Assets
-        FOLDER = File.expand_path("../../page", __dir__)
+        FOLDER = File.expand_path("#{__dir__}/../../page")
         IMPORT = %r{^import \{[\w\s,]*\} from "\./(\w+\.js)";\n}
 
         class << self

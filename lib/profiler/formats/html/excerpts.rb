@@ -22,7 +22,7 @@ module Profiler
             room = MOST_BYTES
             sampled = sites.select { |site| site.line.positive? }.partition { |site| site.kind == :app }.flatten
             sampled.group_by(&:file).to_h do |file, in_file|
-              lines = room.positive? ? excerpt(read(file), in_file) : []
+              lines = excerpt(file, in_file, room)
               room -= lines.sum { |_number, text| text.bytesize }
               [file, lines]
             end
@@ -30,9 +30,12 @@ module Profiler
 
           private
 
-          def excerpt(lines, sites)
-            numbers = lines.empty? ? [] : sites.flat_map { |site| wanted(site) }
-            numbers.uniq.grep(1..lines.size).sort.map { |number| [number, lines[number - 1][0, LONGEST_LINE].to_s] }
+          def excerpt(file, sites, room)
+            return [] unless room.positive?
+
+            lines = read(file)
+            numbers = sites.flat_map { |site| wanted(site) }.uniq.grep(1..lines.size).sort
+            numbers.map { |number| [number, lines[number - 1][0, LONGEST_LINE].to_s] }
           end
 
           def wanted(site)

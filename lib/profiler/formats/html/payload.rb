@@ -32,12 +32,12 @@ module Profiler
           [Zlib::Deflate.deflate(json)].pack("m0")
         end
 
-        def integers
+        def columns
           methods = numbered(@sites.keys, 1)
           sets = numbered(@label_sets, 0)
           deflate do |write|
             @sides.each do |side|
-              write.call(side.sites.map { |site| methods.fetch(identity(site)) })
+              write.call(side.sites.map { |site| methods.fetch(identity(site)) }.pack(Side::IDS))
               side.each_column(@types, sets, &write)
             end
             newest.each_event_column(&write) unless diff?
@@ -74,8 +74,10 @@ module Profiler
         end
 
         def sources(files)
-          excerpts = @source ? Excerpts.of(newest.sites) : {}
-          files.map { |file| excerpts.fetch(file, []) }
+          return files.map { [] } unless @source
+
+          excerpts = Excerpts.of(newest.sites)
+          files.map { |file| excerpts[file].to_a }
         end
 
         def notices
@@ -86,7 +88,7 @@ module Profiler
 
         def deflate
           stream = Zlib::Deflate.new(Zlib::BEST_SPEED)
-          yield ->(column) { stream << column.pack("w*") }
+          yield ->(column) { stream << column }
           [stream.finish].pack("m0")
         ensure
           stream&.close

@@ -7,6 +7,8 @@ module Profiler
     module HTML
       # One profile's share of a Payload. Its columns come in the order that page/model.js reads them.
       class Side
+        IDS = "V*"
+        AMOUNTS = "E*"
         COUNTS = %w[samples count].freeze
         SHOWN_STATS = %i[samples rss_start rss_end heap_start heap_end].freeze
 
@@ -20,7 +22,7 @@ module Profiler
           @tables = Tables.of(profile)
           @stats = profile.stats
           @sites = Catalog.new(@tables).sites.drop(1)
-          @label_sets = @tables.label_sets.map { |set| set.map { |label| pair(*label) }.sort }
+          @label_sets = @tables.label_sets.map { |set| set.map { |key, value, unit| pair(key, value, unit.to_s) }.sort }
           @parents = @tables.stack_parents
         end
 
@@ -36,33 +38,38 @@ module Profiler
 
         def notices
           negative = @tables.columns.each_index.any? { |column| @tables.row_values(column).min&.negative? }
-          [*Stats.warnings(@stats).map(&:scrub), *("negative values are shown as zero" if negative)]
+          [*Stats.warnings(@stats).map(&:scrub), ("negative values are shown as zero" if negative)].compact
         end
 
         # `set_numbers` gives each of #label_sets its place in the Payload.
         def each_column(types, set_numbers)
-          yield sites.map(&:line)
-          yield distances
-          yield @tables.stack_frames.drop(1)
-          yield @tables.row_stacks.drop(1)
-          numbers = label_sets.map { |set| set_numbers.fetch(set) }
-          yield @tables.row_labels.drop(1).map! { |set| numbers.fetch(set) }
-          yield idle_flags
-          types.each { |type| yield types == [COUNTS] && timed? ? intervals : values(type.first) }
+          yield sites.map(&:line).pack(IDS)
+          yield distances.pack(IDS)
+          yield @tables.stack_frames.drop(1).pack(IDS)
+          yield @tables.row_stacks.drop(1).pack(IDS)
+          yield row_labels(set_numbers).pack(IDS)
+          yield idle_flags.pack(IDS)
+          types.each { |type| yield (types == [COUNTS] && timed? ? intervals : values(type.first)).pack(AMOUNTS) }
         end
 
         def each_event_column
           rows, starts, lengths = @tables.events
           order = starts.each_index.sort_by { |event| starts[event] }
-          times = [0, *order.map { |event| [starts[event], 0].max }]
-          yield Array.new(order.size) { |index| times[index + 1] - times[index] }
-          yield(order.map { |event| lengths[event] })
-          yield(order.map { |event| rows[event] - 1 })
+          yield gaps(order.map { |event| [starts[event], 0].max }).pack(AMOUNTS)
+          yield order.map { |event| lengths[event] }.pack(IDS)
+          yield order.map { |event| rows[event] - 1 }.pack(IDS)
         end
 
         private
 
-        def pair(key, value, unit = "") = [key, unit.empty? ? value.to_s : "#{value} #{unit}"]
+        def pair(key, value, unit) = [key, unit.empty? ? value.to_s : "#{value} #{unit}"]
+
+        def gaps(times) = times.map.with_index { |time, index| index.zero? ? time : time - times[index - 1] }
+
+        def row_labels(set_numbers)
+          numbers = label_sets.map { |set| set_numbers.fetch(set) }
+          @tables.row_labels.drop(1).map! { |set| numbers.fetch(set) }
+        end
 
         # A stack's parent is most often the stack before it, so these deflate to almost nothing.
         def distances = Array.new(@parents.size - 1) { |index| index + 1 - @parents[index + 1] }
