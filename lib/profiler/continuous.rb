@@ -29,7 +29,7 @@ module Profiler
 
     @lock = Mutex.new
     @agent = @afterlife = @start_error = nil
-    @hooked = false
+    @hooked = @exit_armed = false
 
     class << self
       # Raises ArgumentError for a bad option, and Profiler::Error if it cannot start or already did.
@@ -62,6 +62,7 @@ module Profiler
 
           @agent = attempt { Agent.new(yield, preload:) }
           install_hooks unless @hooked
+          arm_exit
           true
         end
       end
@@ -76,22 +77,27 @@ module Profiler
 
       def install_hooks
         @hooked = true
-        at_exit { stop_at_exit }
         Forks.after { @agent&.after_fork }
         Object.include(PrivateAbruptExit)
         [Kernel, Process].each { |owner| owner.singleton_class.prepend(AbruptExit) }
       end
 
+      def arm_exit
+        at_exit { stop_at_exit } unless @exit_armed
+        @exit_armed = true
+      end
+
       # Sinatra and Minitest run the whole program in an at_exit block, which may come after ours. So profiling
       # goes on if the process turns out to live on. If it does not, the thread is killed in its sleep.
       def stop_at_exit
+        @exit_armed = false
         agent = @agent
         return unless agent && stop
 
         @afterlife = Background.thread("exit") do
           sleep AFTERLIFE
           @lock.synchronize { agent.resume if @afterlife && agent.equal?(@agent) }
-          at_exit { stop_at_exit }
+          arm_exit
         end
       rescue ThreadError
         nil

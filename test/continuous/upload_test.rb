@@ -80,6 +80,12 @@ class UploadTest < ContinuousCase
     assert_cpu 0.2, server.total(:cpu, under: "Object#spin")
   end
 
+  def test_a_start_after_our_at_exit_block_is_flushed_too
+    run_script("at_exit { start(upload_every: 600); spin(0.2) }; start; Continuous.stop")
+
+    assert_cpu 0.2, server.total(:cpu, under: "Object#spin")
+  end
+
   def test_it_stops_from_a_signal_handler_and_starts_again
     result = run_script(<<~RUBY)
       trap(:USR1) { $answers = [Continuous.stop, Continuous.status[:running]] }

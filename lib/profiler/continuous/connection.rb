@@ -99,7 +99,7 @@ module Profiler
 
       # A server that was too slow to answer may have stored the profile, and would count it twice.
       def transient?(error)
-        return false if [Net::ReadTimeout, Net::HTTPClientException, URI::Error].any? { |kind| error.is_a?(kind) }
+        return false if [Net::ReadTimeout, Net::ProtoServerError, URI::Error].any? { |kind| error.is_a?(kind) }
 
         !error.message.match?(/certificate/i)
       end
@@ -109,7 +109,7 @@ module Profiler
         proxy = uri.find_proxy
         user, password = [proxy&.user, proxy&.password].map { |text| text && Settings.unescape(text) }
         http = Net::HTTP.new(uri.hostname.to_s, uri.port, proxy&.hostname, proxy&.port, user, password)
-        http.extend(BoundedConnect).open_timeout = nil
+        http.extend(BoundedConnect).open_timeout = nil # steep:ignore ArgumentTypeMismatch
         http.read_timeout = http.write_timeout = @settings.timeout
         http.keep_alive_timeout = KEEP_ALIVE
         if uri.scheme == "https"
