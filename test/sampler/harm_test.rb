@@ -100,6 +100,18 @@ class HarmTest < SamplerTest
     assert_equal %i[raised killed] * 20, result[:ends]
   end
 
+  def test_threads_that_exist_at_the_start_but_have_not_run_yet
+    result = told(<<~RUBY)
+      threads = Array.new(20) { Thread.new { :ran } }
+      spin 0.02
+      Profiler.start(interval: 100)
+      spin 0.005
+      tell values: threads.map(&:value) + Array.new(20) { Thread.new { spin 0.001; Thread.current.kill }.join && :ran }
+    RUBY
+
+    assert_equal [:ran] * 40, result[:values]
+  end
+
   def test_a_deadlock_is_still_reported
     assert_match(/No live threads left/, run_ruby("Profiler.start; Queue.new.pop").err)
   end

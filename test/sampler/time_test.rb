@@ -112,7 +112,7 @@ class TimeTest < SamplerTest
     need :gvl_states
     found = profile(<<~RUBY)
       %w[a b].map do |name|
-        Thread.new { Thread.current.name = name; Profiler.with_labels(endpoint: name.upcase) { spin 0.25 } }
+        Thread.new { Thread.current.name = name; Profiler.with_labels(endpoint: name.upcase) { spin 0.35 } }
       end.each(&:join)
     RUBY
     waits = found.samples.select { |sample| sample.state == "gvl_wait" }

@@ -73,7 +73,7 @@ static void weigh(struct birth *birth)
     if (birth->size) return;
     birth->klass = vm_class_of(birth->object);
     birth->size = vm_size_of(birth->object);
-    birth->tracked &= !NIL_P(birth->klass) && !heap_is_sentinel(birth->object);
+    birth->tracked &= !NIL_P(birth->klass);
     if (!birth->tracked) birth->object = Qnil;
 }
 
@@ -142,7 +142,7 @@ static void on_sampled(VALUE object)
     }
     counted += gap;
     draw_gap();
-    if (!LOAD(thread->period)) return;
+    if (!LOAD(thread->period) || heap_is_at_work(thread)) return;
 
     uint64_t start = clock_now();
     if (tail - head == QUEUE_SIZE) drain_to(head + QUEUE_SIZE / 8);

@@ -29,7 +29,7 @@ static bool is_between_fibers(const struct thread *thread)
 
 bool capture_own_stack(const struct sample *sample, struct thread *thread, struct walk *walk)
 {
-    return !is_between_fibers(thread) &&
+    return vm_has_stack() && !is_between_fibers(thread) &&
            stacks_walk(thread, sample->max_depth, MARK_NONE, true, walk) == WALKED;
 }
 

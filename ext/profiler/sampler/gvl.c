@@ -98,9 +98,11 @@ static void end_wait(struct thread *thread, uint64_t now)
     if (due.away || due.queued) sample_wait(thread, due, real);
 }
 
+// On Ruby 3.2 a new thread can have the native thread, and so the record, of one that has exited.
 static struct thread *watched_self(void)
 {
-    return LOAD(recordings.active) ? thread_self() : NULL;
+    struct thread *thread = LOAD(recordings.active) ? thread_self() : NULL;
+    return thread && !LOAD(thread->exited_at) ? thread : NULL;
 }
 
 static void on_suspended(void)

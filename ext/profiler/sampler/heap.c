@@ -13,7 +13,7 @@ static struct vec held;
 static uint64_t first_held_key = 1;
 
 static VALUE weak_map = Qnil, finalizer = Qnil;
-static bool releasing;
+static const struct thread *releaser, *armer;
 static size_t armed_in; // the count of collections then, plus 1
 static uint64_t random_state;
 
@@ -111,16 +111,25 @@ static VALUE fill_weak_map(VALUE unused)
 
 static VALUE end_release(VALUE unused)
 {
-    releasing = false;
+    releaser = NULL;
     return Qnil;
 }
 
 static void release(void)
 {
     allocations_drain();
-    if (releasing || held.count == 0) return;
-    releasing = true;
+    if (releaser || held.count == 0 || !(releaser = thread_self())) return;
     rb_ensure(fill_weak_map, Qnil, end_release, Qnil);
+}
+
+bool heap_is_at_work(const struct thread *thread)
+{
+    return thread == releaser || thread == armer;
+}
+
+void heap_after_fork(void)
+{
+    releaser = NULL;
 }
 
 static struct live_object *object_at(const struct recording *recording, uint32_t index)
@@ -178,19 +187,15 @@ static void prune_one(void)
 // Not write-barrier protected, so it never grows old, and the next GC of any kind takes it.
 static const rb_data_type_t sentinel_type = {.wrap_struct_name = "Profiler heap sentinel"};
 
-bool heap_is_sentinel(VALUE object)
-{
-    return RB_TYPE_P(object, T_DATA) && RTYPEDDATA_P(object) &&
-           RTYPEDDATA_TYPE(object) == &sentinel_type;
-}
-
 // A stale word on the machine stack can keep the last one alive, so there are spares.
 static void arm(void)
 {
     if (armed_in == rb_gc_count() + 1 || !LOAD(recordings.active) || !recordings.demands.heap)
         return;
+    armer = thread_self();
     for (int count = 0; count < SENTINELS; count++)
         rb_define_finalizer(rb_data_typed_object_wrap(rb_cObject, NULL, &sentinel_type), finalizer);
+    armer = NULL;
     armed_in = rb_gc_count() + 1;
 }
 
@@ -209,7 +214,7 @@ void heap_update(void)
 {
     if (!recordings.demands.heap) {
         weak_map = Qnil;
-        if (!releasing && held.count > 0) forget_held(held.count);
+        if (!releaser && held.count > 0) forget_held(held.count);
         return;
     }
     if (NIL_P(weak_map))

@@ -7,15 +7,16 @@
 #ifndef PROFILER_SAMPLER_HEAP_H
 #define PROFILER_SAMPLER_HEAP_H
 
-#include "sampler/recordings.h"
+#include "sampler/threads.h"
 
 void heap_init(void);
 
 // Starts or ends the finalizers to suit the running recordings.
 void heap_update(void);
 
-// The objects whose finalizers do the work must never be held. Callable during GC.
-bool heap_is_sentinel(VALUE object);
+// What the WeakMap and the finalizers allocate is not the program's doing, and must not be held.
+bool heap_is_at_work(const struct thread *thread);
+void heap_after_fork(void);
 
 // Follows an object on behalf of one entry. `key` is 0 for the object's first recording. Lock held.
 void heap_track(struct recording *recording, uint32_t entry, VALUE object, uint64_t weight,

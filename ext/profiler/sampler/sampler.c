@@ -309,6 +309,7 @@ void sampler_after_fork(void)
     parking_sweep(true);
     holders_clear();
     allocations_forget();
+    heap_after_fork();
     recordings_clear(now);
     for (struct recording *orphan; (orphan = first_orphan(survivor));)
         remove_recording(orphan, now);

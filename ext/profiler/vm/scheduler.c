@@ -104,9 +104,14 @@ void vm_watch_gvl(const struct vm_gvl_hooks *hooks)
 #endif
 
 // A finished thread's native thread may be cached, still pointing at the dead one's stack.
+bool vm_has_stack(void)
+{
+    return ruby_native_thread_p();
+}
+
 bool vm_may_hold_gvl(void)
 {
-    return ruby_native_thread_p() && ruby_thread_has_gvl_p();
+    return vm_has_stack() && ruby_thread_has_gvl_p();
 }
 
 static VALUE call_own(VALUE owner, const char *name, int count, const VALUE *receiver_and_arguments)

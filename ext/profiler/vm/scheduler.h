@@ -30,6 +30,9 @@ void vm_watch_lives(const struct vm_life_hooks *hooks);
 void vm_watch_gvl(const struct vm_gvl_hooks *hooks);
 void vm_thread_tag(VALUE thread, void *tag);
 
+// False in the first GVL events of a thread on Ruby 3.2, where any question about it would crash.
+bool vm_has_stack(void);
+
 // Callable from a signal handler. False is certain; true only means that the thread is a live Ruby
 // thread outside a blocking region.
 bool vm_may_hold_gvl(void);
