@@ -53,6 +53,7 @@ else
   message "Building without libdw (libdw-dev, elfutils-devel): native frames get exported names only.\n"
 end
 
+require_relative "os/probes"
 require_relative "vm/probes"
 
 append_cflags(%w[-std=gnu11 -fvisibility=hidden -Wno-declaration-after-statement])

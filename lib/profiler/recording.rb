@@ -19,7 +19,8 @@ module Profiler
       too_many_fibers: "over 4096 fibers were suspended at once, and the waits of the rest are missing",
       out_of_memory: "memory ran out, so some samples are missing",
       allocations_lost: "Ruby stopped reporting allocations when a Ractor was collected, so some are missing",
-      ractor_started: "allocations were not sampled once a Ractor had started, which would crash this Ruby"
+      ractor_started: "allocations were not sampled once a Ractor had started, which would crash this Ruby",
+      no_kernel_tap: "some threads got no perf event for kernel frames"
     }.freeze
     STATES = %i[running blocked gvl_wait gc].freeze
     private_constant :TROUBLES, :STATES

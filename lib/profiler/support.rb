@@ -7,23 +7,30 @@ module Profiler
 
     class << self
       def features
-        @features ||= Sampler::VM_FEATURES.merge(perf_ticks: Sampler.perf?).freeze
+        @features ||= Sampler::FEATURES.merge(perf_ticks: Sampler.perf?, kernel_frames: Sampler.kernel_frames?).freeze
       end
 
       # Raises UnsupportedError, or makes up for what Ruby lacks.
       def check(options)
-        if SHARED_NATIVE_THREADS
-          raise UnsupportedError, "M:N threads have no clocks or timers of their own; unset RUBY_MN_THREADS"
-        end
-        if options[:capture] == :signal && !Sampler::VM_FEATURES[:signal_capture]
-          raise UnsupportedError, "capture: :signal needs Ruby 3.3 or newer, whose frames are whole at any moment"
-        end
+        reason = refusal(options)
+        raise UnsupportedError, reason if reason
 
-        Heritage.install if options[:threads] == :current && !Sampler::VM_FEATURES[:fiber_storage]
-        watch_ractors(options) unless Sampler::VM_FEATURES[:allocations_with_ractors]
+        Heritage.install if options[:threads] == :current && !Sampler::FEATURES[:fiber_storage]
+        watch_ractors(options) unless Sampler::FEATURES[:allocations_with_ractors]
       end
 
       private
+
+      def refusal(options)
+        if SHARED_NATIVE_THREADS
+          "M:N threads have no clocks or timers of their own; unset RUBY_MN_THREADS"
+        elsif options[:capture] == :signal && !Sampler::FEATURES[:signal_capture]
+          "capture: :signal needs Ruby 3.3 or newer, whose frames are whole at any moment"
+        elsif options[:native] == :kernel && !Sampler.kernel_frames?
+          "native: :kernel needs the sysctls kernel.perf_event_paranoid at 1 or less and kernel.kptr_restrict " \
+            "at 0, or the capabilities CAP_PERFMON and CAP_SYSLOG"
+        end
+      end
 
       def watch_ractors(options)
         allocations = options[:allocations] || options[:heap]

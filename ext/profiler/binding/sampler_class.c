@@ -4,7 +4,9 @@
 
 #include "binding/scopes.h"
 #include "binding/snapshots.h"
+#include "os/binary.h"
 #include "os/clock.h"
+#include "os/unwind.h"
 #include "sampler/sampler.h"
 #include "vm/objects.h"
 
@@ -53,6 +55,12 @@ static enum capture capture_of(VALUE name)
     return name == SYMBOL("signal") ? CAPTURE_SIGNAL : CAPTURE_AUTO;
 }
 
+static enum native native_of(VALUE value)
+{
+    if (value == SYMBOL("kernel")) return NATIVE_KERNEL;
+    return RTEST(value) ? NATIVE_USER : NATIVE_NONE;
+}
+
 static uint64_t allocation_gap_of(VALUE allocations, VALUE heap)
 {
     if (FIXNUM_P(allocations)) return NUM2ULL(allocations);
@@ -66,6 +74,7 @@ static struct options options_of(VALUE given)
         .interval = NUM2ULL(OPTION("interval")) * MICROSECOND,
         .allocation_gap = allocation_gap_of(OPTION("allocations"), OPTION("heap")),
         .heap = RTEST(OPTION("heap")),
+        .native = native_of(OPTION("native")),
         .max_memory = NUM2SIZET(OPTION("max_memory")),
         .max_depth = NUM2INT(OPTION("max_depth")),
         .ticks = tick_source_of(OPTION("ticks")),
@@ -194,15 +203,29 @@ static VALUE sampler_s_perf_p(VALUE klass)
     return sampler_has_perf() ? Qtrue : Qfalse;
 }
 
-static VALUE vm_features(void)
+static VALUE sampler_s_kernel_frames_p(VALUE klass)
 {
+    return sampler_has_kernel_frames() ? Qtrue : Qfalse;
+}
+
+// What was settled when the extension was built.
+static VALUE built_features(void)
+{
+    const struct {
+        const char *name;
+        bool present;
+    } known[] = {
+        {"gvl_states", VM_HAS_GVL_EVENTS},
+        {"signal_capture", VM_WALKS_IN_HANDLER},
+        {"sleeper_classes", VM_WALKS_OTHER_THREADS},
+        {"fiber_storage", VM_HAS_FIBER_STORAGE},
+        {"allocations_with_ractors", vm_hooks_survive_ractors()},
+        {"native_stacks", unwind_is_available()},
+        {"native_lines", binary_reads_files()},
+    };
     VALUE features = rb_hash_new();
-    rb_hash_aset(features, SYMBOL("gvl_states"), VM_HAS_GVL_EVENTS ? Qtrue : Qfalse);
-    rb_hash_aset(features, SYMBOL("signal_capture"), VM_WALKS_IN_HANDLER ? Qtrue : Qfalse);
-    rb_hash_aset(features, SYMBOL("sleeper_classes"), VM_WALKS_OTHER_THREADS ? Qtrue : Qfalse);
-    rb_hash_aset(features, SYMBOL("fiber_storage"), VM_HAS_FIBER_STORAGE ? Qtrue : Qfalse);
-    rb_hash_aset(features, SYMBOL("allocations_with_ractors"),
-                 vm_hooks_survive_ractors() ? Qtrue : Qfalse);
+    for (size_t index = 0; index < sizeof known / sizeof *known; index++)
+        rb_hash_aset(features, SYMBOL(known[index].name), known[index].present ? Qtrue : Qfalse);
     return rb_obj_freeze(features);
 }
 
@@ -211,7 +234,7 @@ void sampler_class_define(VALUE module)
     sampler_init();
     VALUE klass = rb_define_class_under(module, "Sampler", rb_cObject);
     rb_undef_alloc_func(klass);
-    rb_define_const(klass, "VM_FEATURES", vm_features());
+    rb_define_const(klass, "FEATURES", built_features());
     rb_define_singleton_method(klass, "start", sampler_s_start, 1);
     rb_define_singleton_method(klass, "ignore_current_thread", sampler_s_ignore_current_thread, 0);
     rb_define_singleton_method(klass, "note_jit", sampler_s_note_jit, 1);
@@ -219,6 +242,7 @@ void sampler_class_define(VALUE module)
     rb_define_singleton_method(klass, "after_fork", sampler_s_after_fork, 0);
     rb_define_singleton_method(klass, "shut_down", sampler_s_shut_down, 0);
     rb_define_singleton_method(klass, "perf?", sampler_s_perf_p, 0);
+    rb_define_singleton_method(klass, "kernel_frames?", sampler_s_kernel_frames_p, 0);
     rb_define_method(klass, "peek", sampler_peek, 0);
     rb_define_method(klass, "flush", sampler_flush, 0);
     rb_define_method(klass, "stop", sampler_stop, 0);

@@ -54,7 +54,8 @@ static VALUE facts_of(const struct snapshot *snapshot, const struct naming_count
     static const char *const SOURCES[] = {NULL, "perf", "cpu", "monotonic"};
     static const char *const CAPTURES[] = {NULL, "job", "signal"};
     static const char *const TROUBLES[] = {"no_timer",      "signal_taken",     "too_many_fibers",
-                                           "out_of_memory", "allocations_lost", "ractor_started"};
+                                           "out_of_memory", "allocations_lost", "ractor_started",
+                                           "no_kernel_tap"};
     const struct book *book = &snapshot->book;
 
     VALUE facts = rb_hash_new();
@@ -66,6 +67,8 @@ static VALUE facts_of(const struct snapshot *snapshot, const struct naming_count
     put(facts, "timeline_dropped", ULL2NUM(book->timeline_dropped));
     if (snapshot->options.allocation_gap)
         put(facts, "allocation_samples", ULL2NUM(book->allocation_samples));
+    if (snapshot->options.native)
+        put(facts, "native_fallbacks", ULL2NUM(book->tally.native_fallbacks));
     put(facts, "cost_ns", ULL2NUM(book->tally.cost));
     put(facts, "duration_ns", ULL2NUM(snapshot->ended_at - book->started_at));
     put(facts, "rate", ULL2NUM(counts->cpu ? counts->cpu_samples * SECOND / counts->cpu : 0));

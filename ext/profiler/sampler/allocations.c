@@ -116,7 +116,7 @@ static void enqueue(struct thread *thread, VALUE object, uint64_t weight)
 {
     struct sample sample;
     struct walk walk;
-    if (!sample_begin(&sample, thread->identity, thread->scope) || !sample.allocations) return;
+    if (!sample_begin_thread(&sample, thread) || !sample.allocations) return;
 
     bool walked = capture_own_stack(&sample, thread, &walk);
     struct site site = sample_site(&sample, walked ? walk.stack : 0);

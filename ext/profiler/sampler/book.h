@@ -46,6 +46,7 @@ enum { LIVE_OBJECT_COST = 512 };
 struct tally {
     uint64_t skipped_ticks;
     uint64_t abandoned_walks;
+    uint64_t native_fallbacks;
     uint64_t cost;
 };
 
@@ -73,6 +74,7 @@ enum trouble {
     TROUBLE_OUT_OF_MEMORY = 1 << 3,
     TROUBLE_ALLOCATIONS_LOST = 1 << 4,
     TROUBLE_RACTOR_STARTED = 1 << 5,
+    TROUBLE_NO_KERNEL_TAP = 1 << 6,
 };
 
 void book_init(struct book *book, allocator allocate, uint64_t now);

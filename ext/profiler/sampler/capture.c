@@ -8,6 +8,7 @@
 #include "sampler/holders.h"
 #include "sampler/jit.h"
 #include "sampler/lookout.h"
+#include "sampler/natives.h"
 #include "sampler/pauses.h"
 #include "vm/job.h"
 #include "vm/scheduler.h"
@@ -17,8 +18,10 @@ enum { REST_FACTOR = 9 };
 
 bool capture_is_in_handler(void)
 {
-    enum capture asked = recordings.demands.capture;
-    return VM_WALKS_IN_HANDLER && (asked == CAPTURE_AUTO ? jit_is_on() : asked == CAPTURE_SIGNAL);
+    const struct demands *demands = &recordings.demands;
+    bool wanted = demands->capture == CAPTURE_AUTO ? jit_is_on() || demands->native
+                                                   : demands->capture == CAPTURE_SIGNAL;
+    return VM_WALKS_IN_HANDLER && wanted;
 }
 
 // A thread that has switched fibers has a Fiber object for each, so this never allocates one.
@@ -60,7 +63,7 @@ static void take_sample(struct thread *thread, enum mark jit, enum capture captu
 {
     struct sample sample;
     struct walk walk;
-    if (!sample_begin(&sample, thread->identity, thread->scope)) {
+    if (!sample_begin_thread(&sample, thread)) {
         account_reset(&thread->account);
         thread_forget_ticks(thread);
         return;
@@ -96,8 +99,11 @@ static void move_last_tick_to(struct thread *thread, uint64_t *kind, uint64_t no
 static void tick_without_gvl(struct thread *thread, const ucontext_t *interrupt, uint64_t now)
 {
     uint64_t ticks = atomic_fetch_add(&thread->away_ticks, 1) + 1;
-    if (!VM_HAS_GVL_EVENTS && sampler_try_lock()) {
-        if (LOAD(thread->period)) move_last_tick_to(thread, &thread->account.away, now);
+    if ((!VM_HAS_GVL_EVENTS || recordings.demands.native) && sampler_try_lock()) {
+        bool is_recorded = LOAD(thread->period) && !interrupt_was_on_alternate_stack(interrupt);
+        if (is_recorded && !VM_HAS_GVL_EVENTS)
+            move_last_tick_to(thread, &thread->account.away, now);
+        if (is_recorded) natives_capture(thread, ACTIVITY_AWAY, interrupt);
         sampler_unlock();
     }
     // A thread that finds an interrupt pending carries on after saying that it gives up the GVL.
@@ -113,10 +119,12 @@ static bool tick_in_gc(struct thread *thread, enum gc_phase phase, const ucontex
     if (pauses_are_hooked()) {
         if (thread->gc_phase == GC_IDLE) return false;
         thread->gc_ticks[thread->gc_phase]++;
+        natives_capture(thread, (enum activity)thread->gc_phase, interrupt);
         return true;
     }
     move_last_tick_to(thread, &thread->account.gc[phase], now);
     thread->gc_ticks[phase]++;
+    natives_capture(thread, (enum activity)phase, interrupt);
     if (!capture_is_in_handler()) request_job(thread, interrupt);
     return true;
 }
@@ -138,6 +146,7 @@ static bool tick_in_ruby(struct thread *thread, const ucontext_t *interrupt, uin
     ledger_advance(thread, now);
     ledger_read_cpu(thread);
     thread->ticks++;
+    natives_capture(thread, ACTIVITY_HELD, interrupt);
     if (in_handler)
         take_sample(thread, jit, CAPTURE_SIGNAL, now);
     else

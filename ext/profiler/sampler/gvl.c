@@ -3,6 +3,7 @@
 #include "os/clock.h"
 #include "sampler/capture.h"
 #include "sampler/holders.h"
+#include "sampler/natives.h"
 #include "sampler/tuning.h"
 #include "vm/scheduler.h"
 
@@ -50,7 +51,7 @@ static void sample_wait(struct thread *thread, struct wait due, struct wait real
     struct account *account = &thread->account;
     struct sample sample;
     struct walk walk;
-    if (!sample_begin(&sample, thread->identity, thread->scope)) {
+    if (!sample_begin_thread(&sample, thread)) {
         ledger_read_cpu(thread);
         account_reset(account);
         return;
@@ -78,6 +79,22 @@ static void clear_wait(struct thread *thread)
     thread->joined_waiting = false;
 }
 
+// Native frames must go on the stack of the very call that they were found in. So with them, it is
+// their ticks that pay for short absences, and a full quantum only when none have come for long.
+static uint64_t away_due(struct thread *thread, uint64_t length, uint64_t quantum)
+{
+    uint64_t *owed = &thread->account.away;
+    if (!recordings.demands.native || length >= quantum) return ledger_due(owed, length, quantum);
+
+    const struct pile *pile = &thread->natives.piles[ACTIVITY_AWAY];
+    uint64_t due = pile->stacks.count ? pile->offered * LOAD(thread->period) : 0;
+    *owed += length;
+    if (due == 0 && *owed > NATIVE_PATIENCE * quantum) due = quantum;
+    due = least(due, *owed);
+    *owed -= due;
+    return due;
+}
+
 static void end_wait(struct thread *thread, uint64_t now)
 {
     // With no word that it is ready, it was already queued when the recording began.
@@ -93,9 +110,10 @@ static void end_wait(struct thread *thread, uint64_t now)
     }
     govern(now);
     uint64_t quantum = quantum_for(thread);
-    struct wait due = {ledger_due(&thread->account.away, real.away, quantum),
+    struct wait due = {away_due(thread, real.away, quantum),
                        ledger_due(&thread->account.queued, real.queued, quantum), now};
     if (due.away || due.queued) sample_wait(thread, due, real);
+    natives_drop(&thread->natives, ACTIVITY_AWAY);
 }
 
 // On Ruby 3.2 a new thread can have the native thread, and so the record, of one that has exited.

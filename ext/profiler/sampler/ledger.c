@@ -2,6 +2,7 @@
 
 #include "os/clock.h"
 #include "sampler/holders.h"
+#include "sampler/natives.h"
 
 void ledger_open(struct thread *thread, uint64_t now)
 {
@@ -14,7 +15,7 @@ void ledger_open(struct thread *thread, uint64_t now)
     thread->gc_ticks[GC_MARKING] = thread->gc_ticks[GC_SWEEPING] = 0;
     thread->tally = (struct tally){0};
     thread->rest_until = thread->last_cost = 0;
-    thread->has_no_timer = false;
+    thread->has_no_timer = thread->has_no_tap = false;
     thread_forget_ticks(thread);
     thread->joined_waiting = !holds_gvl;
     thread->trail.steps.count = 0;
@@ -31,6 +32,7 @@ static uint64_t within(uint64_t time, uint64_t from, uint64_t to)
 
 struct wait ledger_advance(struct thread *thread, uint64_t now)
 {
+    if (thread->tap.ring) natives_drain_kernel(thread);
     now = most(now, thread->at);
     uint64_t ready = LOAD(thread->ready_at), left = LOAD(thread->left_at);
     // Ruby 3.2 does not report the end of a time slice as giving up the GVL.
@@ -82,7 +84,8 @@ static void pay_away(struct sample *sample, struct account *account, struct site
     uint64_t cpu = ledger_cpu_while_away(account, due.away), blocked = due.away - cpu;
     uint64_t end = due.end - due.queued;
     account->cpu -= cpu;
-    sample_charge(sample, site, (struct charge){STATE_RUNNING, ticks, cpu, cpu, end - blocked});
+    natives_charge(sample, ACTIVITY_AWAY, site, site.stack,
+                   (struct charge){STATE_RUNNING, ticks, cpu, cpu, end - blocked});
     sample_charge(sample, site, (struct charge){STATE_BLOCKED, blocked_samples, blocked, 0, end});
 }
 
@@ -149,7 +152,8 @@ void ledger_pay_tick(struct sample *sample, struct thread *thread, const struct 
         pay_off_cpu(sample, site, off_cpu, &running);
     else
         account->held = off_cpu; // most likely a short wait, and the lookout will catch a later one
-    sample_charge(sample, site, running);
+    uint32_t around = thread->tap.ring ? stacks_shared(thread, walk) : site.stack;
+    natives_charge(sample, ACTIVITY_HELD, site, around, running);
     account->last_run = site;
 }
 
@@ -166,7 +170,7 @@ static void pay_gc(struct sample *sample, struct account *account, struct site t
     if (!sample->inline_gc) trigger.stack = 0;
     trigger = site_marked(site_marked(trigger, MARK_GC),
                           phase == GC_MARKING ? MARK_MARKING : MARK_SWEEPING);
-    sample_charge(sample, trigger, charge);
+    natives_charge(sample, (enum activity)phase, trigger, trigger.stack, charge);
 }
 
 void ledger_pay_gc(struct sample *sample, struct thread *thread, struct site trigger,
@@ -205,5 +209,5 @@ void ledger_pay_all(struct sample *sample, struct account *account, struct site 
     struct charge running = {.state = STATE_RUNNING, .end = now};
     uint64_t off_cpu = take_held(account, sample->period, &running);
     pay_off_cpu(sample, off_cpu > LONG_ABSENCE * sample->period ? absent : run, off_cpu, &running);
-    sample_charge(sample, run, running);
+    natives_charge(sample, ACTIVITY_HELD, run, run.stack, running);
 }

@@ -6,6 +6,7 @@
 
 #include "os/clock.h"
 #include "sampler/capture.h"
+#include "sampler/natives.h"
 #include "vm/job.h"
 
 #define LONGEST_NAP (10 * MILLISECOND)
@@ -98,7 +99,8 @@ void lookout_pay_away(struct sample *sample, struct thread *thread, struct site 
              ticks = atomic_exchange(&thread->away_ticks, 0);
     thread->account.away = 0;
     thread->account.cpu -= cpu;
-    sample_charge(sample, site, (struct charge){STATE_RUNNING, ticks, away, cpu, thread->at});
+    natives_charge(sample, ACTIVITY_AWAY, site, site.stack,
+                   (struct charge){STATE_RUNNING, ticks, away, cpu, thread->at});
 }
 
 void lookout_pay_wait(struct thread *thread, uint64_t now)
@@ -106,7 +108,7 @@ void lookout_pay_wait(struct thread *thread, uint64_t now)
     struct account *account = &thread->account;
     struct sample sample;
     struct walk walk;
-    if (!lookout.asked_at || !sample_begin(&sample, thread->identity, thread->scope)) return;
+    if (!lookout.asked_at || !sample_begin_thread(&sample, thread)) return;
     if (!capture_own_stack(&sample, thread, &walk)) return;
 
     ledger_advance(thread, now);

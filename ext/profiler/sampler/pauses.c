@@ -3,25 +3,34 @@
 #include "os/clock.h"
 #include "sampler/capture.h"
 #include "sampler/gvl.h"
+#include "sampler/natives.h"
 #include "sampler/tuning.h"
 
 static volatile bool hooked;
+
+static bool is_due(const struct sample *sample, const struct thread *thread, enum gc_phase phase)
+{
+    uint64_t owed = thread->account.gc[phase];
+    if (sample->timeline || natives_wait(sample->natives, (enum activity)phase)) return owed > 0;
+    return owed >= sample->period * (sample->natives ? NATIVE_PATIENCE : 1);
+}
 
 // Mid-pause, objects may be on the move. The stack is read only once the pause is over.
 static void pay(struct thread *thread, bool pause_is_over)
 {
     struct sample sample;
     struct walk walk = {0};
-    if (!sample_begin(&sample, thread->identity, thread->scope)) return;
+    if (!sample_begin_thread(&sample, thread)) return;
     if (!pause_is_over && (sample.inline_gc || !sample.timeline)) return;
 
-    const uint64_t *owed = thread->account.gc;
-    if (!sample.timeline && owed[GC_MARKING] + owed[GC_SWEEPING] < sample.period) return;
+    bool due[GC_PHASES] = {is_due(&sample, thread, GC_MARKING),
+                           is_due(&sample, thread, GC_SWEEPING)};
+    if (!due[GC_MARKING] && !due[GC_SWEEPING]) return;
     if (sample.inline_gc && !capture_own_stack(&sample, thread, &walk)) return;
 
     ledger_read_cpu(thread);
     for (enum gc_phase phase = 0; phase < GC_PHASES; phase++)
-        ledger_pay_gc(&sample, thread, sample_site(&sample, walk.stack), phase);
+        if (due[phase]) ledger_pay_gc(&sample, thread, sample_site(&sample, walk.stack), phase);
     tuning_check_signal(thread->at);
 }
 

@@ -49,6 +49,7 @@ static void gather_demands(void)
             demands.allocation_gap = least(demands.allocation_gap, options->allocation_gap);
         if (demands.ticks == TICKS_AUTO) demands.ticks = options->ticks;
         if (demands.capture == CAPTURE_AUTO) demands.capture = options->capture;
+        if (options->native > demands.native) demands.native = options->native;
         demands.timeline |= options->timeline;
         demands.allocations |= options->allocation_gap != 0;
         demands.adapts |= options->allocation_gap == ADAPTIVE_GAP;

@@ -9,7 +9,10 @@ enum capture { CAPTURE_AUTO, CAPTURE_JOB, CAPTURE_SIGNAL };
 
 #define ADAPTIVE_GAP UINT64_MAX
 
+enum native { NATIVE_NONE, NATIVE_USER, NATIVE_KERNEL };
+
 struct options {
+    enum native native;
     uint64_t interval;
     uint64_t allocation_gap; // the mean between sampled allocations, or 0 for none
     size_t max_memory;
@@ -42,6 +45,7 @@ struct demands {
     uint64_t interval; // for every thread; 0 when only followed fibers are recorded
     enum tick_source ticks;
     enum capture capture;
+    enum native native;
     uint64_t allocation_gap;
     bool timeline;
     bool allocations;

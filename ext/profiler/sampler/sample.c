@@ -32,6 +32,13 @@ bool sample_begin(struct sample *sample, VALUE identity, VALUE chain)
     return sample->audience != NULL;
 }
 
+bool sample_begin_thread(struct sample *sample, struct thread *thread)
+{
+    if (!sample_begin(sample, thread->identity, thread->scope)) return false;
+    if (recordings.demands.native) sample->natives = &thread->natives;
+    return true;
+}
+
 struct site sample_site(const struct sample *sample, uint32_t stack)
 {
     return (struct site){scope_origin(sample->chain), stack, recordings.generation};
@@ -144,6 +151,7 @@ void sample_end(struct sample *sample, struct thread *thread, enum capture captu
         struct book *book = &each->book;
         book->tally.skipped_ticks += thread->tally.skipped_ticks;
         book->tally.abandoned_walks += thread->tally.abandoned_walks;
+        book->tally.native_fallbacks += thread->tally.native_fallbacks;
         book->tally.cost += thread->tally.cost;
         book->tick_sources |= 1U << thread->ticker.source;
         book->captures |= 1U << capture;

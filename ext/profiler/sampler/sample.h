@@ -11,6 +11,7 @@ struct sample {
     VALUE chain;
     uint64_t period; // the finest interval in the audience
     size_t store_used;
+    struct natives *natives; // NULL unless some recording wants them
 
     // What anyone in the audience asks for.
     int max_depth;
@@ -34,6 +35,9 @@ struct charge {
 
 // False when nothing records a fiber with this chain of scopes.
 bool sample_begin(struct sample *sample, VALUE identity, VALUE chain);
+
+// For the fiber that the thread is running, with any native frames that it has gathered.
+bool sample_begin_thread(struct sample *sample, struct thread *thread);
 
 // This stack, under the sample's present scopes.
 struct site sample_site(const struct sample *sample, uint32_t stack);

@@ -5,6 +5,7 @@
 
 #include "os/clock.h"
 #include "os/guard.h"
+#include "os/symbols.h"
 #include "sampler/allocations.h"
 #include "sampler/capture.h"
 #include "sampler/fibers.h"
@@ -14,6 +15,7 @@
 #include "sampler/jit.h"
 #include "sampler/lives.h"
 #include "sampler/lookout.h"
+#include "sampler/natives.h"
 #include "sampler/parking.h"
 #include "sampler/pauses.h"
 #include "sampler/settle.h"
@@ -49,15 +51,36 @@ static const rb_data_type_t root_type = {
     .flags = RUBY_TYPED_FREE_IMMEDIATELY,
 };
 
+// A thread without the GVL may be changing the tables. The wait is bounded, since a crash report
+// can fork from inside our own code.
+static _Thread_local bool locked_for_fork;
+
+static void before_fork(void)
+{
+    uint64_t deadline = clock_now() + SECOND;
+    bool locked;
+    while (!(locked = sampler_try_lock()) && clock_now() < deadline) sched_yield();
+    if (locked) locked_for_fork = true;
+}
+
+static void in_forking_parent(void)
+{
+    if (!locked_for_fork) return;
+    locked_for_fork = false;
+    sampler_unlock();
+}
+
 // Also runs between the fork and the exec of a spawn, so it does only what is safe there.
 static void in_forked_child(void)
 {
     forked = true;
+    locked_for_fork = false;
     sampler_unlock();
     STORE(recordings.active, false);
     os_forget_thread_id();
     threads_forget_tickers();
     lookout_after_fork();
+    symbols_after_fork();
 }
 
 void sampler_init(void)
@@ -68,7 +91,7 @@ void sampler_init(void)
     recordings_init();
     heap_init();
     rb_gc_register_mark_object(rb_data_typed_object_wrap(0, &recordings, &root_type));
-    pthread_atfork(NULL, NULL, in_forked_child);
+    pthread_atfork(before_fork, in_forking_parent, in_forked_child);
 }
 
 // A recording that follows concerns only followed threads, unless it changes the tick source.
@@ -128,12 +151,23 @@ bool sampler_has_perf(void)
     return opened;
 }
 
+bool sampler_has_kernel_frames(void)
+{
+    struct kernel_tap tap = {0};
+    sampler_lock();
+    bool opened = kernel_tap_set(&tap, os_thread_id(), SECOND);
+    kernel_tap_set(&tap, 0, 0);
+    sampler_unlock();
+    return opened && kernel_shows_symbols();
+}
+
 static enum start_status install(const struct options *options)
 {
     if (!vm_job_install(capture_job)) return START_NO_JOB;
     if (options->ticks == TICKS_PERF && !sampler_has_perf()) return START_NO_PERF;
     if (!ticks_install(capture_on_tick)) return START_SIGNAL_TAKEN;
     if (options->capture == CAPTURE_SIGNAL) guard_install();
+    if (options->native) natives_prepare();
     gvl_watch();
     return START_OK;
 }
@@ -329,7 +363,7 @@ void sampler_shut_down(void)
     lookout_set(0);
     for (struct thread *thread = NULL; (thread = threads_next(thread));) {
         STORE(thread->period, 0);
-        ticker_close(&thread->ticker);
+        thread_close_timers(thread);
     }
     sampler_unlock();
 }

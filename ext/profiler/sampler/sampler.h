@@ -48,4 +48,7 @@ void sampler_shut_down(void);
 // Whether this process may open perf events. Sets errno if not.
 bool sampler_has_perf(void);
 
+// Whether it may also sample the kernel, and read its symbols.
+bool sampler_has_kernel_frames(void);
+
 #endif

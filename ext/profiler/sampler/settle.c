@@ -3,6 +3,7 @@
 #include "os/clock.h"
 #include "sampler/capture.h"
 #include "sampler/gvl.h"
+#include "sampler/natives.h"
 #include "sampler/parking.h"
 #include "vm/scheduler.h"
 
@@ -48,7 +49,7 @@ void settle_thread(struct thread *thread, uint64_t now, bool alive)
     struct sample sample;
     struct site here, absent;
     ledger_read_cpu(thread);
-    if (sample_begin(&sample, thread->identity, thread->scope)) {
+    if (sample_begin_thread(&sample, thread)) {
         locate(&sample, thread, alive, &here, &absent);
         if (wait.away || wait.queued)
             ledger_pay_wait(&sample, &thread->account, here, wait, wait,
@@ -60,6 +61,7 @@ void settle_thread(struct thread *thread, uint64_t now, bool alive)
     }
     if (account_owes(&thread->others)) settle_unseen(thread->identity, Qnil, &thread->others, now);
     thread_forget_ticks(thread);
+    for (enum activity each = 0; each < ACTIVITIES; each++) natives_drop(&thread->natives, each);
     thread->backtrace = Qnil;
 }
 

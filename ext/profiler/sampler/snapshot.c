@@ -110,6 +110,7 @@ static VALUE name_all(VALUE argument)
     struct naming *naming = (struct naming *)argument;
     const struct book *book = &naming->snapshot->book;
     struct profile *profile = naming->profile;
+    stack_names_resolve_native(&naming->stacks);
     for (uint32_t id = 1; id <= table_count(&book->entries) && !profile->failed; id++) {
         const struct entry *entry = table_at(&book->entries, id);
         if (!is_empty(entry)) naming->rows[id] = name_entry(naming, entry);

@@ -1,5 +1,9 @@
 #include "sampler/stack_names.h"
 
+#include <ruby/thread.h>
+
+#include "os/modules.h"
+#include "os/symbols.h"
 #include "vm/naming.h"
 
 struct named_node {
@@ -17,6 +21,7 @@ static const char *const MARK_NAMES[] = {
     [MARK_WITHOUT_GVL] = "(without GVL)",
     [MARK_NOT_SAMPLED] = "(not sampled)",
     [MARK_TRUNCATED] = "(truncated)",
+    [MARK_MORE_NATIVE] = "(more C frames)",
     [MARK_DROPPED] = "(dropped)",
     [MARK_YJIT] = " [yjit]",
     [MARK_ZJIT] = " [zjit]",
@@ -37,6 +42,7 @@ bool stack_names_init(struct stack_names *names, const struct snapshot *snapshot
 {
     const struct store *store = &snapshot->store;
     *names = (struct stack_names){.snapshot = snapshot, .profile = profile};
+    table_init(&names->places, sizeof(uint64_t), sizeof(struct named_place), heap_allocator);
     vec_init(&names->path, sizeof(uint32_t), heap_allocator);
     names->nodes = calloc((size_t)table_count(&store->nodes) + 1, sizeof *names->nodes);
     names->functions = calloc((size_t)table_count(&store->objects) + 1, sizeof *names->functions);
@@ -56,6 +62,74 @@ void stack_names_free(struct stack_names *names)
     free(names->nodes);
     free(names->functions);
     vec_free(&names->path);
+    table_free(&names->places);
+}
+
+static bool is_wanted_place(const struct stack_names *names, const struct node *node)
+{
+    return node->line == NODE_NATIVE &&
+           names->snapshot->options.native >=
+               (place_is_in_kernel(node->value) ? NATIVE_KERNEL : NATIVE_USER);
+}
+
+static bool is_named(const struct profile *profile, uint32_t frame_id, const char *prefix)
+{
+    const struct frame *frame = table_at(&profile->frames, frame_id);
+    const struct function *function = table_at(&profile->functions, frame->function);
+    struct blob name = blobs_at(&profile->strings, function->name);
+    return name.length >= strlen(prefix) && memcmp(name.bytes, prefix, strlen(prefix)) == 0;
+}
+
+static bool is_collectors(const struct profile *profile, uint32_t frame)
+{
+    return is_named(profile, frame, "gc_") || is_named(profile, frame, "garbage_collect");
+}
+
+static void *name_places(void *argument)
+{
+    struct stack_names *names = argument;
+    symbols_name(&names->places, names->profile);
+    return names;
+}
+
+void stack_names_resolve_native(struct stack_names *names)
+{
+    const struct store *store = &names->snapshot->store;
+    struct profile *profile = names->profile;
+    for (uint32_t id = 1; id <= table_count(&store->nodes); id++) {
+        const struct node *node = store_node(store, id);
+        if (is_wanted_place(names, node) && !table_intern(&names->places, &node->value))
+            profile->failed = true;
+    }
+    if (table_count(&names->places) == 0) return;
+
+    rb_thread_call_without_gvl(name_places, names, NULL, NULL);
+    for (uint32_t id = 1; id <= table_count(&names->places) && !profile->failed; id++) {
+        const struct named_place *place = table_at(&names->places, id);
+        names->knows_collector |= is_collectors(profile, (uint32_t)place->frame);
+    }
+}
+
+static bool is_gc_phase(const struct profile *profile, uint32_t stack)
+{
+    uint32_t frame = stack ? ((const struct stack *)table_at(&profile->stacks, stack))->frame : 0;
+    return frame && (is_named(profile, frame, MARK_NAMES[MARK_MARKING]) ||
+                     is_named(profile, frame, MARK_NAMES[MARK_SWEEPING]));
+}
+
+// Under a GC phase, the code that only asked for memory is left out, where names tell it apart.
+static uint32_t push_native(struct stack_names *names, uint32_t parent, const struct node *node)
+{
+    struct profile *profile = names->profile;
+    if (!is_wanted_place(names, node) || profile->failed) return parent;
+
+    const struct named_place *place =
+        table_at(&names->places, table_find(&names->places, &node->value));
+    uint32_t frame = (uint32_t)place->frame;
+    if (names->knows_collector && is_gc_phase(profile, parent) && !is_collectors(profile, frame) &&
+        !place_is_in_kernel(node->value))
+        return parent;
+    return profile_stack(profile, parent, frame);
 }
 
 static uint32_t push_mark(struct profile *profile, uint32_t parent, enum mark mark)
@@ -100,6 +174,8 @@ static uint32_t push(struct stack_names *names, uint32_t parent, const struct no
 {
     struct profile *profile = names->profile;
     if (node_is_ruby(node)) return profile_stack(profile, parent, ruby_frame(names, node));
+    if (node->line == NODE_NATIVE) return push_native(names, parent, node);
+    if (is_mark(node, MARK_MORE_NATIVE) && !names->snapshot->options.native) return parent;
     if (is_mark(node, MARK_YJIT) || is_mark(node, MARK_ZJIT))
         return push_jit_mark(profile, parent, (enum mark)node->value);
     return push_mark(profile, parent, (enum mark)node->value);

@@ -11,12 +11,17 @@ struct stack_names {
     struct named_node *nodes;
     uint32_t *functions; // by the store's object
     struct vec path;
+    struct table places;
+    bool knows_collector;
 };
 
 // Free it even when this fails.
 bool stack_names_init(struct stack_names *names, const struct snapshot *snapshot,
                       struct profile *profile);
 void stack_names_free(struct stack_names *names);
+
+// Looks up every native frame, without the GVL. Comes before the first stack_names_get.
+void stack_names_resolve_native(struct stack_names *names);
 
 uint32_t stack_names_get(struct stack_names *names, uint32_t stack, bool *truncated);
 

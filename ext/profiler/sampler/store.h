@@ -14,6 +14,7 @@
 enum {
     NODE_MARK = -1,     // an enum mark
     NODE_LOCATION = -2, // a Thread::Backtrace::Location
+    NODE_NATIVE = -3,   // a place of os/modules.h
 };
 
 struct node {
@@ -33,6 +34,7 @@ enum mark {
     MARK_WITHOUT_GVL,
     MARK_NOT_SAMPLED,
     MARK_TRUNCATED,
+    MARK_MORE_NATIVE,
     MARK_DROPPED,
     MARK_YJIT,
     MARK_ZJIT,

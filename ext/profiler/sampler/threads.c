@@ -1,6 +1,7 @@
 #include "sampler/threads.h"
 
 #include "os/clock.h"
+#include "sampler/natives.h"
 #include "sampler/stacks.h"
 #include "vm/scheduler.h"
 
@@ -70,9 +71,16 @@ struct thread *threads_add(VALUE value, VALUE identity, pid_t tid)
     account_reset(&thread->account);
     account_reset(&thread->others);
     trail_init(&thread->trail);
+    natives_init(&thread->natives);
     thread_set_id(thread, tid);
     count++;
     return thread;
+}
+
+void thread_close_timers(struct thread *thread)
+{
+    ticker_close(&thread->ticker);
+    kernel_tap_set(&thread->tap, 0, 0);
 }
 
 void threads_remove(struct thread *thread)
@@ -80,7 +88,8 @@ void threads_remove(struct thread *thread)
     STORE(thread->period, 0);
     STORE(thread->tid, 0);
     thread_set_followed(thread, false);
-    ticker_close(&thread->ticker);
+    thread_close_timers(thread);
+    natives_free(&thread->natives);
     vec_free(&thread->trail.steps);
     thread->next_free = free_records;
     free_records = thread;
@@ -133,6 +142,7 @@ void threads_forget_tickers(void)
     for (struct thread *thread = NULL; (thread = threads_next(thread));) {
         STORE(thread->period, 0);
         ticker_forget(&thread->ticker);
+        kernel_tap_forget(&thread->tap);
     }
 }
 

@@ -3,6 +3,7 @@
 #ifndef PROFILER_SAMPLER_THREADS_H
 #define PROFILER_SAMPLER_THREADS_H
 
+#include "os/kernel.h"
 #include "sampler/lock.h"
 #include "sampler/recordings.h"
 #include "vm/gc.h"
@@ -37,6 +38,24 @@ struct trail {
     bool truncated;
 };
 
+// What a thread was doing at a tick.
+enum activity {
+    ACTIVITY_MARKING = GC_MARKING,
+    ACTIVITY_SWEEPING = GC_SWEEPING,
+    ACTIVITY_HELD,
+    ACTIVITY_AWAY,
+    ACTIVITIES,
+};
+
+// See sampler/natives.h.
+struct natives {
+    struct pile {
+        struct vec stacks;
+        uint64_t offered;
+        unsigned halvings;
+    } piles[ACTIVITIES];
+};
+
 struct thread {
     _Atomic pid_t tid;       // 0 while the record is free
     _Atomic uint64_t period; // between its ticks; 0 while nothing records it
@@ -62,7 +81,9 @@ struct thread {
     struct account others; // of the fibers that nothing follows, while a followed one runs
 
     struct ticker ticker;
+    struct kernel_tap tap;
     struct trail trail;
+    struct natives natives;
     struct tally tally;
     uint64_t rest_until; // no tick is taken before this
     uint64_t last_cost;
@@ -73,6 +94,7 @@ struct thread {
     bool fiber_unknown;
     bool joined_waiting; // no event has been seen since recording began
     bool has_no_timer;
+    bool has_no_tap;
     bool ignored;
     bool followed;
 
@@ -102,6 +124,8 @@ void thread_set_followed(struct thread *thread, bool followed);
 // time. Without the lock.
 void thread_give_way(uint64_t *holding_since);
 
+void thread_close_timers(struct thread *thread);
+
 // For the child of a fork: closes the descriptors that watch the parent. Takes no lock.
 void threads_forget_tickers(void);
 void thread_set_id(struct thread *thread, pid_t tid);
@@ -109,6 +133,7 @@ void thread_set_id(struct thread *thread, pid_t tid);
 static inline void thread_forget_ticks(struct thread *thread)
 {
     thread->ticks = 0;
+    thread->natives.piles[ACTIVITY_HELD].stacks.count = 0;
     thread->pending_jit = MARK_NONE;
     thread->job_pending = false;
 }

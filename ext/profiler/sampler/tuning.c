@@ -2,6 +2,7 @@
 
 #include "os/clock.h"
 #include "sampler/capture.h"
+#include "sampler/natives.h"
 
 #define CHECK_EVERY (50 * MILLISECOND)
 
@@ -24,8 +25,17 @@ static uint64_t period_for(const struct thread *thread, bool *followed)
     return period;
 }
 
+static void apply_to_tap(struct thread *thread)
+{
+    bool wanted = recordings.demands.native == NATIVE_KERNEL && !thread->has_no_tap;
+    if (kernel_tap_set(&thread->tap, LOAD(thread->tid), wanted ? LOAD(thread->period) : 0)) return;
+    thread->has_no_tap = true;
+    recordings_report(TROUBLE_NO_KERNEL_TAP);
+}
+
 void tuning_apply(struct thread *thread)
 {
+    apply_to_tap(thread);
     struct ticker *ticker = &thread->ticker;
     enum tick_source source = recordings.demands.ticks;
     uint64_t period = signal_taken ? 0 : LOAD(thread->period);
@@ -48,6 +58,7 @@ static void set_period(struct thread *thread, uint64_t period, uint64_t now)
     if (period == 0) {
         account_reset(&thread->account);
         account_reset(&thread->others);
+        natives_free(&thread->natives);
     }
     STORE(thread->period, period);
     if (period == 0 || !VM_HAS_GVL_EVENTS || thread == thread_self()) tuning_apply(thread);

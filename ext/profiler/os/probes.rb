@@ -1,0 +1,20 @@
+# frozen_string_literal: true
+
+# What the compiler and the C library offer to code that runs in a signal handler. Loaded by extconf.rb.
+
+# Binding a function at its first call takes more of the signal stack than there is to spare.
+append_ldflags("-Wl,-z,now")
+
+# The shared libgcc that a process ends up with may be any version, so link a private copy and see that it
+# finds code without the loader's lock. That takes GCC 12 on glibc 2.35.
+lock_free = enable_config("unwinder", true) && checking_for("an unwinder that takes no lock") do
+  program = try_link0(<<~C, "-static-libgcc")
+    #include <unwind.h>
+    int main(void) { return _Unwind_Backtrace(0, 0); }
+  C
+  program && File.binread(program).include?("_dl_find_object").tap { File.unlink(program) }
+end
+if lock_free
+  $DLDFLAGS << " -static-libgcc"
+  $defs << "-DHAVE_LOCK_FREE_UNWINDER"
+end
