@@ -16,7 +16,8 @@ module Profiler
         end
       end
 
-      def add(recording) = @unfinished[recording] = true
+      # One that follows the heap ends in at_exit, since Ruby empties every WeakMap among the finalizers.
+      def add(recording, heap:) = @unfinished[recording] = heap
       def remove(recording) = @unfinished.delete(recording)
 
       private
@@ -24,16 +25,18 @@ module Profiler
       def finalizer = proc { finish }
 
       # By the time of the finalizer the other threads are gone, and their stacks with them.
-      def settle = @unfinished.keys.each(&:totals)
+      def settle = @unfinished.to_a.each { |recording, heap| heap ? write(recording) : recording.totals }
 
       def finish
-        @unfinished.keys.each do |recording| # rubocop:disable Style/HashEachMethods -- stopping removes it
-          recording.stop
-        rescue StandardError => e
-          warn "profiler: could not write the profile: #{e.message}"
-        end
+        @unfinished.to_a.each { |recording, _| write(recording) }
       ensure
         Sampler.shut_down
+      end
+
+      def write(recording)
+        recording.stop
+      rescue StandardError => e
+        warn "profiler: could not write the profile: #{e.message}"
       end
     end
   end

@@ -42,7 +42,7 @@ module Profiler
       @out = anchor(options[:out])
       @footprint = Footprint.new if options[:allocations] || options[:heap]
       @sampler = Sampler.start(options)
-      Exits.add(self) if @out
+      Exits.add(self, heap: options[:heap]) if @out
     end
 
     def running? = @sampler.running?

@@ -36,7 +36,7 @@ class GcAndJitTest < SamplerTest
   end
 
   def test_compiled_code_is_marked_and_nothing_else
-    found = profile("spin 0.1", setup: "200.times { count 10 }")
+    found = profile("200.times { count 10 }; spin 0.1")
     marked = found.samples.select { |sample| sample.leaf.end_with?("jit]") }
     return assert_empty(marked) unless jit
 

@@ -6,8 +6,9 @@ class MemoryTest < SamplerTest
   MAKERS = <<~RUBY
     Point = Struct.new(:x)
     def small(count) = count.times { Point.new(1) }
-    def large(count) = count.times { "x".freeze * 100_000 }
-    def leak(count) = count.times { ($kept ||= []) << "y".freeze * 1000 }
+    LETTER = "x"
+    def large(count) = count.times { LETTER * 100_000 }
+    def leak(count) = count.times { ($kept ||= []) << LETTER * 1000 }
   RUBY
 
   def test_every_allocation_by_stack_line_class_and_label
@@ -15,7 +16,7 @@ class MemoryTest < SamplerTest
 
     assert_equal %w[samples cpu wall alloc_objects alloc_space], found.types.keys
     assert_equal 1000, found.total(:alloc_objects, under: "Object#small", class: "Point", job: "x")
-    assert_equal 400, found.total(:alloc_objects, under: "Object#large", class: "String")
+    assert_equal 400, texts(found, :alloc_objects, "large")
     assert_near 400 * 100_000, found.total(:alloc_space, under: "Object#large"), within: 0.005, slack: 0
     assert_includes found.samples.select { _1.labels["class"] == "Point" }.flat_map(&:frames).map { [_1.name, _1.line] },
                     ["Object#small", 2]
@@ -48,7 +49,7 @@ class MemoryTest < SamplerTest
   def test_the_heap_shows_what_is_kept_and_not_what_is_garbage
     found = profile("leak 2000; large 100; small 5000", "allocations: 1, heap: true", setup: MAKERS)
 
-    assert_equal 2000, found.total(:inuse_objects, under: "Object#leak", class: "String")
+    assert_equal 2000, texts(found, :inuse_objects)
     assert_near 2000 * 1041, found.total(:inuse_space, under: "Object#leak", class: "String"), slack: 0
     assert_operator found.total(:inuse_objects, class: "Point") + found.total(:inuse_objects, under: "Object#large"), :<, 10
     assert(found.stats.values_at(:rss_start, :rss_end, :heap_start, :heap_end).all? { _1 > 100_000 })
@@ -67,7 +68,7 @@ class MemoryTest < SamplerTest
       $kept = $kept.map(&:itself)
       tell flushes: flushes << recording.stop
     RUBY
-    totals = ->(type) { result[:flushes].map { |found| found.total(type, under: "Object#leak", class: "String", round: "1") } }
+    totals = ->(type) { result[:flushes].map { |found| texts(found, type, round: "1") } }
 
     assert_equal [1000, 0, 0, 0], totals.call(:alloc_objects)
     assert_equal [1000, 1000, 1000], totals.call(:inuse_objects).first(3)
@@ -103,7 +104,7 @@ class MemoryTest < SamplerTest
     RUBY
 
     assert_equal 0, result[:collections]
-    assert_equal([100, 0], %w[leak small].map { result[:profile].total(:inuse_objects, under: "Object##{_1}") { |s| s.labels["class"] != "Array" } })
+    assert_equal [100, 0], [texts(result[:profile], :inuse_objects), result[:profile].total(:inuse_objects, class: "Point")]
   end
 
   def test_past_max_memory_fewer_objects_stand_for_the_rest
@@ -141,7 +142,7 @@ class MemoryTest < SamplerTest
       3.times { small 20_000; leak 100; GC.compact }
       Process.wait(fork { leak 10; Profiler.export("child.pb.gz") })
     RUBY
-    kept = %w[exit child].map { Pprof.read(File.join(dir, "#{_1}.pb.gz")).total(:inuse_objects, under: "Object#leak", class: "String") }
+    kept = %w[exit child].map { texts(Pprof.read(File.join(dir, "#{_1}.pb.gz")), :inuse_objects) }
 
     assert_equal [410, 10], kept
   end
@@ -170,5 +171,12 @@ class MemoryTest < SamplerTest
     RUBY
 
     assert_equal [:raised] * 5, result[:ends]
+  end
+
+  private
+
+  # A JIT allocates too, under whatever it is compiling, so this counts only what String#* made.
+  def texts(found, type, maker = "leak", **labels)
+    found.total(type, under: "Object##{maker}", class: "String", **labels) { |sample| sample.leaf == "String#*" }
   end
 end

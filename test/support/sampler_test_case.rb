@@ -31,12 +31,13 @@ class SamplerTest < ProfilerTest
   end
 
   # Builds test/sampler/native/NAME.c as an extension, once, and returns the line that loads it.
-  def extension(name, *flags)
-    library = File.join(BUILDS, "#{name}.so")
+  def extension(name) = "require #{shared_library("#{name}.c", File.join(BUILDS, "#{name}.so"), "-ldl").dump}"
+
+  def shared_library(source, path, *flags)
     includes = RbConfig::CONFIG.values_at("rubyhdrdir", "rubyarchhdrdir").map { |folder| "-I#{folder}" }
-    source = File.expand_path("../sampler/native/#{name}.c", __dir__)
-    File.exist?(library) || system("cc", "-shared", "-fPIC", *includes, *flags, source, "-o", library, exception: true)
-    "require #{library.dump}"
+    source = File.expand_path("../sampler/native/#{source}", __dir__)
+    File.exist?(path) || system("cc", "-shared", "-fPIC", *includes, source, *flags, "-o", path, exception: true)
+    path
   end
 
   def feature?(name) = Profiler.features.fetch(name)

@@ -3,12 +3,14 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { SMALLEST_REGION = 1 << 20 };
+enum { SMALLEST_REGION = 1 << 20, MALLOC_ARENA = 64 << 20 };
 
 struct search {
     uintptr_t vm_code;
     struct region best;
+    struct region unused; // the best reservation that has no code yet
     struct region run;
 };
 
@@ -18,11 +20,16 @@ static uintptr_t distance(struct region region, uintptr_t address)
     return region.start > address ? region.start - address : address - region.start;
 }
 
+static void consider(const struct search *search, struct region *best, struct region region)
+{
+    if (region.end - region.start >= SMALLEST_REGION &&
+        distance(region, search->vm_code) < distance(*best, search->vm_code))
+        *best = region;
+}
+
 static void end_run(struct search *search)
 {
-    if (search->run.end - search->run.start >= SMALLEST_REGION &&
-        distance(search->run, search->vm_code) < distance(search->best, search->vm_code))
-        search->best = search->run;
+    consider(search, &search->best, search->run);
     search->run = (struct region){0};
 }
 
@@ -42,6 +49,9 @@ static void read_line(struct search *search, const char *line)
     }
     end_run(search);
     if (code) search->run = (struct region){start, end};
+    // Until ZJIT compiles a method, the page that it has begun to fill is not executable.
+    if (reserved && end % MALLOC_ARENA != 0)
+        consider(search, &search->unused, (struct region){start - (uintptr_t)getpagesize(), end});
 }
 
 struct region jit_region_find(FILE *maps, uintptr_t vm_code)
@@ -52,5 +62,5 @@ struct region jit_region_find(FILE *maps, uintptr_t vm_code)
     while (getline(&line, &capacity, maps) > 0) read_line(&search, line);
     free(line);
     end_run(&search);
-    return search.best;
+    return search.best.end ? search.best : search.unused;
 }
