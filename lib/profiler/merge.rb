@@ -35,7 +35,7 @@ module Profiler
         common = add_columns(target, sources.map(&:columns).reject(&:empty?))
         leader = sources.find { |source| common.include?(source.default_type) } || sources.fetch(0)
         target.default_type = leader.default_type
-        Stats.foreign(sources.flat_map(&:comments)).uniq.each { |text| target.add_comment(text) }
+        Stats.foreign(sources.flat_map(&:comments)).each { |text| target.add_comment(text) }
         target.period = leader.period
         span(target, sources)
       end

@@ -10,6 +10,8 @@ module Profiler
     JIT_MARK = / \[[yz]jit\]\z/
     MADE_UP = { "(garbage collection)" => :gc, "(marking)" => :gc, "(sweeping)" => :gc,
                 "(waiting for GVL)" => :waiting, "(off CPU)" => :waiting }.freeze
+    # No real path is longer, and GEM is slow on some that are.
+    MAX_PATH = 4096
     GEM = %r{\A.*/(?:bundler/gems/([^/]+)-\h{12}|gems/([^/]+?)-\d+(?:\.\w+)+(?:-[^/]+)?)/}m
     # Installed with `path:`, this gem has no version in its path.
     OURS = %r{/lib/profiler(?:/|\.rb\z)}
@@ -36,7 +38,7 @@ module Profiler
         return new(:c) if file == "<cfunc>"
         return new(:stdlib) if file.start_with?("<internal:")
 
-        gem = GEM.match(file) if file.include?("/gems/")
+        gem = GEM.match(file) if file.size <= MAX_PATH && file.include?("/gems/")
         if gem
           new(:gem, gem[1] || gem[2])
         else

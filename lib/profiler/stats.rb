@@ -6,7 +6,8 @@ module Profiler
     FORMAT = 1
     HIDDEN = "#profiler "
     VISIBLE = "profiler: "
-    PAIR = /(\w+)=(:?"(?:[^"\\]|\\.)*+"|\S+)/
+    MAX_FOREIGN = 1000
+    PAIR = /\b(\w++)=(:?"(?:[^"\\]|\\.)*+"|\S+)/
 
     SUMS = %i[samples dropped truncated skipped_ticks abandoned_walks timeline_dropped cost_ns duration_ns
               allocation_samples native_fallbacks].freeze
@@ -32,7 +33,7 @@ module Profiler
       end
 
       # The comments of a loaded file that did not come from .comments.
-      def foreign(comments) = comments.reject { |text| text.start_with?(HIDDEN, VISIBLE) }
+      def foreign(comments) = comments.reject { |text| text.start_with?(HIDDEN, VISIBLE) }.uniq.first(MAX_FOREIGN)
 
       # A file that pprof merged holds one hidden comment for each of its sources.
       def parse(comments)
@@ -41,7 +42,8 @@ module Profiler
 
       # Counts add up and warnings are joined. Anything else is kept only where all sides agree.
       def merge(all)
-        all.flat_map(&:keys).uniq.to_h { |key| [key, combine(key, all.map { |stats| stats[key] }.compact)] }.compact
+        all.flat_map(&:to_a).group_by(&:first)
+           .to_h { |key, pairs| [key, combine(key, pairs.map(&:last).compact)] }.compact
       end
 
       private

@@ -57,6 +57,17 @@ class FuzzTest < ProfilerTest
     fuzz(Zlib.gunzip(shop_profile.merge(extra).to_pprof))
   end
 
+  def test_long_text_does_not_stall_a_pattern
+    long = 1 << 20
+    profile = build_profile do |rows|
+      rows.time(["#{"block in " * (long / 9)}@/gems/#{"a-1." * (long / 4)}.rb:1", "#{"(" * long}@#{"/lib" * long}:1"], 1)
+    end
+    notes = ["#profiler #{"a" * long}", *Array.new(5000, &:to_s)]
+    File.binwrite(File.join(dir, "long"), TABLES.of(profile).encode(notes))
+
+    assert_ruby('%w[a.txt a.pb.gz a.folded].each { Profiler.load("long").export(_1) }', rlimit_cpu: 30)
+  end
+
   def test_folded_stacks
     fuzz("# comment\nmain;a;b 12\nmain;a;a [yjit] 3\r\n(garbage collection) 1.0\nmain;é 7\n")
   end
