@@ -74,7 +74,8 @@ class ReportTest < ProfilerTest
   def test_source_lines_take_in_the_blocks_of_a_method
     File.write(File.join(dir, "work.rb"), "def work\r\n  list.each do\r\n    spin # \xff\r\n  end\r\nend\r\n")
     save("a", build_profile do |rows|
-      rows.time(["Object#work@work.rb:2", "Array#each@<cfunc>", "block in Object#work@work.rb:3"], 30)
+      rows.time(["Object#work@work.rb:2", "Array#each@<cfunc>", "block in Object#work@work.rb:3"], 20)
+      rows.time(["Object#work@work.rb:2", "block in Object#work@work.rb:3", "Kernel#rand@<cfunc>"], 10)
       rows.time(["Object#work@work.rb:2", "Object#list@work.rb:9"], 10)
     end)
     rows = report("--source", "Object#work")["source"].map { _1.values_at("line", "self", "total", "source") }

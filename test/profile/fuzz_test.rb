@@ -60,7 +60,8 @@ class FuzzTest < ProfilerTest
   def test_long_text_does_not_stall_a_pattern
     long = 1 << 20
     profile = build_profile do |rows|
-      rows.time(["#{"block in " * (long / 9)}@/gems/#{"a-1." * (long / 4)}.rb:1", "#{"(" * long}@#{"/lib" * long}:1"], 1)
+      rows.time(["#{"block in " * (long / 9)}@/gems/#{"a-1." * (long / 4)}.rb:1"], 1)
+      rows.time(["#{"(" * long}@#{"/lib" * long}:1"], 1)
     end
     notes = ["#profiler #{"a" * long}", *Array.new(5000, &:to_s)]
     File.binwrite(File.join(dir, "long"), TABLES.of(profile).encode(notes))

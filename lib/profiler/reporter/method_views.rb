@@ -58,13 +58,9 @@ module Profiler
               rows.sort_by { |row| [-row[:total], row[:name]] }, limit: @limit)
       end
 
-      # Line => self and total, for the method and the blocks in it.
+      # Line => self and total, for the method and the blocks in it. A line's self takes in the C that it calls.
       def line_sums
-        groups = @selection.group do |site|
-          unless site.kind == :jit
-            own?(site) ? site.line : :other
-          end
-        end
+        groups = @selection.group { |site| site.origin.ruby? && (own?(site) ? site.line : :other) }
         selves, totals = @selection.tables.totals(groups.ids, @selection.weights)
         lines = groups.each_id.reject { |id| groups.keys[id] == :other || totals[id].zero? }
         lines.to_h { |id| [groups.keys[id], [selves[id], totals[id]]] }
