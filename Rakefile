@@ -56,6 +56,11 @@ namespace :test do
   end
 end
 
+desc "Run a random mix of hazards with every feature on, for a minute or the given time"
+task :soak, %i[seconds seed] => :compile do |_task, args|
+  ruby "-Ilib", "test/soak/soak.rb", *args.to_a
+end
+
 desc "Generate the C for proto/pprof.proto again (needs `bin/setup proto`)"
 task :proto do
   sh "protoc", "--proto_path=proto", "--c_out=#{EXT}/pprof", "pprof.proto"

@@ -1,0 +1,130 @@
+# frozen_string_literal: true
+
+require "timeout"
+require "zlib"
+require_relative "../support/work"
+
+# What has broken profilers, each a few milliseconds long. A hazard knows its own result, and raises when it differs.
+class Hazards
+  include Work
+
+  class Changed < StandardError; end
+
+  def self.names = public_instance_methods(false).sort
+
+  def initialize(random, options)
+    @random = random
+    @options = options
+  end
+
+  def arithmetic = same(17_711) { fibonacci(22) }
+  def deep_stack = same(:bottom) { descend(@random.rand(1..5000)) { count(50_000) || :bottom } }
+  def garbage = same(2000) { Array.new(2000) { |index| [index.to_s, { index => "x" * (index % 700) }] }.size }
+  def collection = GC.start(full_mark: @random.rand(8).zero?, immediate_sweep: flip)
+  def compaction = @random.rand(8).zero? && GC.compact
+
+  def moving_environments
+    same(300) { Array.new(300) { once { once { once { flip ? proc { 1 }.call : binding && 1 } } } }.sum }
+  end
+
+  def redefinition
+    owner = Class.new
+    10.times do |index|
+      owner.class_eval("undef :go if method_defined?(:go); def go = #{index}", __FILE__, __LINE__) # undef :go ...; def go = 1
+      object = owner.new
+      same(index * 500) { Array.new(500) { object.go }.sum }
+    end
+  end
+
+  def labels
+    100.times do
+      Profiler.with_labels(request: @random.rand(1 << 40), "caf\xE9" => +"x") do
+        count 1000
+        Profiler.label(endpoint: "page #{@random.rand(50)}")
+      end
+    end
+  end
+
+  def fibers
+    all = Array.new(30) { |index| Fiber.new { Profiler.with_labels(index:) { loop { count(500) || Fiber.yield(index) } } } }
+    3.times { same(435) { all.sum(&:resume) } }
+    all.first(10).each { |fiber| raises(IOError) { fiber.raise(IOError) } }
+  end
+
+  def enumerators = same([[0, 0], [1, 1], [2, 2]]) { (0..2).each.zip((0..).each) }
+  def threads = same(28) { Array.new(8) { |index| Thread.new { count(5000) || index } }.sum(&:value) }
+
+  def interrupts
+    started = Queue.new
+    thread = Thread.new { (started << 1) && loop { Profiler.with_labels(a: 1) { Array.new(50) { +"x" } } && Thread.pass } }
+    started.pop
+    flip ? same(nil) { thread.kill.value } : raises(IOError) { thread.tap { _1.raise(IOError) }.join }
+  end
+
+  def timeouts = raises(Timeout::Error) { Timeout.timeout(0.001) { loop { Array.new(50) { +"x" } && Thread.pass } } }
+  def exceptions = 100.times { raises(KeyError) { descend(20) { {}.fetch(:missing) } } }
+  def vm_stack_overflow = raises(SystemStackError) { Fiber.new { descend(1 << 30) { nil } }.resume }
+
+  def pipes
+    IO.pipe do |reader, writer|
+      thread = Thread.new { 20.times { writer.write("x" * 5000) } }
+      same(100_000) { reader.read(100_000).size }
+      thread.join
+    end
+  end
+
+  def without_gvl
+    text = @random.bytes(100) * 2000
+    same(text) { Zlib.inflate(Zlib.deflate(text)) }
+  end
+
+  def directories = same(Dir.glob("*", base: RbConfig::CONFIG["rubylibdir"])) { Dir.children(RbConfig::CONFIG["rubylibdir"]).sort }
+  def finalizers = 50.times { ObjectSpace.define_finalizer(Object.new, FINALIZER) }
+  def signals = %w[USR1 URG].each { |name| Process.kill(name, Process.pid) }
+  def spawning = same("ok\n") { `echo ok` }
+
+  def forking
+    ending = @random.rand(3)
+    pid = fork do
+      garbage
+      Profiler::Recording.start(**@options.call).tap { arithmetic }.stop if ending == 1
+      ending == 2 ? exec("exit 7") : exit!(7)
+    end
+    same(7) { Process.wait2(pid).last.exitstatus }
+  end
+
+  def recordings
+    recording = Profiler::Recording.start(**@options.call, threads: flip ? :all : :current, heap: false)
+    send(%i[arithmetic garbage fibers threads pipes].sample(random: @random))
+    recording.public_send(%i[flush snapshot totals finish].sample(random: @random))
+    flip ? recording.discard : same(true) { recording.stop.to_pprof.size.positive? }
+  end
+
+  def killed_while_recording
+    held = Queue.new
+    thread = Thread.new { (held << Profiler::Recording.start(threads: :current, interval: 100)) && loop { held.size && Thread.pass } }
+    recording = held.pop
+    thread.kill.join
+    same(Profiler::Profile) { recording.stop.class }
+  end
+
+  FINALIZER = proc { Array.new(5) { +"x" } }
+
+  private
+
+  def flip = @random.rand(2).zero?
+  def once = yield
+  def fibonacci(number) = number < 2 ? number : fibonacci(number - 1) + fibonacci(number - 2)
+
+  def same(expected)
+    actual = yield
+    raise Changed, "expected #{expected.inspect[0, 200]}, got #{actual.inspect[0, 200]}" unless expected == actual
+  end
+
+  def raises(error)
+    yield
+    raise Changed, "#{error} was lost"
+  rescue error
+    nil
+  end
+end

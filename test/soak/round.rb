@@ -1,0 +1,83 @@
+# frozen_string_literal: true
+
+# One process of the soak: ruby round.rb SEED SECONDS REPORT. The seed fixes every choice, though not the timing.
+require "profiler"
+require_relative "hazards"
+
+class Round
+  ENDINGS = { fall_off: 0, exit: 3, abort: 1, term: "TERM" }.freeze
+
+  def initialize(seed)
+    @random = Random.new(seed)
+    @counts = Hash.new(0)
+    # Leaving some out lets the others meet more often.
+    @hazards = Hazards.names.select { @random.rand(3).positive? } | [:arithmetic]
+  end
+
+  def run(seconds, report)
+    ending = pick(*ENDINGS.keys)
+    set_up_process
+    recording = Profiler::Recording.start(**every_feature.tap { warn "#{_1} #{@hazards}" })
+    work(recording, Work.now + (seconds * 1e9))
+    File.binwrite(report, Marshal.dump({ **@counts, rss: peak_rss, status: ENDINGS.fetch(ending) }))
+    leave(ending)
+  end
+
+  private
+
+  def pick(*choices, random: @random) = choices.sample(random:)
+  def peak_rss = File.read("/proc/self/status")[/^VmHWM:\s*(\d+)/, 1].to_i << 10
+
+  def set_up_process
+    Thread.report_on_exception = false
+    GC.auto_compact = pick(true, false)
+    trap("URG") { Work.count 100 }
+    trap("USR1") { Profiler::Recording.start(interval: 100).stop }
+  end
+
+  def every_feature(random = @random)
+    { interval: 100, timeline: true, heap: true, native: true, labels: { soak: "yes" },
+      allocations: pick(true, true, 100, 1000, random:), mode: pick(:wall, :wall, :cpu, random:),
+      gc: pick(:separate, :inline, random:), max_depth: pick(4096, 4096, 30, random:),
+      max_memory: pick(64 << 20, 64 << 20, 100_000, random:), capture: pick(:auto, :auto, :auto, :job, random:),
+      ticks: pick(*[:auto] * 14, :cpu, :monotonic, random:) }
+  end
+
+  def work(recording, deadline)
+    workers = Array.new(pick(0, 0, 1, 3)) do
+      Thread.new(Random.new(@random.rand(1 << 32))) { |random| endure(random, deadline) }
+    end
+    endure(@random, (Work.now + deadline) / 2)
+    tally(recording.flush)
+    endure(@random, deadline)
+    workers.each(&:join)
+    tally(recording.flush)
+  end
+
+  # Hazards that wait or collect give few ticks, so each is followed by some that compute.
+  def endure(random, deadline)
+    hazards = Hazards.new(random, -> { every_feature(random).merge(native: random.rand(30).zero?) })
+    until Work.now > deadline
+      hazards.public_send(pick(*@hazards, random:))
+      6.times { hazards.public_send(pick(:arithmetic, :moving_environments, :deep_stack, random:)) }
+      @counts[:hazards] += 1
+    end
+  end
+
+  def tally(profile)
+    profile.to_pprof
+    %i[samples allocation_samples abandoned_walks].each { |key| @counts[key] += profile.stats.fetch(key) }
+  end
+
+  # The recording is still on, and another thread is still busy.
+  def leave(ending)
+    Thread.new { loop { Work.churn(0.001) || Thread.pass } }
+    Profiler.start(**every_feature, out: "exit.pb.gz")
+    Work.spin 0.005
+    exit 3 if ending == :exit
+    abort "leaving" if ending == :abort
+    Process.kill(:TERM, Process.pid) && sleep if ending == :term
+  end
+end
+
+Round.new(Integer(ARGV[0])).run(Float(ARGV[1]), ARGV[2])
