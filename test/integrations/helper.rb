@@ -4,6 +4,9 @@ require "test_helper"
 require "fileutils"
 require "profiler/profile_name"
 
+# A shell starts a background job with SIGINT ignored, which the tests' children would inherit.
+trap("INT", "DEFAULT")
+
 class IntegrationTest < ProfilerTest
   PROFILER = [*RUBY, File.expand_path("../../exe/profiler", __dir__)].freeze
   SHOP = File.expand_path("../support/shop/app.rb", __dir__)

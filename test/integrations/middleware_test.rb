@@ -78,6 +78,13 @@ class MiddlewareTest < IntegrationTest
     assert_equal(6, profile.samples.map { |sample| sample.frames.count { |frame| !frame.inlined } }.max)
   end
 
+  def test_memory_options_reach_the_recording
+    app = stack(fraction: 1, allocations: 10, heap: true) { (@kept = Array.new(20_000) { Object.new }) && ok }
+    profile = profile_of(get(app)[1])
+
+    %w[alloc_objects inuse_objects].each { |type| assert_in_delta 20_000, profile.total(type), 6000, type }
+  end
+
   def test_bad_options_from_a_request_are_named_and_ignored
     app = stack(secret: "sesame") { ok }
     { "interval=1" => /interval must be/, "threads=all" => /can set only/, "out=x" => /can set only/,

@@ -20,6 +20,15 @@ class RunTest < IntegrationTest
     assert_empty Dir.children(path("scratch"))
   end
 
+  def test_switches_take_values_and_memory_is_recorded
+    code = "def keep = Array.new(20_000) { Object.new }; $kept = keep"
+    assert_success profile_script(code, "--allocations", "10", "--heap", "--labels", "run=a", "--quiet")
+
+    %w[alloc_objects inuse_objects].each do |type|
+      assert_in_delta 20_000, profile.total(type, under: "Object#keep", run: "a"), 6000, type
+    end
+  end
+
   def test_forks_and_ruby_children_end_in_one_profile_however_they_leave
     assert_success profile_script(<<~RUBY)
       first
