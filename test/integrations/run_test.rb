@@ -27,6 +27,7 @@ class RunTest < IntegrationTest
     %w[alloc_objects inuse_objects].each do |type|
       assert_in_delta 20_000, profile.total(type, under: "Object#keep", run: "a"), 6000, type
     end
+    assert_empty profile.comments.grep(/Ractor/)
   end
 
   def test_forks_and_ruby_children_end_in_one_profile_however_they_leave

@@ -40,7 +40,7 @@ module Profiler
       private
 
       def environment(session, options)
-        rubyopt = [ENV.fetch("RUBYOPT", nil), "-rprofiler/autostart"].compact.join(" ")
+        rubyopt = ["-rprofiler/autostart", ENV.fetch("RUBYOPT", nil)].compact.join(" ")
         { **OptionText.variables(options), **session.variables,
           "PROFILER_OUT" => nil, "RUBYLIB" => Session.rubylib, "RUBYOPT" => rubyopt }
       end

@@ -40,7 +40,7 @@ module Profiler
         session ||= Session.create(options[:out])
         session.reopen if session.owner?
         ENV.update(session.variables)
-        Member.start(session, recording)
+        Member.start(session, recording, memory: options[:allocations] || options[:heap])
       ensure
         recording&.discard unless Member.current
       end

@@ -10,11 +10,12 @@ module Profiler
     class << self
       attr_reader :current
 
-      def start(session, recording)
+      def start(session, recording, memory:)
         member = @current = new(session, recording)
         # A finalizer runs after every at_exit block, even one from a library that `ruby -r` loaded before us. By
-        # then the other threads are gone, so their time is settled first.
-        at_exit { recording.totals }
+        # then the other threads are gone, so their time is settled first. Memory cannot wait that long, since
+        # Ruby drops allocation hooks and weak references before it runs finalizers.
+        at_exit { memory ? recording.finish : recording.totals }
         ObjectSpace.define_finalizer(@sentinel = Object.new) { member.finish }
         Kernel.prepend(exits(member).tap { |hooks| hooks.send(:private, :exit!, :exec) })
         Kernel.singleton_class.prepend(exits(member))
