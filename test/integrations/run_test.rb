@@ -30,6 +30,12 @@ class RunTest < IntegrationTest
     assert_empty profile.comments.grep(/Ractor/)
   end
 
+  def test_native_frames_reach_the_profile
+    assert_success profile_script("first", "--native", "--quiet")
+
+    assert_operator profile.total(:cpu, under: /first\z/) { |sample| sample.frames.last.address.positive? }, :>, 0
+  end
+
   def test_forks_and_ruby_children_end_in_one_profile_however_they_leave
     assert_success profile_script(<<~RUBY)
       first
