@@ -53,7 +53,7 @@ module Profiler
 
       listing = Listing.new(names, query(env), env["SCRIPT_NAME"].to_s, MOST_MERGED)
       path == "/merged" ? merged(listing) : respond(200, HTML_TYPE, listing.to_html, policy(Listing::POLICY))
-    rescue FormatError, SystemCallError => e
+    rescue Error, SystemCallError => e
       text(500, "Cannot read the profiles: #{e.message}")
     end
 

@@ -88,6 +88,28 @@ class BrowserTest < PageTestCase
     assert_match(/truncated/, response.body)
   end
 
+  def test_profiles_that_cannot_be_merged_get_their_reason
+    save("a")
+    save("a", bytes: Fixture.counts("a" => 1).to_pprof)
+
+    assert_match(/measure different things/, app.get("/merged").body)
+  end
+
+  def test_opens_a_request_by_the_id_in_its_header
+    config = <<~RUBY
+      config.profiler.fraction = 1
+      routes.append { mount Profiler::Browser.new(authorize: proc { true }), at: "/profiles" }
+    RUBY
+    PumaServer.run(dir:, env: { "SHOP_CONFIG" => config }) do |server|
+      path = "/profiles/#{server.get("/work/pack")["x-profile-id"]}"
+      600.times { server.get(path).code == "200" ? break : sleep(0.1) }
+      visit(server.url(path))
+
+      assert_match(/\Awork#pack, /, text("#title"))
+      assert_includes section("By endpoint"), "work#pack"
+    end
+  end
+
   def test_mounted_in_rails_under_a_strict_policy
     2.times { |second| save("products#index", second:) }
     config = <<~RUBY
