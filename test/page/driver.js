@@ -12,9 +12,9 @@ const browser = await chromium.launch({ executablePath, args: ["--disable-quic",
 const problems = [];
 let page;
 
-async function newPage(options) {
+async function newPage() {
   await page?.close();
-  page = await browser.newPage({ viewport: { width: 1400, height: 900 }, locale: "en-US", ...options });
+  page = await browser.newPage({ viewport: { width: 1400, height: 900 }, locale: "en-US" });
   page.setDefaultTimeout(60_000);
   page.on("pageerror", (error) => problems.push(error.stack));
   page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
@@ -22,7 +22,7 @@ async function newPage(options) {
 }
 
 async function perform(name, ...args) {
-  if (name === "newPage") return newPage(...args);
+  if (name === "newPage") return newPage();
   const path = name.split(".");
   const method = path.pop();
   const result = await path.reduce((owner, key) => owner[key], page)[method](...args);

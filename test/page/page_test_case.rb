@@ -10,7 +10,10 @@ class PageTestCase < ProfilerTest
   SETTLED = "#panel[aria-busy=false]"
 
   def self.chromium
-    @chromium ||= Chromium.new.tap { |shared| Minitest.after_run { shared.close } }
+    @chromium ||= Chromium.new.tap do |shared|
+      Minitest.after_run { shared.close }
+      shared.call("newPage")
+    end
   end
 
   def teardown
@@ -27,9 +30,10 @@ class PageTestCase < ProfilerTest
     visit("file://#{path}#{hash}")
   end
 
-  def visit(url, ready: SETTLED, **browser_options)
+  def visit(url, ready: SETTLED)
     @opened = true
-    chromium.call("newPage", browser_options)
+    chromium.call("goto", "about:blank")
+    chromium.call("emulateMedia", { colorScheme: "light" })
     chromium.call("goto", url)
     chromium.call("waitForSelector", ready)
   end
