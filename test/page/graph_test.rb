@@ -143,6 +143,16 @@ class PageGraphTest < PageTestCase
     assert_equal %w[A#call B#call C#call D#call E#call Shop#show], column_at(0.5)
   end
 
+  def test_a_chain_never_hides_a_frame_with_time_of_its_own
+    open_page(Fixture.build({ "samples" => "count" }) do |make|
+      chain = %w[a b c d hot].map { |name| make.native("/lib/libz.so.1", name) }
+      make.row(chain, [60])
+      make.row([*chain, make.native("/lib/libz.so.1", "leaf")], [40])
+    end)
+
+    assert_equal ["⋯ 4 frames in libz.so.1", "hot", "leaf"], column_at(0.3)
+  end
+
   def test_graphs_all_calls_of_one_method
     open_page(Fixture.counts("a;x;x;y" => 6, "b;x;z" => 3, "c" => 91), "#view=methods")
     select_method "x"

@@ -85,7 +85,6 @@ export class Graph {
           state.chains &&
           node.depth > (state.view === "bottom-up" ? 1 : 0) &&
           isLibrary(model.methods[node.method]) &&
-          node.children.length > 0 &&
           !opened.has(node) &&
           !matches?.[node.method],
       );

@@ -23,7 +23,7 @@
 
 const NARROWEST = 1.5;
 const SHORTEST_CHAIN = 4;
-/** A frame is a link in a chain while it keeps this much of the first link's width. */
+/** A frame is a link in a chain while one callee keeps this much of the first link's width. */
 const UNBRANCHED = 0.95;
 
 /**
@@ -32,11 +32,11 @@ const UNBRANCHED = 0.95;
  */
 function chainFrom(first, links) {
   const chain = [];
-  /** @type {TreeNode | undefined} */
-  let node = first;
-  while (node && links(node)) {
+  for (let node = first; links(node);) {
+    const next = node.children.find((child) => child.width >= first.width * UNBRANCHED);
+    if (!next) break;
     chain.push(node);
-    node = node.children.find((child) => child.width >= first.width * UNBRANCHED);
+    node = next;
   }
   return chain.length >= SHORTEST_CHAIN ? chain : [first];
 }
