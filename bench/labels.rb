@@ -15,10 +15,17 @@ ensure
   Thread.current[:job] = before
 end
 
+# What no inherited label can do without: a Hash of keywords, and a write to fiber storage.
+def with_storage(labels)
+  Fiber[:job] = labels
+  yield
+end
+
 def label_cost
   runs = Bench.interleave({ local: -> { CALLS.times { with_thread_local { nil } } },
+                            floor: -> { CALLS.times { with_storage(job: "Invoice") { nil } } },
                             ours: -> { CALLS.times { Profiler.with_labels(job: "Invoice") { nil } } } }, rounds: 21)
-  [runs[:ours] / runs[:local], runs[:ours] * (1e9 / CALLS)]
+  [runs[:ours] / runs[:local], runs[:ours] * (1e9 / CALLS), runs[:floor] / runs[:local]]
 end
 
 def tracer
@@ -62,9 +69,10 @@ end
 
 Bench.table("Labels and spans") do |table|
   { "nothing recording" => -> {}, "recording" => -> { Profiler.start } }.each do |name, prepare|
-    ratio, each = Bench.forked { prepare.call.then { label_cost } }
+    ratio, each, floor = Bench.forked { prepare.call.then { label_cost } }
     table.row "with_labels over a Thread#[] value, #{name}", ratio, unit: "x", at_most: 3
     table.row "one with_labels, #{name}", each, unit: "ns"
+    table.row "the keywords and one Fiber[]= alone, #{name}", floor, unit: "x"
   end
   table.peer("opentelemetry/sdk") do
     share, each = span_cost

@@ -28,7 +28,7 @@ WORKLOADS = {
   "hot times loop" => [1.02, -> { repeated(10_000) { |count| W.times_loop(count) } }],
   "hot Hash loop" => [1.02, -> { repeated(10_000) { |count| W.hash_loop(count) } }],
   "RDoc" => [nil, -> { -> { W.rdoc("time.rb") }.tap { |work| 10.times { work.call } } }],
-  "32 threads passing messages" => [1.05, -> { -> { W.pass_messages(32, 300) } }]
+  "32 threads passing messages" => [1.05, -> { -> { W.pass_messages(32, 600) } }]
 }.freeze
 
 tools = [Bench::Tool.ours, *Bench::Tool.floors, *Bench::Tool.peers]

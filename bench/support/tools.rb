@@ -65,7 +65,7 @@ module Bench
       @floor ||= File.expand_path("../../tmp/floor-#{RUBY_VERSION}/floor.so", __dir__).tap do |library|
         extension = File.expand_path("../../ext/profiler", __dir__)
         includes = [extension, *RbConfig::CONFIG.values_at("rubyhdrdir", "rubyarchhdrdir")].map { |folder| "-I#{folder}" }
-        sources = ["#{__dir__}/floor.c", *Dir.glob("#{extension}/os/{clock,perf,ticks}.c")]
+        sources = ["#{__dir__}/floor.c", *Dir.glob("#{extension}/os/{clock,metronome,perf,ticks}.c")]
         FileUtils.mkdir_p(File.dirname(library))
         system("cc", "-O2", "-shared", "-fPIC", "-fvisibility=hidden", "-D_GNU_SOURCE", *includes, *sources, "-o", library,
                exception: true)

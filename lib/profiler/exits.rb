@@ -16,8 +16,9 @@ module Profiler
         end
       end
 
-      # One that follows the heap ends in at_exit, since Ruby empties every WeakMap among the finalizers.
-      def add(recording, heap:) = @unfinished[recording] = heap
+      # One that samples memory ends in at_exit: by the finalizers, Ruby has removed its hook and is emptying the
+      # WeakMaps.
+      def add(recording, memory:) = @unfinished[recording] = memory
       def remove(recording) = @unfinished.delete(recording)
 
       private
@@ -25,7 +26,7 @@ module Profiler
       def finalizer = proc { finish }
 
       # By the time of the finalizer the other threads are gone, and their stacks with them.
-      def settle = @unfinished.to_a.each { |recording, heap| heap ? write(recording) : recording.totals }
+      def settle = @unfinished.to_a.each { |recording, memory| memory ? write(recording) : recording.totals }
 
       def finish
         @unfinished.to_a.each { |recording, _| write(recording) }

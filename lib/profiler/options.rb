@@ -101,10 +101,13 @@ module Profiler
     DEFAULTS = TABLE.transform_values(&:default).freeze
 
     class << self
-      # Checks the given keywords and returns them with the defaults filled in.
+      # Checks the given keywords and returns them with the defaults filled in. A trace file needs a timeline.
       def resolve(given)
         given.each { |name, value| fetch(name).check(value) }
-        DEFAULTS.merge(given).freeze
+        options = DEFAULTS.merge(given)
+        out = options[:out]
+        options[:timeline] = true if out && Formats.choose(nil, Destination.path(out)) == :trace
+        options.freeze
       end
 
       # The options that PROFILER_* variables set. An empty variable counts as unset.

@@ -42,7 +42,7 @@ module Profiler
       @out = anchor(options[:out])
       @footprint = Footprint.new if options[:allocations] || options[:heap]
       @sampler = Sampler.start(options)
-      Exits.add(self, heap: options[:heap]) if @out
+      Exits.add(self, memory: !@footprint.nil?) if @out
     end
 
     def running? = @sampler.running?
@@ -89,7 +89,7 @@ module Profiler
     private
 
     # The program may change its directory before the end.
-    def anchor(out) = Destination.path?(out) ? File.absolute_path(out) : out
+    def anchor(out) = out && Destination.path?(out) ? File.absolute_path(out) : out
 
     # A forked child never writes over its parent's file.
     def write(profile)
@@ -108,10 +108,16 @@ module Profiler
 
     # Threads can differ in their tick source, and a JIT can start midway. The rarer case is the one to tell.
     def stats_of(facts)
-      troubles = facts.delete(:troubles).map { |name| TROUBLES.fetch(name) }
-      facts.merge(tick_source: facts[:tick_source].last, capture: facts[:capture].last,
-                  mode: @options[:mode], interval: @options[:interval], pid: Process.pid, ruby: RUBY_VERSION,
-                  warning: (troubles.join("; ") if troubles.any?), **@footprint&.stats.to_h).compact
+      troubles = facts.delete(:troubles)
+      facts[:warning] = TROUBLES.values_at(*troubles).join("; ") unless troubles.empty?
+      facts[:tick_source] = facts[:tick_source].last
+      facts[:capture] = facts[:capture].last
+      facts[:mode] = @options[:mode]
+      facts[:interval] = @options[:interval]
+      facts[:pid] = Process.pid
+      facts[:ruby] = RUBY_VERSION
+      @footprint&.then { |footprint| facts.merge!(footprint.stats) }
+      facts.compact! || facts
     end
   end
 end

@@ -145,6 +145,26 @@ class TimeTest < SamplerTest
     end
   end
 
+  def test_the_portable_tick_source
+    found = profile("spin 0.1; sleep 0.05; Thread.new { spin 0.1 }.join; Process.wait(fork { Profiler.stop })",
+                    env: { "PROFILER_PORTABLE_TICKS" => "1" })
+
+    assert_equal :portable, found.stats[:tick_source]
+    assert_near 200 * MS, found.total(:cpu, under: /spin/), within: 0.25
+    assert_near found.duration_nanos, found.total(:wall, thread_name: "main")
+  end
+
+  def test_a_thread_that_switches_constantly_and_then_settles_down_gets_its_rate_back
+    need :perf_ticks
+    found = profile("2000.times { to << 1; back.pop }; spin 0.2", setup: <<~RUBY)
+      to, back = Queue.new, Queue.new
+      Thread.new { loop { back << to.pop } }
+    RUBY
+
+    assert_operator found.total(:samples, under: /spin/, state: "running"), :>, 120
+    assert_near 2 * found.duration_nanos, found.total(:wall), within: 0.1
+  end
+
   def test_without_descriptors_to_spare_the_cpu_timer_is_used
     result = told(<<~RUBY)
       Process.setrlimit(:NOFILE, 15)

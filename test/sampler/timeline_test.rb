@@ -62,6 +62,12 @@ class TimelineTest < SamplerTest
     assert_match(/timeline/, found.comments.grep(/\Aprofiler:/).join)
   end
 
+  def test_a_trace_file_turns_it_on
+    assert_ruby('Profiler.run(out: "run.trace.json") { sleep 0.02 }')
+
+    assert_includes File.read(File.join(dir, "run.trace.json")), "Kernel#sleep"
+  end
+
   def test_none_is_kept_by_default
     assert_empty told("#{EVENTS}; tell events: events(Profiler.run { spin 0.02 })")[:events]
   end

@@ -1,7 +1,6 @@
 #include "binding/disk.h"
 #include "binding/rails_watch.h"
 #include "binding/sampler_class.h"
-#include "binding/scope_endpoint.h"
 #include "binding/scopes.h"
 #include "binding/snapshots.h"
 #include "binding/tables.h"
@@ -15,7 +14,6 @@ void Init_profiler(void)
     tables_define(module);
     tables_series_define(module);
     scopes_define(module);
-    scope_endpoint_define(module);
     snapshots_define(module);
     sampler_class_define(module);
     rails_watch_define(module);

@@ -46,7 +46,9 @@ static enum tick_source tick_source_of(VALUE name)
 {
     if (name == SYMBOL("perf")) return TICKS_PERF;
     if (name == SYMBOL("cpu")) return TICKS_CPU;
-    return name == SYMBOL("monotonic") ? TICKS_MONOTONIC : TICKS_AUTO;
+    if (name == SYMBOL("monotonic")) return TICKS_MONOTONIC;
+    const char *portable = getenv("PROFILER_PORTABLE_TICKS");
+    return portable && strcmp(portable, "1") == 0 ? TICKS_PORTABLE : TICKS_AUTO;
 }
 
 static enum capture capture_of(VALUE name)

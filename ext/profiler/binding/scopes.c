@@ -10,7 +10,8 @@ static VALUE scope_class;
 
 static VALUE frozen_text(VALUE value)
 {
-    return rb_str_new_frozen(RB_TYPE_P(value, T_STRING) ? value : rb_obj_as_string(value));
+    if (!RB_TYPE_P(value, T_STRING)) value = rb_obj_as_string(value);
+    return RB_OBJ_FROZEN_RAW(value) ? value : rb_str_new_frozen(value);
 }
 
 static void check_key(VALUE key)
@@ -38,7 +39,7 @@ static bool checked_is_endpoint_key(VALUE key)
 
     check_key(key);
     checked_keys[slot] = key;
-    return checked_is_endpoint[slot] = scope_is_endpoint_key(key);
+    return checked_is_endpoint[slot] = scope_key_is(key, "endpoint");
 }
 
 static int set_label(VALUE key, VALUE value, VALUE scope)
@@ -97,6 +98,11 @@ static VALUE scope_update(VALUE scope, VALUE labels)
     set_labels(scope, labels);
     if (scope_at(scope)->names_endpoint) fibers_note_endpoint();
     return scope;
+}
+
+static VALUE scope_get_endpoint(VALUE scope)
+{
+    return scope_endpoint(scope_at(scope));
 }
 
 static VALUE open_and_yield(VALUE scope)
@@ -166,6 +172,7 @@ void scopes_define(VALUE module)
     rb_define_singleton_method(scope_class, "pass_to", scope_s_pass_to, 1);
     rb_define_method(scope_class, "open", scope_open, 0);
     rb_define_method(scope_class, "close", scope_close, 0);
+    rb_define_method(scope_class, "endpoint", scope_get_endpoint, 0);
     rb_define_method(scope_class, "update", scope_update, 1);
 
     rb_define_singleton_method(module, "with_labels", profiler_with_labels, -1);

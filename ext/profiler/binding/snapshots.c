@@ -51,7 +51,7 @@ static VALUE names_of(unsigned bits, const char *const *names, size_t count)
 
 static VALUE facts_of(const struct snapshot *snapshot, const struct naming_counts *counts)
 {
-    static const char *const SOURCES[] = {NULL, "perf", "cpu", "monotonic"};
+    static const char *const SOURCES[] = {NULL, "perf", "cpu", "monotonic", "portable"};
     static const char *const CAPTURES[] = {NULL, "job", "signal"};
     static const char *const TROUBLES[] = {"no_timer",      "signal_taken",     "too_many_fibers",
                                            "out_of_memory", "allocations_lost", "ractor_started",

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { FIRST_SLOT_COUNT = 32, WORD = sizeof(uint64_t) };
+enum { FIRST_SLOT_COUNT = 64, WORD = sizeof(uint64_t) };
 
 static inline uint64_t word_at(const void *bytes, size_t offset)
 {

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_CAPACITY = 16 };
+// A first block is big enough that a small profile never has to grow it.
+enum { FIRST_CAPACITY = 16, FIRST_BYTES = 512 };
 
 void *heap_allocator(void *block, size_t old_size, size_t new_size)
 {
@@ -30,7 +31,7 @@ bool vec_reserve(struct vec *vec, size_t capacity)
     if (capacity > INT32_MAX) return false;
 
     size_t grown = vec->capacity ? vec->capacity : FIRST_CAPACITY;
-    while (grown < capacity) grown *= 2;
+    while (grown < capacity || grown * vec->item_size < FIRST_BYTES) grown *= 2;
     char *items = vec->allocate(vec->items, vec_bytes(vec), grown * vec->item_size);
     if (!items) return false;
     vec->items = items;

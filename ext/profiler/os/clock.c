@@ -1,6 +1,8 @@
 #include "os/clock.h"
 
 #include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -45,6 +47,25 @@ pid_t os_thread_id(void)
 void os_forget_thread_id(void)
 {
     thread_id = 0;
+}
+
+bool os_start_thread(void *(*run)(void *unused))
+{
+    sigset_t all, before;
+    pthread_t thread;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool started = pthread_create(&thread, NULL, run, NULL) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (started) pthread_detach(thread);
+    return started;
+}
+
+uint64_t clock_kernel_tick(void)
+{
+    struct timespec tick;
+    return clock_getres(CLOCK_MONOTONIC_COARSE, &tick) == 0 ? clock_nanoseconds(tick)
+                                                            : 10 * MILLISECOND;
 }
 
 bool os_thread_sleeps(pid_t tid)

@@ -37,6 +37,7 @@ bool perf_open(struct perf_event *event, pid_t tid, struct perf_event_attr attri
         return false;
     }
     event->fd = fd;
+    event->period = attributes.sample_period;
     open_events++;
     return true;
 }
@@ -53,8 +54,11 @@ bool perf_set_period(struct perf_event *event, uint64_t period)
     if (!is_still_ours(event)) return false;
     if (period == 0) return ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0) == 0;
 
-    return ioctl(event->fd, PERF_EVENT_IOC_PERIOD, &period) == 0 &&
-           ioctl(event->fd, PERF_EVENT_IOC_ENABLE, 0) == 0;
+    // Left alone, the event carries on in mid-period, so that short recordings get their share.
+    if (period != event->period && ioctl(event->fd, PERF_EVENT_IOC_PERIOD, &period) != 0)
+        return false;
+    event->period = period;
+    return ioctl(event->fd, PERF_EVENT_IOC_ENABLE, 0) == 0;
 }
 
 void perf_close(struct perf_event *event)

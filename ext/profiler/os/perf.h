@@ -10,6 +10,7 @@
 struct perf_event {
     int fd;
     uint64_t id; // 0 while closed
+    uint64_t period;
 };
 
 // Opens a disabled task clock with the sampling fields of `attributes`. Sets errno on failure,

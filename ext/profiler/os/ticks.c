@@ -2,11 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "os/clock.h"
 #include "os/interrupt.h"
+#include "os/metronome.h"
 
 #ifndef sigev_notify_thread_id
 #define sigev_notify_thread_id _sigev_un._tid
@@ -18,7 +21,8 @@ static struct sigaction previous;
 static bool is_tick(const siginfo_t *info)
 {
     return info->si_code == POLL_IN ||
-           (info->si_code == SI_TIMER && info->si_value.sival_ptr == &previous);
+           (info->si_code == SI_TIMER && info->si_value.sival_ptr == &previous) ||
+           metronome_claim_tick();
 }
 
 static void on_signal(int signal, siginfo_t *info, void *interrupt)
@@ -51,6 +55,12 @@ bool ticks_install(void (*on_tick)(ucontext_t *interrupt))
     return sigaction(SIGURG, &action, NULL) == 0;
 }
 
+bool ticks_cpu_timer_is_gentle(void)
+{
+    struct utsname system;
+    return uname(&system) == 0 && strtol(system.release, NULL, 10) >= 6;
+}
+
 // Ticks in the kernel are left out: a signal raised there would interrupt a call about to wait.
 static bool open_perf(struct ticker *ticker, pid_t tid)
 {
@@ -81,9 +91,18 @@ static bool open_timer(struct ticker *ticker, pid_t tid, enum tick_source source
     return true;
 }
 
+static bool open_beat(struct ticker *ticker, pid_t tid)
+{
+    errno = EINVAL;
+    if (tid != os_thread_id() || !(ticker->beat = metronome_join())) return false;
+    ticker->source = TICKS_PORTABLE;
+    return true;
+}
+
 static bool open_source(struct ticker *ticker, pid_t tid, enum tick_source source)
 {
     ticker->asked = source;
+    if (source == TICKS_PORTABLE) return open_beat(ticker, tid);
     if (source == TICKS_MONOTONIC) return open_timer(ticker, tid, source);
     return (source != TICKS_CPU && open_perf(ticker, tid)) || open_timer(ticker, tid, TICKS_CPU);
 }
@@ -98,6 +117,7 @@ static bool set_period(struct ticker *ticker, uint64_t period)
 {
     ticker->period = period;
     ticker->remaining = 0;
+    if (ticker->source == TICKS_PORTABLE) return metronome_set(ticker->beat, period);
     return ticker->source == TICKS_PERF ? perf_set_period(&ticker->perf, period)
                                         : set_timer(ticker, period, NULL);
 }
@@ -122,6 +142,7 @@ bool ticker_set(struct ticker *ticker, pid_t tid, enum tick_source source, uint6
 void ticker_pause(struct ticker *ticker)
 {
     struct itimerspec before;
+    if (ticker->beat) metronome_pause(ticker->beat, true);
     if (ticker->source != TICKS_MONOTONIC || ticker->period == 0 || ticker->remaining) return;
     if (set_timer(ticker, 0, &before))
         ticker->remaining = most(clock_nanoseconds(before.it_value), 1);
@@ -129,6 +150,7 @@ void ticker_pause(struct ticker *ticker)
 
 void ticker_resume(struct ticker *ticker)
 {
+    if (ticker->beat) metronome_pause(ticker->beat, false);
     if (ticker->remaining == 0) return;
     set_timer(ticker, ticker->remaining, NULL);
     ticker->remaining = 0;
@@ -138,6 +160,7 @@ void ticker_close(struct ticker *ticker)
 {
     if (ticker->source == TICKS_CPU || ticker->source == TICKS_MONOTONIC)
         syscall(SYS_timer_delete, ticker->timer);
+    if (ticker->beat) metronome_set(ticker->beat, 0);
     // A child that has forked but not yet run exec shares the event, so closing would not end it.
     if (ticker->source == TICKS_PERF && ticker->period) perf_set_period(&ticker->perf, 0);
     ticker_forget(ticker);

@@ -1,4 +1,5 @@
-// Timers that signal one thread. One caller at a time for each ticker; none calls malloc.
+// Timers that signal one thread. One caller at a time for each ticker; only the portable source
+// calls malloc.
 //
 // The signal is SIGURG. It is ignored by default, so a stray tick harms nobody after an exec or
 // after a server resets its handlers, and SIGPROF stays free for other tools.
@@ -14,6 +15,7 @@ enum tick_source {
     TICKS_PERF,      // counts time on a CPU, and fires only in user mode
     TICKS_CPU,       // counts time on a CPU, no finer than the kernel's tick
     TICKS_MONOTONIC, // counts all time, so it can interrupt a call that waits
+    TICKS_PORTABLE,  // likewise, from os/metronome.h; a thread can only open its own
 };
 
 // All zeros is a closed ticker.
@@ -24,11 +26,16 @@ struct ticker {
     uint64_t remaining;      // of the period, while paused
     struct perf_event perf;
     int timer;
+    struct beat *beat;
 };
 
 // Takes the signal, and forwards every SIGURG that is not a tick to the handler it had. The handler
 // stays for good. False when another handler has replaced ours and is still there.
 bool ticks_install(void (*on_tick)(ucontext_t *interrupt));
+
+// Whether the kernel raises a CPU timer's signal only on the way back to user mode, as perf's is.
+// Older ones can raise it in a call that is about to wait.
+bool ticks_cpu_timer_is_gentle(void);
 
 // Starts, retimes or (for a period of 0) stops the ticker. Sets errno on failure.
 bool ticker_set(struct ticker *ticker, pid_t tid, enum tick_source source, uint64_t period);

@@ -10,6 +10,7 @@
 #include "sampler/lookout.h"
 #include "sampler/natives.h"
 #include "sampler/pauses.h"
+#include "sampler/tuning.h"
 #include "vm/job.h"
 #include "vm/scheduler.h"
 
@@ -78,6 +79,7 @@ static void take_sample(struct thread *thread, enum mark jit, enum capture captu
     thread->tally.abandoned_walks += result == WALK_ABANDONED;
     rest_after(thread, start);
     sample_end(&sample, thread, capture);
+    tuning_note_sample(thread);
 }
 
 static bool request_job(struct thread *thread, const ucontext_t *interrupt)

@@ -19,9 +19,17 @@ static VALUE checked(VALUE value)
     return is_scope ? scope_head(value) : Qnil;
 }
 
-VALUE fibers_chain(void)
+static VALUE stored_chain(void)
 {
     return open_scopes ? checked(vm_fiber_value()) : Qnil;
+}
+
+VALUE fibers_chain(void)
+{
+    const struct thread *thread = thread_self();
+    bool is_current = thread && thread->value == rb_thread_current() &&
+                      (!thread->fiber || thread->fiber == rb_fiber_current());
+    return is_current ? scope_head(thread->scope) : stored_chain();
 }
 
 void fibers_note_endpoint(void)
@@ -116,5 +124,5 @@ void fibers_on_entered(void)
     struct thread *thread = thread_self();
     if (!thread) return;
     if (!VM_HAS_FIBER_STORAGE) inherit_from_resumer(thread);
-    fibers_switch(thread, rb_fiber_current(), fibers_chain());
+    fibers_switch(thread, rb_fiber_current(), stored_chain());
 }

@@ -23,7 +23,7 @@ static _Atomic uint64_t released_at;
 static void govern(uint64_t now)
 {
     uint64_t elapsed = now - window.start, cost = window.cost * COST_SHARE;
-    if (elapsed < WINDOW) return;
+    if (elapsed < WINDOW && cost < WINDOW) return;
 
     for (; cost > elapsed && window.doublings < MOST_DOUBLINGS; cost /= 2) window.doublings++;
     for (; 3 * cost < elapsed && window.doublings > 0; cost *= 2) window.doublings--;
@@ -154,6 +154,7 @@ static void on_resumed(void)
     sampler_lock();
     if (LOAD(thread->period)) {
         end_wait(thread, now);
+        tuning_note_run(thread);
         tuning_apply(thread);
         ticker_resume(&thread->ticker);
     } else {

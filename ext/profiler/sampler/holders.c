@@ -55,7 +55,7 @@ static bool same_holder(const struct hold *hold, const struct charge *charge)
 void holders_charge(struct sample *sample, struct site site, uint64_t due, uint64_t start,
                     uint64_t end)
 {
-    uint64_t probes = most(1, least(due / sample->period, MOST_PROBES));
+    uint64_t probes = most(1, least((end - start) / sample->period, MOST_PROBES));
     uint64_t spacing = most(1, (end - start) / probes);
     uint64_t time = end - hash_mix(start, end) % spacing;
     uint64_t index = beyond(hold_count, 1);

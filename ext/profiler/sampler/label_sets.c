@@ -81,12 +81,8 @@ static uint32_t class_name(struct profile *profile, VALUE klass)
 
 static uint32_t endpoint_of(struct profile *profile, VALUE scope)
 {
-    for (long index = 0; !NIL_P(scope) && index < scope_label_count(scope_at(scope)); index++) {
-        VALUE key, value;
-        scope_label_at(scope_at(scope), index, &key, &value);
-        if (scope_is_endpoint_key(key)) return vm_text(profile, value, LONGEST_LABEL_VALUE);
-    }
-    return 0;
+    return NIL_P(scope) ? 0
+                        : vm_text(profile, scope_endpoint(scope_at(scope)), LONGEST_LABEL_VALUE);
 }
 
 uint32_t label_set_of(struct profile *profile, const struct context *context, VALUE defaults)

@@ -11,6 +11,9 @@ void ledger_open(struct thread *thread, uint64_t now)
     account_reset(&thread->others);
     thread->at = thread->synced_at = now;
     thread->cpu = clock_cpu(LOAD(thread->tid));
+    thread->cpu_when_judged = thread->cpu;
+    thread->runs = 0;
+    thread->restless = false;
     thread->gc_phase = GC_IDLE;
     thread->gc_ticks[GC_MARKING] = thread->gc_ticks[GC_SWEEPING] = 0;
     thread->tally = (struct tally){0};

@@ -1,8 +1,6 @@
 #include "sampler/lookout.h"
 
-#include <pthread.h>
 #include <semaphore.h>
-#include <signal.h>
 
 #include "os/clock.h"
 #include "sampler/capture.h"
@@ -49,19 +47,6 @@ static void *keep_watch(void *unused)
     }
 }
 
-// The program's signals must never be delivered to a thread that Ruby does not know.
-static bool start_thread(void)
-{
-    sigset_t all, before;
-    pthread_t thread;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = pthread_create(&thread, NULL, keep_watch, NULL) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (started) pthread_detach(thread);
-    return started;
-}
-
 static void wake(void)
 {
     if (lookout.asked_at) sem_post(&lookout.job_ran);
@@ -76,7 +61,7 @@ void lookout_set(uint64_t period)
     if (period == 0 || lookout.alive) return;
 
     sem_init(&lookout.job_ran, 0, 0);
-    lookout.alive = start_thread();
+    lookout.alive = os_start_thread(keep_watch);
 }
 
 void lookout_after_fork(void)

@@ -5,6 +5,7 @@
 
 #include "os/clock.h"
 #include "os/guard.h"
+#include "os/metronome.h"
 #include "os/symbols.h"
 #include "sampler/allocations.h"
 #include "sampler/capture.h"
@@ -80,6 +81,7 @@ static void in_forked_child(void)
     os_forget_thread_id();
     threads_forget_tickers();
     lookout_after_fork();
+    metronome_after_fork();
     symbols_after_fork();
 }
 
@@ -188,7 +190,8 @@ static enum start_status add_recording(struct recording *recording, struct threa
 
     // The first perf event in a while takes milliseconds to open, which are not the program's.
     if (self->ticker.source == TICKS_AUTO)
-        ticker_set(&self->ticker, LOAD(self->tid), options->ticks, options->interval);
+        ticker_set(&self->ticker, LOAD(self->tid),
+                   tuning_source(self, options->ticks, options->interval), options->interval);
 
     uint64_t now = clock_now();
     enum tick_source ticks = recordings.demands.ticks;

@@ -92,6 +92,16 @@ bool scope_key_is(VALUE key, const char *name)
     return length == strlen(name) && memcmp(RSTRING_PTR(key), name, length) == 0;
 }
 
+VALUE scope_endpoint(const struct scope *scope)
+{
+    for (long index = 0; scope->names_endpoint && index < scope_label_count(scope); index++) {
+        VALUE key, value;
+        scope_label_at(scope, index, &key, &value);
+        if (key == ID2SYM(rb_intern("endpoint")) || scope_key_is(key, "endpoint")) return value;
+    }
+    return Qnil;
+}
+
 bool scope_set_label(VALUE self, VALUE key, VALUE value, long limit)
 {
     struct scope *scope = scope_at(self);

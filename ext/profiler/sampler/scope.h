@@ -85,10 +85,8 @@ void scope_label_at(const struct scope *scope, long index, VALUE *key, VALUE *va
 bool scope_set_label(VALUE scope, VALUE key, VALUE value, long limit);
 bool scope_key_is(VALUE key, const char *name);
 
-static inline bool scope_is_endpoint_key(VALUE key)
-{
-    return scope_key_is(key, "endpoint");
-}
+// The scope's own endpoint label, or nil.
+VALUE scope_endpoint(const struct scope *scope);
 
 // Closed scopes with equal labels under one open scope can stand for each other for ever.
 uint64_t scope_hash(VALUE chain);

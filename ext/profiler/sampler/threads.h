@@ -87,6 +87,9 @@ struct thread {
     struct tally tally;
     uint64_t rest_until; // no tick is taken before this
     uint64_t last_cost;
+    uint64_t runs; // since it was last judged restless or not
+    uint64_t cpu_when_judged;
+    bool restless;
     uint64_t gc_ticks[GC_PHASES];
     uint64_t ticks; // in Ruby code and not yet paid for: one long C call can gather many
     enum mark pending_jit;

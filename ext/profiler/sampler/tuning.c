@@ -5,6 +5,8 @@
 #include "sampler/natives.h"
 
 #define CHECK_EVERY (50 * MILLISECOND)
+#define BRIEF_RUN (100 * MICROSECOND)
+enum { RUNS_TO_JUDGE = 32 };
 
 static uint64_t checked_at;
 static bool signal_taken;
@@ -25,6 +27,44 @@ static uint64_t period_for(const struct thread *thread, bool *followed)
     return period;
 }
 
+// A perf event costs a timer interrupt at each tick, and is reprogrammed at each context switch.
+// The CPU timer costs neither, and is as good once the period is longer than the kernel's tick.
+enum tick_source tuning_source(const struct thread *thread, enum tick_source asked, uint64_t period)
+{
+    static uint64_t kernel_tick;
+    if (kernel_tick == 0)
+        kernel_tick = ticks_cpu_timer_is_gentle() ? clock_kernel_tick() : UINT64_MAX;
+    if (asked != TICKS_AUTO || kernel_tick == UINT64_MAX) return asked;
+    return thread->restless || period >= 2 * kernel_tick ? TICKS_CPU : TICKS_AUTO;
+}
+
+// Judges by the CPU time of the runs since it last did.
+static void judge_rest(struct thread *thread, uint64_t cpu)
+{
+    uint64_t run = beyond(cpu, thread->cpu_when_judged) / most(thread->runs, 1);
+    thread->restless = run < (thread->restless ? 2 * BRIEF_RUN : BRIEF_RUN);
+    thread->runs = 0;
+    thread->cpu_when_judged = cpu;
+}
+
+void tuning_note_run(struct thread *thread)
+{
+    if (++thread->runs == RUNS_TO_JUDGE) judge_rest(thread, clock_cpu(LOAD(thread->tid)));
+}
+
+// Only between perf and the CPU timer, which take nothing but system calls to open.
+void tuning_note_sample(struct thread *thread)
+{
+    struct ticker *ticker = &thread->ticker;
+    if (!thread->restless || recordings.demands.ticks != TICKS_AUTO || ticker->source != TICKS_CPU)
+        return;
+    if (beyond(thread->cpu, thread->cpu_when_judged) < RUNS_TO_JUDGE * BRIEF_RUN) return;
+
+    judge_rest(thread, thread->cpu);
+    ticker_set(ticker, LOAD(thread->tid), tuning_source(thread, TICKS_AUTO, ticker->period),
+               ticker->period);
+}
+
 static void apply_to_tap(struct thread *thread)
 {
     bool wanted = recordings.demands.native == NATIVE_KERNEL && !thread->has_no_tap;
@@ -37,8 +77,8 @@ void tuning_apply(struct thread *thread)
 {
     apply_to_tap(thread);
     struct ticker *ticker = &thread->ticker;
-    enum tick_source source = recordings.demands.ticks;
     uint64_t period = signal_taken ? 0 : LOAD(thread->period);
+    enum tick_source source = tuning_source(thread, recordings.demands.ticks, period);
     if (ticker->period == period && (period == 0 || ticker->asked == source)) return;
     if (period && thread->has_no_timer) return;
 

@@ -11,6 +11,16 @@ void tuning_update(struct thread *thread, uint64_t now);
 // system calls.
 void tuning_follow(struct thread *thread, uint64_t now);
 
+enum tick_source tuning_source(const struct thread *thread, enum tick_source asked,
+                               uint64_t period);
+
+// The thread has taken the GVL again. One whose runs are very brief is restless, and gets the CPU
+// timer.
+void tuning_note_run(struct thread *thread);
+
+// Gives perf back to a restless thread that has settled down. Safe in a signal handler.
+void tuning_note_sample(struct thread *thread);
+
 // Sets the thread's timer to its period. A thread that waits does this for itself when it resumes,
 // so one that never wakes costs nothing.
 void tuning_apply(struct thread *thread);

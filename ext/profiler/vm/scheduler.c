@@ -114,10 +114,14 @@ bool vm_may_hold_gvl(void)
     return vm_has_stack() && ruby_thread_has_gvl_p();
 }
 
-static VALUE call_own(VALUE owner, const char *name, int count, const VALUE *receiver_and_arguments)
+static VALUE call_own(VALUE *method, VALUE owner, const char *name, int count,
+                      const VALUE *receiver_and_arguments)
 {
-    VALUE method = rb_funcall(owner, rb_intern("instance_method"), 1, ID2SYM(rb_intern(name)));
-    return rb_funcallv(method, rb_intern("bind_call"), count, receiver_and_arguments);
+    if (!*method) {
+        *method = rb_funcall(owner, rb_intern("instance_method"), 1, ID2SYM(rb_intern(name)));
+        rb_gc_register_mark_object(*method);
+    }
+    return rb_funcallv(*method, rb_intern("bind_call"), count, receiver_and_arguments);
 }
 
 VALUE vm_thread_list(void)
@@ -127,7 +131,8 @@ VALUE vm_thread_list(void)
 
 VALUE vm_thread_name(VALUE thread)
 {
-    return call_own(rb_cThread, "name", 1, &thread);
+    static VALUE method;
+    return call_own(&method, rb_cThread, "name", 1, &thread);
 }
 
 pid_t vm_thread_id(VALUE thread)
@@ -135,20 +140,24 @@ pid_t vm_thread_id(VALUE thread)
     // After a fork, Ruby 3.1 and 3.2 still give the main thread's id in the parent.
     if (thread == rb_thread_main()) return getpid();
 
-    VALUE id = call_own(rb_cThread, "native_thread_id", 1, &thread);
+    static VALUE method;
+    VALUE id = call_own(&method, rb_cThread, "native_thread_id", 1, &thread);
     return FIXNUM_P(id) ? FIX2INT(id) : 0;
 }
 
 bool vm_thread_is_alive(VALUE thread)
 {
-    return RTEST(call_own(rb_cThread, "alive?", 1, &thread));
+    static VALUE method;
+    return RTEST(call_own(&method, rb_cThread, "alive?", 1, &thread));
 }
 
 VALUE vm_backtrace(VALUE thread_or_fiber, int limit)
 {
-    VALUE owner = RTEST(rb_obj_is_fiber(thread_or_fiber)) ? fiber_class : rb_cThread;
+    static VALUE methods[2];
+    bool is_fiber = RTEST(rb_obj_is_fiber(thread_or_fiber));
     VALUE arguments[] = {thread_or_fiber, INT2FIX(0), INT2FIX(limit)};
-    return call_own(owner, "backtrace_locations", 3, arguments);
+    return call_own(&methods[is_fiber], is_fiber ? fiber_class : rb_cThread, "backtrace_locations",
+                    3, arguments);
 }
 
 // The value is kept twice: Thread#[] is quick and can be read for another thread, while only
