@@ -58,10 +58,13 @@ module Profiler
       raise ArgumentError, "run needs a block" unless block_given?
 
       begin
-        pending = start(**options)
+        pending = false #: bool
+        Thread.handle_interrupt(UNINTERRUPTED) { pending = start(**options) }
         yield
-        pending = false
-        stop || @last_profile
+        Thread.handle_interrupt(UNINTERRUPTED) do
+          pending = false
+          stop || @last_profile
+        end
       ensure
         stop_without_raising if pending
       end

@@ -16,8 +16,7 @@ module Profiler
         end
       end
 
-      # One that samples memory ends in at_exit: by the finalizers, Ruby has removed its hook and is emptying the
-      # WeakMaps.
+      # One that samples memory ends in at_exit: by the time of the finalizers, Ruby has removed its hook.
       def add(recording, memory:) = @unfinished[recording] = memory
       def remove(recording) = @unfinished.delete(recording)
 

@@ -1,5 +1,7 @@
 #include "binding/scopes.h"
 
+#include <ruby/encoding.h>
+
 #include "sampler/fibers.h"
 #include "sampler/label_sets.h"
 #include "sampler/lives.h"
@@ -11,6 +13,10 @@ static VALUE scope_class;
 static VALUE frozen_text(VALUE value)
 {
     if (!RB_TYPE_P(value, T_STRING)) value = rb_obj_as_string(value);
+    // Enough for the longest value in any encoding. A substring would keep the whole alive.
+    long longest = 4L * (LONGEST_LABEL_VALUE + 1);
+    if (RSTRING_LEN(value) > longest)
+        return rb_obj_freeze(rb_enc_str_new(RSTRING_PTR(value), longest, rb_enc_get(value)));
     return RB_OBJ_FROZEN_RAW(value) ? value : rb_str_new_frozen(value);
 }
 

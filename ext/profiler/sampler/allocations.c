@@ -142,7 +142,8 @@ static void on_sampled(VALUE object)
     }
     counted += gap;
     draw_gap();
-    if (!LOAD(thread->period) || heap_is_at_work(thread)) return;
+    // Running out of machine stack in here would raise through the lock, or fault in the guard.
+    if (!LOAD(thread->period) || heap_is_at_work(thread) || ruby_stack_check()) return;
 
     uint64_t start = clock_now();
     if (tail - head == QUEUE_SIZE) drain_to(head + QUEUE_SIZE / 8);

@@ -31,7 +31,7 @@ struct stretch {
 
 // A sampled object that may still be alive. See sampler/heap.h.
 struct live_object {
-    uint64_t key;
+    uint64_t key;    // its place among the held objects, and then its weak reference
     uint64_t weight; // 0 once it is dead
     uint64_t size;   // 0 until a full GC has spared it
     uint32_t stack;
@@ -39,7 +39,7 @@ struct live_object {
     size_t released_at; // the count of full GCs begun by then, plus 1; 0 while it is held
 };
 
-// What one costs, mostly inside Ruby's WeakMap.
+// What one costs, mostly in Ruby's tables of weak references.
 enum { LIVE_OBJECT_COST = 512 };
 
 // How the sampling went.

@@ -7,6 +7,7 @@
 #include "sampler/gvl.h"
 #include "sampler/holders.h"
 #include "sampler/jit.h"
+#include "sampler/lives.h"
 #include "sampler/lookout.h"
 #include "sampler/natives.h"
 #include "sampler/pauses.h"
@@ -193,6 +194,7 @@ void capture_job(void)
 {
     struct thread *thread = thread_self();
     bool is_recorded = thread && LOAD(thread->period);
+    if (is_recorded) lives_protect_self();
     if (is_recorded && is_between_fibers(thread))
         fibers_switch(thread, rb_fiber_current(), vm_thread_fiber_value(thread->value));
 

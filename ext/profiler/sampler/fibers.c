@@ -61,6 +61,7 @@ void fibers_open_scope(VALUE self)
     struct scope *scope = scope_at(self);
     VALUE parent = fibers_chain();
     RB_OBJ_WRITE(self, &scope->parent, parent);
+    if (!NIL_P(parent)) scope_drop_ended_follows(parent);
     before_change();
     scope->opened = true;
     open_scopes++;
@@ -97,7 +98,8 @@ void fibers_switch(struct thread *thread, VALUE fiber, VALUE chain)
     chain = checked(chain);
     bool recorded = LOAD(recordings.active);
     if (recorded) sampler_lock();
-    if (recordings.following && fiber != thread->fiber && !thread->ignored)
+    if (recordings.following && fiber != thread->fiber &&
+        (thread->fiber || chain != scope_head(thread->scope)) && !thread->ignored)
         parking_switch(thread, fiber, chain);
 
     bool changed = scope_head(thread->scope) != chain;

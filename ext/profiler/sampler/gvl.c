@@ -167,7 +167,15 @@ static void on_resumed(void)
 static void on_exited(void)
 {
     struct thread *thread = watched_self();
-    if (thread) STORE(thread->exited_at, clock_now());
+    if (!thread) return;
+
+    // Its end was not reported, and Ruby is about to free the stack that ticks arrive on.
+    sampler_lock();
+    if (LOAD(thread->tid) == os_thread_id()) {
+        STORE(thread->exited_at, clock_now());
+        thread_close_timers(thread);
+    }
+    sampler_unlock();
 }
 
 static void *own_tag(void)

@@ -5,22 +5,22 @@
 #include "sampler/allocations.h"
 #include "sampler/threads.h"
 #include "vm/objects.h"
+#include "vm/weak.h"
 
 enum { SENTINELS = 3, LEAST_OBJECTS = 64, LEAST_TO_PRUNE = 1024 };
 
-// An object that is not in the WeakMap yet. Keys count up, so the first one's is enough.
+// The objects that have no weak reference yet. Keys count up, so the first one's is enough.
 static struct vec held;
 static uint64_t first_held_key = 1;
 
-static VALUE weak_map = Qnil, finalizer = Qnil;
-static const struct thread *releaser, *armer;
+static VALUE finalizer = Qnil;
+static const struct thread *worker, *armer;
 static size_t armed_in; // the count of collections then, plus 1
 static uint64_t random_state;
 
 void heap_init(void)
 {
     vec_init(&held, sizeof(VALUE), pages_allocator);
-    rb_global_variable(&weak_map);
     rb_global_variable(&finalizer);
 }
 
@@ -72,12 +72,15 @@ void heap_track(struct recording *recording, uint32_t entry_id, VALUE object, ui
         recording->book.troubles |= TROUBLE_OUT_OF_MEMORY;
 }
 
-static void note_released(struct vec *objects, size_t full_count)
+// The first `count` places in `held` now have the objects' weak references, or nil.
+static void note_released(struct vec *objects, uint32_t count, size_t full_count)
 {
     for (uint32_t index = objects->count; index > 0; index--) {
         struct live_object *live = vec_at(objects, index - 1);
         if (live->released_at) return;
-        if (live->key < first_held_key) live->released_at = full_count + 1;
+        if (live->key - first_held_key >= count) continue;
+        live->key = *(VALUE *)vec_at(&held, live->key - first_held_key);
+        live->released_at = full_count + 1;
     }
 }
 
@@ -85,10 +88,10 @@ static void forget_held(uint32_t count)
 {
     size_t full_count = vm_gc_full_count(false);
     sampler_lock();
+    for (struct recording *each = NULL; (each = recordings_next(each));)
+        note_released(&each->book.objects, count, full_count);
     held.count -= count;
     first_held_key += count;
-    for (struct recording *each = NULL; (each = recordings_next(each));)
-        note_released(&each->book.objects, full_count);
     if (held.count > 0)
         memmove(held.items, vec_at(&held, count), (size_t)held.count * held.item_size);
     else
@@ -97,39 +100,45 @@ static void forget_held(uint32_t count)
 }
 
 // Other threads may run, and hold more, at each call.
-static VALUE fill_weak_map(VALUE unused)
+static VALUE weaken_held(VALUE unused)
 {
     uint32_t count = held.count;
-    for (uint32_t index = 0; index < count && !NIL_P(weak_map); index++) {
+    for (uint32_t index = 0; index < count; index++) {
         VALUE object = *(VALUE *)vec_at(&held, index);
-        if (!NIL_P(vm_class_of(object)))
-            rb_funcall(weak_map, rb_intern("[]="), 2, ULL2NUM(first_held_key + index), object);
+        if (RB_SPECIAL_CONST_P(object)) continue;
+        VALUE reference = NIL_P(vm_class_of(object)) ? Qnil : vm_weak_add(object);
+        *(VALUE *)vec_at(&held, index) = reference;
     }
     forget_held(count);
     return Qnil;
 }
 
-static VALUE end_release(VALUE unused)
+static VALUE end_work(VALUE unused)
 {
-    releaser = NULL;
+    worker = NULL;
     return Qnil;
+}
+
+// One thread at a time does this work. Another that finds it busy leaves the work to it.
+static void work(VALUE (*task)(VALUE), VALUE argument)
+{
+    if (!worker && (worker = thread_self())) rb_ensure(task, argument, end_work, Qnil);
 }
 
 static void release(void)
 {
     allocations_drain();
-    if (releaser || held.count == 0 || !(releaser = thread_self())) return;
-    rb_ensure(fill_weak_map, Qnil, end_release, Qnil);
+    if (held.count > 0) work(weaken_held, Qnil);
 }
 
 bool heap_is_at_work(const struct thread *thread)
 {
-    return thread == releaser || thread == armer;
+    return thread == worker || thread == armer;
 }
 
 void heap_after_fork(void)
 {
-    releaser = NULL;
+    worker = NULL;
 }
 
 static struct live_object *object_at(const struct recording *recording, uint32_t index)
@@ -142,8 +151,8 @@ static struct live_object *object_at(const struct recording *recording, uint32_t
 static void check(struct recording *recording, uint32_t index, size_t full_count)
 {
     uint64_t key = object_at(recording, index)->key;
-    if (key >= first_held_key) return;
-    VALUE object = rb_funcall(weak_map, rb_intern("[]"), 1, ULL2NUM(key));
+    if (!object_at(recording, index)->released_at) return;
+    VALUE object = NIL_P(key) ? Qnil : vm_weak_get(key);
     size_t size = RB_SPECIAL_CONST_P(object) ? 0 : vm_size_of(object);
 
     struct live_object *live = object_at(recording, index);
@@ -152,15 +161,16 @@ static void check(struct recording *recording, uint32_t index, size_t full_count
     if (live->released_at <= full_count) live->size = size;
 }
 
-static void check_all(struct recording *recording)
+static VALUE check_all(VALUE argument)
 {
+    struct recording *recording = (struct recording *)argument;
     size_t full_count = vm_gc_full_count(true);
     uint64_t holding_since = clock_now();
     for (uint32_t index = 0; object_at(recording, index); index++) {
         check(recording, index, full_count);
         if (index % 64 == 0) thread_give_way(&holding_since);
     }
-    if (!recording->running) return;
+    if (!recording->running) return Qnil;
 
     sampler_lock();
     compact(recording, false);
@@ -168,6 +178,7 @@ static void check_all(struct recording *recording)
     if (recording->heap_halvings && recording->book.objects.count < most_objects(recording) / 8)
         recording->heap_halvings--;
     sampler_unlock();
+    return Qnil;
 }
 
 static void prune_one(void)
@@ -178,7 +189,7 @@ static void prune_one(void)
         if (count < before + due) continue;
 
         VALUE self = each->self;
-        check_all(each);
+        work(check_all, (VALUE)each);
         RB_GC_GUARD(self);
         return;
     }
@@ -213,21 +224,27 @@ static VALUE after_gc(RB_BLOCK_CALL_FUNC_ARGLIST(id, unused))
 void heap_update(void)
 {
     if (!recordings.demands.heap) {
-        weak_map = Qnil;
-        if (!releaser && held.count > 0) forget_held(held.count);
+        vm_weak_clear();
+        if (!worker && held.count > 0) forget_held(held.count);
         return;
     }
-    if (NIL_P(weak_map))
-        weak_map = rb_class_new_instance(0, NULL, rb_path2class("ObjectSpace::WeakMap"));
     if (NIL_P(finalizer)) finalizer = rb_proc_new(after_gc, Qnil);
     arm();
 }
 
+// A survey must be whole, so it waits its turn. It cannot wait for its own thread, as from a trap.
+static void wait_for_worker(void)
+{
+    while (worker && worker != thread_self()) rb_thread_wait_for((struct timeval){.tv_usec = 1000});
+}
+
 void heap_survey(struct recording *recording, bool collect)
 {
+    wait_for_worker();
     release();
     if (collect) vm_gc_collect();
-    check_all(recording);
+    wait_for_worker();
+    work(check_all, (VALUE)recording);
     arm();
 }
 

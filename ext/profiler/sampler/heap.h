@@ -1,9 +1,8 @@
 // Which sampled objects are still alive. GVL held, and not the lock, unless noted.
 //
-// They go into an ObjectSpace::WeakMap, which needs no hook on every free and is safe under
-// compaction. Filling it means calling Ruby, which no hook or job may do, so a finalizer does it
-// after each GC: the VM holds exceptions back meanwhile. Until then the objects are marked, so each
-// outlives one collection at most.
+// They are held weakly, which needs no hook on every free. That means calling Ruby, which no hook
+// or job may do, so a finalizer does it after each GC: the VM holds exceptions back meanwhile.
+// Until then the objects are marked, so each outlives one collection at most.
 #ifndef PROFILER_SAMPLER_HEAP_H
 #define PROFILER_SAMPLER_HEAP_H
 
@@ -14,7 +13,7 @@ void heap_init(void);
 // Starts or ends the finalizers to suit the running recordings.
 void heap_update(void);
 
-// What the WeakMap and the finalizers allocate is not the program's doing, and must not be held.
+// What this work allocates is not the program's doing, and must not be held.
 bool heap_is_at_work(const struct thread *thread);
 void heap_after_fork(void);
 

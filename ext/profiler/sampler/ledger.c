@@ -136,8 +136,7 @@ struct site ledger_absent_site(const struct sample *sample, const struct thread 
                                const struct walk *walk, enum mark mark)
 {
     struct site site = sample_site(sample, stacks_shared(thread, walk));
-    if (thread->account.last_run.generation)
-        site.origin = scope_common(site.origin, thread->account.last_run.origin);
+    site.origin = scope_common(site.origin, walk->previous_scope);
     return site_marked(site, mark);
 }
 

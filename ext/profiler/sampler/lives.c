@@ -1,6 +1,7 @@
 #include "sampler/lives.h"
 
 #include "os/clock.h"
+#include "os/signal_stack.h"
 #include "sampler/fibers.h"
 #include "sampler/gvl.h"
 #include "sampler/sampler.h"
@@ -72,12 +73,17 @@ struct thread *lives_self(void)
     return add(value, os_thread_id(), chain);
 }
 
+void lives_protect_self(void)
+{
+    if (!VM_HAS_GVL_EVENTS) signal_stack_install();
+}
+
+// A thread that was adopted may have been past the report of its end.
 void lives_reap(void)
 {
-    if (VM_REPORTS_EVERY_THREAD_END) return;
-
     for (struct thread *thread = NULL; (thread = threads_next(thread));) {
         VALUE value = thread->value;
+        if (VM_REPORTS_EVERY_THREAD_END && !thread->adopted) continue;
         if (!vm_thread_is_alive(value) && thread->value == value && LOAD(thread->tid))
             retire_unseen(thread);
     }
@@ -87,6 +93,7 @@ void lives_reap(void)
 static void on_thread_began(void)
 {
     sampler_after_fork();
+    lives_protect_self();
     struct thread *thread = lives_self();
     if (thread && LOAD(recordings.active)) {
         if (recordings.following) thread->fiber = rb_fiber_current();
@@ -115,6 +122,7 @@ static void add_existing(VALUE value)
     bool is_scope = rb_typeddata_is_kind_of(chain, &scope_type);
     struct thread *thread = add(value, tid, is_scope ? chain : Qnil);
     sampler_lock();
+    if (thread) thread->adopted = true;
     if (thread) tuning_update(thread, clock_now());
     sampler_unlock();
 }

@@ -11,6 +11,10 @@ void lives_watch(void);
 // The calling thread's record, made if need be. NULL when memory runs out.
 struct thread *lives_self(void);
 
+// Ruby 3.1 gives no word of a killed thread, whose ticks go on while Ruby frees the stack that they
+// arrive on. This gives the calling thread another. Calls nothing.
+void lives_protect_self(void);
+
 // Retires the threads whose end the VM did not report.
 void lives_reap(void);
 

@@ -46,6 +46,7 @@ static bool is_followed(VALUE chain)
 
 static void park(struct thread *thread, uint64_t now)
 {
+    if (*link_to(thread->fiber)) release(*link_to(thread->fiber));
     bool alive = thread->fiber && RTEST(rb_fiber_alive_p(thread->fiber));
     struct parked *parked = alive && count < MOST_PARKED ? malloc(sizeof *parked) : NULL;
     if (!parked) {

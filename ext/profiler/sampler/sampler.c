@@ -229,7 +229,7 @@ enum start_status sampler_start(struct recording *recording)
     if (status != START_OK) return status;
 
     if (recording->options.follow) {
-        self->fiber = rb_fiber_current();
+        fibers_switch(self, rb_fiber_current(), fibers_chain());
         fibers_open_scope(recording->scope);
     } else {
         lives_reap();
@@ -253,7 +253,7 @@ static void prepare(const struct recording *recording)
 {
     sampler_after_fork();
     if (!recording->running) return;
-    lives_reap();
+    if (!recording->options.follow || !VM_REPORTS_EVERY_THREAD_END) lives_reap();
     settle_prepare(recording);
     allocations_drain();
 }

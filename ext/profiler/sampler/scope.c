@@ -129,6 +129,29 @@ static VALUE without_ended_follows(VALUE chain)
     return chain;
 }
 
+void scope_drop_ended_follows(VALUE self)
+{
+    struct scope *scope = scope_at(self);
+    VALUE parent = without_ended_follows(scope->parent);
+    if (parent != scope->parent) RB_OBJ_WRITE(self, &scope->parent, parent);
+}
+
+static size_t text_bytes(VALUE text)
+{
+    return RB_TYPE_P(text, T_STRING) ? (size_t)RSTRING_LEN(text) : 0;
+}
+
+size_t scope_bytes(VALUE scope)
+{
+    size_t bytes = 0;
+    for (long index = 0; !NIL_P(scope) && index < scope_label_count(scope_at(scope)); index++) {
+        VALUE key, value;
+        scope_label_at(scope_at(scope), index, &key, &value);
+        bytes += text_bytes(key) + text_bytes(value);
+    }
+    return bytes;
+}
+
 static bool is_final(VALUE chain)
 {
     return !NIL_P(chain) && scope_at(chain)->kind == SCOPE_LABELS && scope_at(chain)->closed_at;
@@ -186,20 +209,20 @@ static long depth_of(VALUE chain)
     return depth;
 }
 
-struct origin scope_common(struct origin origin, struct origin other)
+struct origin scope_common(struct origin origin, VALUE other)
 {
     VALUE chain = origin.scope;
-    long lead = depth_of(chain) - depth_of(other.scope);
+    long lead = depth_of(chain) - depth_of(other);
     for (; lead > 0; lead--) chain = scope_at(chain)->parent;
-    for (; lead < 0; lead++) other.scope = scope_at(other.scope)->parent;
+    for (; lead < 0; lead++) other = scope_at(other)->parent;
 
     origin.scope = chain;
-    while (chain != other.scope) {
-        const struct scope *scope = scope_at(chain), *twin = scope_at(other.scope);
+    while (chain != other) {
+        const struct scope *scope = scope_at(chain), *twin = scope_at(other);
         if (scope->kind != SCOPE_LABELS || twin->kind != SCOPE_LABELS || !same_labels(scope, twin))
             origin.scope = scope->parent;
         chain = scope->parent;
-        other.scope = twin->parent;
+        other = twin->parent;
     }
     return origin;
 }

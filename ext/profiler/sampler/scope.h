@@ -75,8 +75,8 @@ VALUE scope_endpoint_holder(VALUE chain);
 // Also notes that the scope has been sampled.
 struct origin scope_origin(VALUE chain);
 
-// The outer part of `origin` that says the same as `other`.
-struct origin scope_common(struct origin origin, struct origin other);
+// The outer part of `origin` that says the same as another chain.
+struct origin scope_common(struct origin origin, VALUE other);
 
 long scope_label_count(const struct scope *scope);
 void scope_label_at(const struct scope *scope, long index, VALUE *key, VALUE *value);
@@ -87,6 +87,12 @@ bool scope_key_is(VALUE key, const char *name);
 
 // The scope's own endpoint label, or nil.
 VALUE scope_endpoint(const struct scope *scope);
+
+// Keeps recordings that overlap from growing the chain without end.
+void scope_drop_ended_follows(VALUE scope);
+
+// Of the text in its own labels. The scope may be nil.
+size_t scope_bytes(VALUE scope);
 
 // Closed scopes with equal labels under one open scope can stand for each other for ever.
 uint64_t scope_hash(VALUE chain);

@@ -42,7 +42,7 @@ bool stacks_reserve(int max_depth)
 
 void trail_init(struct trail *trail)
 {
-    *trail = (struct trail){0};
+    *trail = (struct trail){.scope = Qnil};
     vec_init(&trail->steps, sizeof(struct step), pages_allocator);
 }
 
@@ -97,6 +97,7 @@ static bool update_trail(struct trail *trail, const struct reading *reading)
     trail->steps.count = (uint32_t)reading->count;
     trail->interned = (uint32_t)least(trail->interned, (uint64_t)reading->same);
     trail->truncated = reading->truncated;
+    trail->scope = scope_head(reading->thread->scope);
     return true;
 }
 
@@ -144,7 +145,8 @@ enum walk_result stacks_walk(struct thread *thread, int max_depth, enum mark jit
     if (!read_thread(thread, &reading)) return WALK_ABANDONED;
     if (reading.count == 0) return WALK_EMPTY;
 
-    *walk = (struct walk){NO_ROOM, NO_ROOM, only_moved(trail, &reading) ? reading.same : -1};
+    *walk = (struct walk){NO_ROOM, NO_ROOM, only_moved(trail, &reading) ? reading.same : -1,
+                          trail->scope};
     if (!update_trail(trail, &reading)) return WALKED;
 
     walk->stack = intern_trail(trail);

@@ -9,6 +9,7 @@ struct walk {
     uint32_t stack;
     uint32_t shared;    // the part that it has in common with the previous stack
     int32_t shared_end; // -1, or the index of a frame that only moved to another line
+    VALUE previous_scope;
 };
 
 enum walk_result { WALKED, WALK_EMPTY, WALK_ABANDONED };

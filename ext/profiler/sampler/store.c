@@ -64,7 +64,10 @@ uint32_t store_push(struct store *store, uint32_t parent, int32_t line, VALUE va
 
 uint32_t store_context(struct store *store, const struct context *context)
 {
-    return intern(store, &store->contexts, context, CONTEXT_COST);
+    size_t used = store->used;
+    uint32_t id = intern(store, &store->contexts, context, CONTEXT_COST);
+    if (store->used > used) store->used += scope_bytes(context->origin.scope);
+    return id;
 }
 
 void store_copy_init(struct store_copy *copy, const struct store *from, struct store *to)

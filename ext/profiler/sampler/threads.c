@@ -66,7 +66,7 @@ struct thread *threads_add(VALUE value, VALUE identity, pid_t tid)
     thread->identity = identity;
     thread->fiber = 0;
     thread->scope = thread->backtrace = Qnil;
-    thread->ignored = false;
+    thread->adopted = thread->ignored = false;
     STORE(thread->exited_at, 0);
     account_reset(&thread->account);
     account_reset(&thread->others);
@@ -104,6 +104,7 @@ void threads_mark(void)
         rb_gc_mark(thread->fiber);
         rb_gc_mark(thread->scope);
         rb_gc_mark(thread->backtrace);
+        rb_gc_mark(thread->trail.scope);
         account_mark(&thread->account);
         account_mark(&thread->others);
     }

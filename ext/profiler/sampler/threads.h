@@ -33,6 +33,7 @@ struct account {
 // The thread's previous stack, root first.
 struct trail {
     struct vec steps;  // see sampler/stacks.c
+    VALUE scope;       // the innermost that was open then
     uint32_t interned; // how many of them know their node
     uint32_t generation;
     bool truncated;
@@ -98,6 +99,7 @@ struct thread {
     bool joined_waiting; // no event has been seen since recording began
     bool has_no_timer;
     bool has_no_tap;
+    bool adopted; // it began before threads were watched
     bool ignored;
     bool followed;
 
