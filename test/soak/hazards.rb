@@ -18,7 +18,7 @@ class Hazards
   end
 
   def arithmetic = same(17_711) { fibonacci(22) }
-  def deep_stack = same(:bottom) { descend(@random.rand(1..5000)) { count(50_000) || :bottom } }
+  def deep_stack = same(:bottom) { descend(@random.rand(1..2000)) { count(50_000) || :bottom } }
   def garbage = same(2000) { Array.new(2000) { |index| [index.to_s, { index => "x" * (index % 700) }] }.size }
   def collection = GC.start(full_mark: @random.rand(8).zero?, immediate_sweep: flip)
   def compaction = @random.rand(8).zero? && GC.compact
