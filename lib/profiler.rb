@@ -84,7 +84,7 @@ module Profiler
     # The block's own exception matters more than ours.
     def stop_without_raising
       stop
-    rescue StandardError => e
+    rescue StandardError, NoMemoryError => e
       warn "profiler: could not write the profile: #{e.message}"
     end
   end

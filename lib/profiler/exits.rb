@@ -35,7 +35,7 @@ module Profiler
 
       def write(recording)
         recording.stop
-      rescue StandardError => e
+      rescue StandardError, NoMemoryError => e
         warn "profiler: could not write the profile: #{e.message}"
       end
     end

@@ -22,6 +22,12 @@ class MemoryTest < SamplerTest
                     ["Object#small", 2]
   end
 
+  def test_an_allocation_in_compiled_code_has_its_line
+    found = profile("5000.times { pair 1 }", "allocations: 1", setup: "def pair(item)\n  [item, item]\nend")
+
+    assert_equal(5000, found.total(:alloc_objects, under: "Object#pair", class: "Array") { _1.frames.last.line == 2 })
+  end
+
   def test_an_object_whose_own_memory_sets_off_a_gc_is_weighed_whole
     found = profile("5.times { 'x'.freeze * 40_000_000 }", "allocations: 1")
 

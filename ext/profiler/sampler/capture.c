@@ -35,7 +35,7 @@ static bool is_between_fibers(const struct thread *thread)
 bool capture_own_stack(const struct sample *sample, struct thread *thread, struct walk *walk)
 {
     return vm_has_stack() && !is_between_fibers(thread) &&
-           stacks_walk(thread, sample->max_depth, MARK_NONE, true, walk) == WALKED;
+           stacks_walk(thread, sample->max_depth, MARK_NONE, false, walk) == WALKED;
 }
 
 // One slow sample may be a page fault or a preemption, so it takes two in a row to slow the rate.

@@ -30,6 +30,8 @@ static bool exiting;
 
 static void mark_all(void *unused)
 {
+    // ObjectSpace.dump_all and its kin call this too, and may run any Ruby code at each mark.
+    if (!rb_during_gc()) return;
     allocations_mark();
     sampler_lock();
     heap_mark();

@@ -75,11 +75,11 @@ static VALUE as_string(VALUE text)
     return SYMBOL_P(text) ? rb_sym2str(text) : text;
 }
 
+// A Symbol equals only itself: reading its name takes the VM's lock, which neither a signal handler
+// nor the holder of our lock may do.
 static bool same_text(VALUE text, VALUE other)
 {
     if (text == other) return true;
-    text = as_string(text);
-    other = as_string(other);
     return RB_TYPE_P(text, T_STRING) && RB_TYPE_P(other, T_STRING) &&
            RSTRING_LEN(text) == RSTRING_LEN(other) &&
            memcmp(RSTRING_PTR(text), RSTRING_PTR(other), (size_t)RSTRING_LEN(text)) == 0;
@@ -108,7 +108,7 @@ bool scope_set_label(VALUE self, VALUE key, VALUE value, long limit)
     long count = scope_label_count(scope), index = 0;
     for (VALUE known, ignored; index < count; index++) {
         scope_label_at(scope, index, &known, &ignored);
-        if (same_text(known, key)) break;
+        if (known == key || same_text(as_string(known), as_string(key))) break;
     }
     if (index >= limit) return false;
     if (index == 0) {
@@ -159,7 +159,6 @@ static bool is_final(VALUE chain)
 
 static uint64_t hash_text(uint64_t hash, VALUE text)
 {
-    text = as_string(text);
     if (!RB_TYPE_P(text, T_STRING)) return hash_mix(hash, text);
     return hash_bytes(hash, RSTRING_PTR(text), (size_t)RSTRING_LEN(text));
 }

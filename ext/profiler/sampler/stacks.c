@@ -20,7 +20,7 @@ struct reading {
     const struct thread *thread;
     int max_depth;
     bool in_jit;
-    bool guarded;
+    bool in_handler;
     int count; // frames kept, leaf first
     int same;  // how many, from the root, are as they were
     bool truncated;
@@ -79,12 +79,15 @@ static void read_frames(void *argument)
     int count = vm_walk(target, reading->max_depth, handles, lines);
 
     // Compiled code does not keep its frame's position up to date.
-    if (reading->in_jit && count > 0) lines[0] = 0;
+    if (reading->in_jit && count > 0)
+        lines[0] = 0;
+    else if (count > 0 && !reading->in_handler && NIL_P(target) && vm_is_handle(handles[0]))
+        lines[0] = vm_top_line(handles[0], lines[0]);
     reading->truncated = count > reading->max_depth;
     reading->count = reading->truncated ? reading->max_depth : count;
     if (reading->truncated == thread->trail.truncated)
         reading->same = count_same(&thread->trail, reading->count);
-    reading->valid = !reading->guarded || are_handles(reading);
+    reading->valid = are_handles(reading);
 }
 
 static bool update_trail(struct trail *trail, const struct reading *reading)
@@ -126,9 +129,7 @@ static bool read_thread(struct thread *thread, struct reading *reading)
         thread->trail.generation = recordings.generation;
         thread->trail.interned = 0;
     }
-    if (reading->guarded) return guard_run(read_frames, reading) && reading->valid;
-    read_frames(reading);
-    return true;
+    return guard_run(read_frames, reading) && reading->valid;
 }
 
 static bool only_moved(const struct trail *trail, const struct reading *reading)
@@ -137,11 +138,11 @@ static bool only_moved(const struct trail *trail, const struct reading *reading)
            steps_of(trail)[reading->same].handle == handles[reading->count - 1 - reading->same];
 }
 
-enum walk_result stacks_walk(struct thread *thread, int max_depth, enum mark jit, bool guarded,
+enum walk_result stacks_walk(struct thread *thread, int max_depth, enum mark jit, bool in_handler,
                              struct walk *walk)
 {
     struct trail *trail = &thread->trail;
-    struct reading reading = {thread, max_depth, jit != MARK_NONE, guarded};
+    struct reading reading = {thread, max_depth, jit != MARK_NONE, in_handler};
     if (!read_thread(thread, &reading)) return WALK_ABANDONED;
     if (reading.count == 0) return WALK_EMPTY;
 

@@ -19,8 +19,8 @@ bool stacks_reserve(int max_depth);
 
 void trail_init(struct trail *trail);
 
-// Walks the thread's current fiber. `jit` marks the leaf, and `guarded` is for a signal handler.
-enum walk_result stacks_walk(struct thread *thread, int max_depth, enum mark jit, bool guarded,
+// Walks the thread's current fiber. `jit` marks the leaf.
+enum walk_result stacks_walk(struct thread *thread, int max_depth, enum mark jit, bool in_handler,
                              struct walk *walk);
 
 // Makes the calling thread's stack its previous one, and stores nothing.

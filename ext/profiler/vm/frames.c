@@ -42,6 +42,11 @@ int vm_walk(VALUE thread, int limit, VALUE *handles, int *lines)
     return count;
 }
 
+int vm_top_line(VALUE handle, int line)
+{
+    return line == 0 && !NIL_P(rb_profile_frame_first_lineno(handle)) ? rb_sourceline() : line;
+}
+
 bool vm_is_handle(VALUE value)
 {
     if (RB_SPECIAL_CONST_P(value)) return false;

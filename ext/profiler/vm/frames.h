@@ -12,6 +12,10 @@ void vm_frames_init(void);
 // calling one). More than `limit` means that the stack goes on; the arrays hold `limit` + 2.
 int vm_walk(VALUE thread, int limit, VALUE *handles, int *lines);
 
+// The line that the calling thread's top frame is on, given what vm_walk said. Ruby 3.3 and 3.4
+// give none for a frame that compiled code has entered, but it is known at a safe point.
+int vm_top_line(VALUE handle, int line);
+
 // A walk in a signal handler can meet a half-built frame, and MRI aborts when asked to name
 // anything but a true handle. May fault, so call it under the guard.
 bool vm_is_handle(VALUE value);
