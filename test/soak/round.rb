@@ -31,6 +31,7 @@ class Round
   def set_up_process
     Thread.report_on_exception = false
     GC.auto_compact = pick(true, false)
+    ENV["PROFILER_PORTABLE_TICKS"] = "1" if @random.rand(10).zero?
     trap("URG") { Work.count 100 }
     trap("USR1") { Profiler::Recording.start(interval: 100).stop }
   end
