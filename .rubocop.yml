@@ -12,6 +12,8 @@ Style/StringLiteralsInInterpolation:
   EnforcedStyle: double_quotes
 Style/HashSyntax:
   EnforcedShorthandSyntax: either
+Layout/LeadingCommentSpace:
+  AllowRBSInlineAnnotation: true
 Style/GlobalVars:
   Exclude:
     - "ext/**/*.rb" # mkmf is configured through globals

@@ -78,6 +78,7 @@ Bench.table("Labels and spans") do |table|
     share, each = span_cost
     table.row "the SDK's own in_span", each, unit: "µs"
     table.row "added to it by entering and leaving the span", share, unit: "%", at_most: 10
-    table.row "RSS growth from the 400,000th span id to the millionth", Bench.forked { span_growth }, unit: "MiB", at_most: 2
+    growth = Bench.forked { span_growth }
+    table.row "RSS growth from the 400,000th span id to the millionth", growth, unit: "MiB", at_most: 2
   end
 end

@@ -18,7 +18,7 @@ end
 
 def idle_cost(tool)
   with_idle_threads(200) do
-    Bench::Series.new(Array.new(3) { tool.timed(-> { sleep 0.5 }, :cpu)[:time] * 2000 })
+    Bench::Series.new(Array.new(3) { tool.timed(-> { sleep 0.5 })[:time] * 2000 })
   end
 end
 
@@ -49,6 +49,6 @@ Bench.table("Starting, stopping and standing by") do |table|
 
   count = Bench::Workloads.count_for(0.05, 1) { |times| times.times { Bench::Workloads.fib(20) } }
   work = -> { Bench::Workloads.descend(180) { count.times { Bench::Workloads.fib(20) } } }
-  table.row "16 recordings over one", recordings(16).compare(work, rounds: Bench.rounds(61), baseline: recordings(1))[:ratio],
-            unit: "x", at_most: 1.01
+  many = recordings(16).compare(work, rounds: Bench.rounds(61), baseline: recordings(1))
+  table.row "16 recordings over one", many[:ratio], unit: "x", at_most: 1.01
 end

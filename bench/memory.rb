@@ -8,7 +8,8 @@ require_relative "support/tools"
 require_relative "support/workloads"
 require_relative "../test/support/pprof"
 
-MAKERS = [-> { Object.new }, -> { "x" * 200 }, -> { Array.new(50) }, -> { (1..12).to_h { [_1, 1] } }, -> { "y" * 3000 }].freeze
+MAKERS = [-> { Object.new }, -> { "x" * 200 }, -> { "y" * 3000 }, -> { Array.new(50) },
+          -> { (1..12).to_h { [_1, 1] } }].freeze
 
 def mixed(count) = count.times { |index| MAKERS[index % MAKERS.size].call }
 def error(found, truth) = (found - truth).abs * 100.0 / truth
@@ -24,7 +25,7 @@ def count_error
 end
 
 def byte_error
-  truth = ObjectSpace.memsize_of(Object.new) + ObjectSpace.memsize_of(Array.new(50)) + ObjectSpace.memsize_of(Array.new(400))
+  truth = [Object.new, Array.new(50), Array.new(400)].sum { |object| ObjectSpace.memsize_of(object) }
   profile = Profiler.run(allocations: true) { 2_000_000.times { Object.new && Array.new(50) && Array.new(400) } }
   error(Pprof.new(profile.to_pprof).total(:alloc_space), truth * 2_000_000)
 end

@@ -7,7 +7,9 @@ require_relative "support/tools"
 require_relative "support/workloads"
 require_relative "../test/support/pprof"
 
-RECORDS = Array.new(2000) { |index| { "id" => index, "name" => "user #{index * 7919}@example.com", "score" => index / 7.0 } }
+RECORDS = Array.new(2000) do |index|
+  { "id" => index, "name" => "user #{index * 7919}@example.com", "score" => index / 7.0 }
+end
 TEXT = JSON.generate(RECORDS)
 
 def library_work

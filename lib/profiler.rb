@@ -13,9 +13,9 @@ require_relative "profiler/recording"
 module Profiler
   private_constant :Sampler, :Scope, :Snapshot, :Tables
 
-  autoload :Browser, File.expand_path("profiler/browser", __dir__)
-  autoload :Continuous, File.expand_path("profiler/continuous", __dir__)
-  autoload :Middleware, File.expand_path("profiler/middleware", __dir__)
+  autoload :Browser, "#{__dir__}/profiler/browser"
+  autoload :Continuous, "#{__dir__}/profiler/continuous"
+  autoload :Middleware, "#{__dir__}/profiler/middleware"
 
   # Taking this is atomic, as a Mutex is, but also allowed in a trap handler.
   @permit = [:start]
@@ -24,7 +24,7 @@ module Profiler
 
   class << self
     # Starts recording. Raises Error if it cannot, or already did.
-    def start(**options)
+    def start(**options) # rubocop:disable Naming/PredicateMethod
       Thread.handle_interrupt(UNINTERRUPTED) do
         @permit.pop or raise Error, "already started; for a second recording, use Profiler::Recording.start"
         @recording = begin_recording(options)
@@ -58,7 +58,7 @@ module Profiler
       raise ArgumentError, "run needs a block" unless block_given?
 
       begin
-        pending = false #: bool
+        pending = nil
         Thread.handle_interrupt(UNINTERRUPTED) { pending = start(**options) }
         yield
         Thread.handle_interrupt(UNINTERRUPTED) do

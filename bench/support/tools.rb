@@ -4,6 +4,7 @@ require "profiler"
 require "tmpdir"
 require_relative "bench"
 
+# The profilers under comparison, and the way they are compared.
 module Bench
   # A profiler, in wall mode at 1 ms and otherwise as it comes. `stop` returns the samples that it took.
   Tool = Struct.new(:name, :library, :start, :stop) do
@@ -28,18 +29,18 @@ module Bench
 
     # The process's CPU time for the work under this tool, over that without it, and the samples a second. Each tool
     # gets a process of its own, in which short runs with and without it take turns.
-    def compare(work, rounds:, baseline: nil, clock: :cpu)
+    def compare(work, rounds:, baseline: nil)
       Bench.forked do
         require library
-        runs = Bench.interleave({ off: -> { baseline ? baseline.timed(work, clock) : { time: Bench.send(clock, &work) } },
-                                  on: -> { timed(work, clock) } }, rounds:, measure: :result)
-        { ratio: runs[:on][:time] / runs[:off][:time], time: runs[:on][:time], rate: runs[:on][:samples] / runs[:on][:time] }
+        plain = -> { baseline ? baseline.timed(work) : { time: Bench.cpu(&work) } }
+        off, on = Bench.interleave({ off: plain, on: -> { timed(work) } }, rounds:, measure: :result).values
+        { ratio: on[:time] / off[:time], time: on[:time], rate: on[:samples] / on[:time] }
       end
     end
 
-    def timed(work, clock)
+    def timed(work)
       start.call
-      time = Bench.send(clock, &work)
+      time = Bench.cpu(&work)
       samples = stop.call
       raise "#{name} took no samples" if samples&.zero?
 
@@ -64,11 +65,11 @@ module Bench
     def floor
       @floor ||= File.expand_path("../../tmp/floor-#{RUBY_VERSION}/floor.so", __dir__).tap do |library|
         extension = File.expand_path("../../ext/profiler", __dir__)
-        includes = [extension, *RbConfig::CONFIG.values_at("rubyhdrdir", "rubyarchhdrdir")].map { |folder| "-I#{folder}" }
+        includes = [extension, *RbConfig::CONFIG.values_at("rubyhdrdir", "rubyarchhdrdir")].map { "-I#{_1}" }
         sources = ["#{__dir__}/floor.c", *Dir.glob("#{extension}/os/{clock,metronome,perf,ticks}.c")]
         FileUtils.mkdir_p(File.dirname(library))
-        system("cc", "-O2", "-shared", "-fPIC", "-fvisibility=hidden", "-D_GNU_SOURCE", *includes, *sources, "-o", library,
-               exception: true)
+        flags = %w[-O2 -shared -fPIC -fvisibility=hidden -D_GNU_SOURCE]
+        system("cc", *flags, *includes, *sources, "-o", library, exception: true)
       end
     end
 

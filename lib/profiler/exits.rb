@@ -6,7 +6,7 @@ module Profiler
   # That is done in a finalizer, which Ruby runs after every at_exit block, whichever was registered first. Test
   # runners do all their work in such a block.
   module Exits
-    @unfinished = {}.compare_by_identity
+    @unfinished = {} #: Hash[Recording, bool]
 
     class << self
       def watch
@@ -22,7 +22,7 @@ module Profiler
 
       private
 
-      def finalizer = proc { finish }
+      def finalizer = ->(_id) { finish }
 
       # By the time of the finalizer the other threads are gone, and their stacks with them.
       def settle = @unfinished.to_a.each { |recording, memory| memory ? write(recording) : recording.totals }

@@ -26,14 +26,11 @@ module Profiler
       # True when the bare flag, with no value, turns it on.
       def switch? = allowed.include?(true)
 
-      def expected
-        @expected || allowed.map { |it| it.is_a?(Range) ? "an Integer from #{it.min} to #{it.max}" : it.inspect }
-                            .join(" or ")
-      end
+      def expected = @expected || allowed.map { |kind| describe(kind) }.join(" or ")
 
       # Returns the value, or raises ArgumentError that calls the option `as`.
       def check(value, as: name)
-        return value if allowed.any? { |it| accepts?(it, value) }
+        return value if allowed.any? { |kind| accepts?(kind, value) }
 
         raise ArgumentError, "#{as} must be #{expected}, not #{value.inspect}"
       end
@@ -42,6 +39,8 @@ module Profiler
       def parse(text, as: name) = check(convert(text), as: as)
 
       private
+
+      def describe(kind) = kind.is_a?(Range) ? "an Integer from #{kind.min} to #{kind.max}" : kind.inspect
 
       def accepts?(pattern, value)
         (value.is_a?(Integer) || !pattern.is_a?(Range)) && pattern === value # rubocop:disable Style/CaseEquality
@@ -52,7 +51,7 @@ module Profiler
         return pairs(text) if name == :labels
 
         word = text.scrub.strip.downcase.delete_prefix(":")
-        allowed.find { |it| it.is_a?(Symbol) && it.name == word } || number(word) || switch(word, text)
+        allowed.find { |kind| kind.is_a?(Symbol) && kind.name == word } || number(word) || switch(word, text)
       end
 
       def number(word)
@@ -77,7 +76,7 @@ module Profiler
       end
     end
 
-    DESTINATION = ->(it) { it.nil? || it.is_a?(String) || it.respond_to?(:to_path) || it.respond_to?(:write) }
+    DESTINATION = ->(out) { out.nil? || out.is_a?(String) || out.respond_to?(:to_path) || out.respond_to?(:write) }
 
     TABLE = [
       Option.new(:mode, :wall, %i[wall cpu], "wall records wall and CPU time; cpu only time on a CPU"),
@@ -92,7 +91,7 @@ module Profiler
                  "sample allocations: at an adaptive rate, or one object in about N"),
       Option.new(:heap, false, [true, false], "report the sampled objects that are still alive"),
       Option.new(:native, false, [true, false, :kernel], "add C frames; kernel adds kernel frames too"),
-      Option.new(:labels, {}.freeze, [Hash], "labels for every sample, as KEY=VALUE,KEY=VALUE",
+      Option.new(:labels, nil, [Hash, nil], "labels for every sample, as KEY=VALUE,KEY=VALUE",
                  expected: "a Hash (as text: KEY=VALUE,KEY=VALUE)"),
       Option.new(:max_memory, 64 << 20, [1024..(1 << 40)], "bytes that samples may take, such as 64MiB"),
       Option.new(:out, nil, [DESTINATION], "where to write the profile", expected: "a path or an IO")
@@ -112,10 +111,8 @@ module Profiler
 
       # The options that PROFILER_* variables set. An empty variable counts as unset.
       def from_env(env = ENV)
-        TABLE.each_value.with_object({}) do |option, found|
-          text = env[option.variable]
-          found[option.name] = option.parse(text, as: option.variable) unless text.nil? || text.scrub.strip.empty?
-        end
+        TABLE.select { |_, option| env[option.variable]&.scrub&.match?(/\S/) }
+             .transform_values { |option| option.parse(env[option.variable], as: option.variable) }
       end
 
       def fetch(name)

@@ -31,7 +31,8 @@ class AsyncTest < SamplerTest
   end
 
   def test_labels_stay_with_their_tasks
-    found = profile(<<~'RUBY', setup: 'require "async"; 3.times { |n| eval "def task#{n} = 10.times { spin 0.003; sleep 0.001 }" }')
+    found = profile(<<~'RUBY', setup: 'require "async"')
+      3.times { |n| eval "def task#{n} = 10.times { spin 0.003; sleep 0.001 }" }
       Sync { |task| Array.new(3) { |n| task.async { Profiler.with_labels(n:) { send("task#{n}") } } }.each(&:wait) }
     RUBY
 

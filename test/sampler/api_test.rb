@@ -17,7 +17,8 @@ class ApiTest < SamplerTest
       tell idle:, running:, again:, profile:, after: [Profiler.running?, Profiler.stop]
     RUBY
 
-    assert_equal [[false, nil], true, "Profiler::Error", [false, nil]], result.values_at(:idle, :running, :again, :after)
+    assert_equal [[false, nil], true, "Profiler::Error", [false, nil]],
+                 result.values_at(:idle, :running, :again, :after)
     assert_sampled 30 * MS, read("so_far").total(:cpu)
     assert_sampled 60 * MS, result[:profile].total(:cpu, under: /spin/)
     assert_equal result[:profile].total(:wall), read("last").total(:wall)

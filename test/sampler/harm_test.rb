@@ -80,7 +80,9 @@ class HarmTest < SamplerTest
       end
     RUBY
 
-    10.times { |index| assert_predicate found.total(:wall, under: "#<Class>#m#{index}", round: "round #{index}"), :positive? }
+    10.times do |index|
+      assert_predicate found.total(:wall, under: "#<Class>#m#{index}", round: "round #{index}"), :positive?
+    end
   end
 
   def test_no_exception_or_kill_is_lost

@@ -66,7 +66,8 @@ class LabelsTest < SamplerTest
   end
 
   def test_no_sample_has_one_scopes_stack_and_anothers_labels
-    found = profile(<<~'RUBY', "interval: 100", setup: '%w[a b c d].each { |name| eval "def #{name}(n) = (count(n); yield)" }')
+    found = profile(<<~'RUBY', "interval: 100")
+      %w[a b c d].each { |name| eval "def #{name}(n) = (count(n); yield)" }
       fibers = %w[c d].map { |name| Fiber.new { Profiler.with_labels(in: name) { loop { send(name, 5) { Fiber.yield } } } } }
       stop = cpu_now + 400_000_000
       100.times do
@@ -114,7 +115,8 @@ class LabelsTest < SamplerTest
 
   def labels_under(found, *names)
     names.map do |name|
-      found.samples.select { |sample| sample.under?(/##{name}\z/) }.map { |sample| sample.labels.except(*BUILT_IN) }.uniq
+      samples = found.samples.select { |sample| sample.under?(/##{name}\z/) }
+      samples.map { |sample| sample.labels.except(*BUILT_IN) }.uniq
     end
   end
 end

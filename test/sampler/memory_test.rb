@@ -18,8 +18,7 @@ class MemoryTest < SamplerTest
     assert_equal 1000, found.total(:alloc_objects, under: "Object#small", class: "Point", job: "x")
     assert_equal 400, texts(found, :alloc_objects, "large")
     assert_near 400 * 100_000, found.total(:alloc_space, under: "Object#large"), within: 0.005, slack: 0
-    assert_includes found.samples.select { _1.labels["class"] == "Point" }.flat_map(&:frames).map { [_1.name, _1.line] },
-                    ["Object#small", 2]
+    assert_equal(1000, found.total(:alloc_objects, class: "Point") { _1.frames.any? { |frame| frame.line == 2 } })
   end
 
   def test_an_allocation_in_compiled_code_has_its_line
@@ -57,7 +56,8 @@ class MemoryTest < SamplerTest
 
     assert_equal 2000, texts(found, :inuse_objects)
     assert_near 2000 * 1041, found.total(:inuse_space, under: "Object#leak", class: "String"), slack: 0
-    assert_operator found.total(:inuse_objects, class: "Point") + found.total(:inuse_objects, under: "Object#large"), :<, 10
+    assert_operator found.total(:inuse_objects, class: "Point") + found.total(:inuse_objects, under: "Object#large"),
+                    :<, 10
     assert(found.stats.values_at(:rss_start, :rss_end, :heap_start, :heap_end).all? { _1 > 100_000 })
   end
 
@@ -110,7 +110,8 @@ class MemoryTest < SamplerTest
     RUBY
 
     assert_equal 0, result[:collections]
-    assert_equal [100, 0], [texts(result[:profile], :inuse_objects), result[:profile].total(:inuse_objects, class: "Point")]
+    assert_equal [100, 0],
+                 [texts(result[:profile], :inuse_objects), result[:profile].total(:inuse_objects, class: "Point")]
   end
 
   def test_past_max_memory_fewer_objects_stand_for_the_rest

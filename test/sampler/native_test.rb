@@ -46,7 +46,8 @@ class NativeTest < SamplerTest
   end
 
   def test_a_function_with_no_symbol_is_not_given_its_neighbours_name
-    assert_match(/\Astripped\.so\+0x\h+\z/, hottest(calling("call_plugin(#{plugin("stripped", "-s").dump}, false)")).name)
+    assert_match(/\Astripped\.so\+0x\h+\z/,
+                 hottest(calling("call_plugin(#{plugin("stripped", "-s").dump}, false)")).name)
   end
 
   def test_a_separate_debug_file
@@ -55,7 +56,7 @@ class NativeTest < SamplerTest
     system("objcopy", "--only-keep-debug", library, "#{library}.debug", exception: true)
     system("objcopy", "--strip-all", "--add-gnu-debuglink=#{library}.debug", library, exception: true)
 
-    assert_equal ["hot_spot", 13], hottest(calling("call_plugin(#{library.dump}, false)")).then { [_1.name, _1.line] }
+    assert_equal(["hot_spot", 13], hottest(calling("call_plugin(#{library.dump}, false)")).then { [_1.name, _1.line] })
   end
 
   def test_libraries_that_come_and_go_keep_their_own_demangled_names
@@ -71,7 +72,9 @@ class NativeTest < SamplerTest
 
   def test_a_file_that_was_replaced_gives_no_names
     need :native_stacks
-    library, other = %w[old new].map { |name| plugin(name, "-DNAME=#{name.dump}", "-Wl,--build-id=0x#{name.unpack1("H*")}00") }
+    library, other = %w[old new].map do |name|
+      plugin(name, "-DNAME=#{name.dump}", "-Wl,--build-id=0x#{name.unpack1("H*")}00")
+    end
     found = calling("call_plugin(#{library.dump}, false); File.rename(#{other.dump}, #{library.dump})")
 
     assert_match(/\Aold\.so\+0x/, hottest(found).name)
@@ -89,7 +92,8 @@ class NativeTest < SamplerTest
 
   def test_from_ruby_through_libc_into_the_kernel
     need :kernel_frames
-    found = profile('stop = cpu_now + 200_000_000; File.read("/proc/self/smaps_rollup") while cpu_now < stop', "native: :kernel")
+    found = profile('stop = cpu_now + 200_000_000; File.read("/proc/self/smaps_rollup") while cpu_now < stop',
+                    "native: :kernel")
     inside = found.samples.select { |sample| sample.under?(/smaps/) }
     hot = inside.max_by { |sample| sample.amounts["cpu"] }
 

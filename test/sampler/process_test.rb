@@ -4,12 +4,19 @@ require_relative "../support/sampler_test_case"
 
 # Exit, fork and exec.
 class ProcessTest < SamplerTest
-  BUSY = "include Work; Profiler.start(interval: 100, out: 'exit.pb.gz'); Thread.new { loop { churn 0.001 } }; spin 0.02"
+  BUSY = <<~RUBY
+    include Work
+    Profiler.start(interval: 100, out: "exit.pb.gz")
+    Thread.new { loop { churn 0.001 } }
+    spin 0.02
+  RUBY
+  STATUSES = { "" => 0, "exit 3" => 3, "raise 'boom'" => 1, "abort" => 1,
+               "Process.kill(:TERM, $$); sleep" => nil }.freeze
 
   def test_every_way_out_keeps_its_status_and_writes_the_profile
-    { "" => 0, "exit 3" => 3, "raise 'boom'" => 1, "abort" => 1, "Process.kill(:TERM, $$); sleep" => nil }.each do |ending, status|
+    STATUSES.each do |ending, status|
       FileUtils.rm_f(File.join(dir, "exit.pb.gz"))
-      result = run_ruby("#{BUSY}; #{ending}", flags: ["-r#{WORK}"])
+      result = run_ruby(BUSY + ending, flags: ["-r#{WORK}"])
 
       assert_equal [status, status ? nil : 15], [result.status.exitstatus, result.status.termsig], result.err
       refute_match(/BUG|profiler:/, result.err)
@@ -47,7 +54,8 @@ class ProcessTest < SamplerTest
     child = read("child")
 
     assert_equal [false, 0], result.values_at(:written, :status)
-    assert_equal([["Object#before_fork"], ["Object#in_child"]], [result[:profile], child].map { _1.names.grep(/Object#/) })
+    assert_equal ["Object#before_fork"], result[:profile].names.grep(/Object#/)
+    assert_equal ["Object#in_child"], child.names.grep(/Object#/)
     assert_sampled 60 * MS, child.total(:cpu, under: /spin/)
     assert_equal 2, child.samples.map { |sample| sample.labels["thread_id"] }.uniq.size
     assert_equal child.total(:wall, thread_name: "main"), child.total(:wall, thread_id: result[:child].to_s)

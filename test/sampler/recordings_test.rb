@@ -18,7 +18,8 @@ class RecordingsTest < SamplerTest
     RUBY
     a, b = result.values_at(:a, :b)
 
-    assert_equal([%w[both first], %w[both last]], [a, b].map { |found| found.names.join(" ").scan(/Object#(\w+)/).flatten.sort })
+    assert_equal %w[Object#both Object#first], a.names.grep(/Object#/).sort
+    assert_equal %w[Object#both Object#last], b.names.grep(/Object#/).sort
     assert_near a.duration_nanos, a.total(:wall, name: "a")
     assert_sampled 150 * MS, a.total(:cpu)
     assert_sampled 150 * MS, b.total(:cpu)
@@ -54,7 +55,9 @@ class RecordingsTest < SamplerTest
       tell clocks:, parts:
     RUBY
 
-    %i[wall cpu].each { |type| assert_near(result[:clocks][type], result[:parts].sum { |part| part.total(type) }, slack: 10 * MS) }
+    %i[wall cpu].each do |type|
+      assert_near result[:clocks][type], result[:parts].sum { |part| part.total(type) }, slack: 10 * MS
+    end
   end
 
   def test_current_follows_its_fiber_and_what_that_starts
@@ -76,7 +79,9 @@ class RecordingsTest < SamplerTest
       tell profile: recording.stop
     RUBY
 
-    %w[mine in_thread in_fiber].each { |name| assert_sampled 30 * MS, result[:profile].total(:cpu, under: "Object##{name}") }
+    %w[mine in_thread in_fiber].each do |name|
+      assert_sampled 30 * MS, result[:profile].total(:cpu, under: "Object##{name}")
+    end
     refute_includes result[:profile].names, "Object#stranger"
     assert_sampled 90 * MS, result[:profile].total(:cpu)
   end

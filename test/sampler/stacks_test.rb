@@ -19,7 +19,8 @@ class StacksTest < SamplerTest
     script = File.join(dir, "script.rb")
 
     assert_equal ["<main>", script, 9], frames.first.to_a.first(3)
-    assert_equal([["Shop::Cart.load", script, 3, 3], ["Shop::Cart#<=>", script, 5, 4], ["Kernel#sleep", "<cfunc>", 0, 0]],
+    assert_equal([["Shop::Cart.load", script, 3, 3], ["Shop::Cart#<=>", script, 5, 4],
+                  ["Kernel#sleep", "<cfunc>", 0, 0]],
                  frames.last(3).map { |frame| frame.to_a.first(4) })
   end
 
@@ -32,13 +33,14 @@ class StacksTest < SamplerTest
   end
 
   def test_names_are_the_same_in_every_process
-    names = profile("view.new._app_views_a_html_erb___123_456; view.new._b_erb__1_2; view.new.v_1_2", setup: <<~RUBY).names
-      view = Class.new do
-        def _app_views_a_html_erb___123_456 = sleep(0.01)
-        def _b_erb__1_2 = sleep(0.01)
-        def v_1_2 = sleep(0.01)
-      end
-    RUBY
+    names = profile("view.new._app_views_a_html_erb___123_456; view.new._b_erb__1_2; view.new.v_1_2",
+                    setup: <<~RUBY).names
+                      view = Class.new do
+                        def _app_views_a_html_erb___123_456 = sleep(0.01)
+                        def _b_erb__1_2 = sleep(0.01)
+                        def v_1_2 = sleep(0.01)
+                      end
+                    RUBY
 
     assert_equal ["#<Class>#_app_views_a_html_erb", "#<Class>#_b_erb", "#<Class>#v_1_2"], names.grep(/Class>/).sort
   end

@@ -20,7 +20,7 @@ class TimeTest < SamplerTest
     found, clocks = result.values_at(:profile, :clocks)
 
     %i[in_c in_ruby].each { |name| assert_sampled clocks[name][:cpu], found.total(:cpu, under: "Object##{name}") }
-    assert_sampled clocks[:in_c][:cpu], found.total(:cpu, under: "String#count") unless jit && found.stats[:capture] == :job
+    assert_sampled clocks[:in_c][:cpu], found.total(:cpu, under: "String#count")
     %i[napping on_a_pipe].each do |name|
       assert_sampled clocks[name][:wall], found.total(:wall, under: "Object##{name}", state: "blocked")
     end
@@ -122,7 +122,8 @@ class TimeTest < SamplerTest
       wait = found.total(:wall, thread_name:, state: "gvl_wait")
 
       assert_operator wait, :>, 50 * MS
-      assert_near wait, found.total(:wall, thread_name:, gvl_holder:, gvl_holder_endpoint: gvl_holder.upcase), within: 0.2
+      assert_near wait, found.total(:wall, thread_name:, gvl_holder:, gvl_holder_endpoint: gvl_holder.upcase),
+                  within: 0.2
     end
   end
 
@@ -141,7 +142,8 @@ class TimeTest < SamplerTest
       assert_equal ticks, found.stats[:tick_source]
       assert_near 150 * MS, found.total(:cpu, under: /spin/), slack: 25 * MS
       assert_near found.duration_nanos, found.total(:wall)
-      assert_near found.total(:samples, state: "running") * 1e9 / found.total(:cpu), found.stats[:rate], within: 0.1, slack: 0
+      assert_near found.total(:samples, state: "running") * 1e9 / found.total(:cpu), found.stats[:rate], within: 0.1,
+                                                                                                         slack: 0
     end
   end
 

@@ -3,7 +3,7 @@
 require_relative "../support/sampler_test_case"
 
 class TimelineTest < SamplerTest
-  Event = Struct.new(:start, :length, :labels, :names)
+  Event = Struct.new(:start, :duration, :labels, :names)
 
   # The timeline as the gem reads it back from the file, in microseconds.
   EVENTS = <<~RUBY
@@ -20,14 +20,14 @@ class TimelineTest < SamplerTest
   def test_each_sample_keeps_its_time_thread_and_labels
     found, events = timeline("Profiler.with_labels(step: 1) { spin 0.03 }; sleep 0.05; Thread.new { spin 0.03 }.join")
     first = events.select { |event| event.labels["step"] }
-    nap = events.select { |event| event.names.last == "Kernel#sleep" }.max_by(&:length)
+    nap = events.select { |event| event.names.last == "Kernel#sleep" }.max_by(&:duration)
     other = events.reject { |event| event.labels["thread_name"] == "main" }
 
-    assert_near found.total(:wall), events.sum(&:length) * 1000, within: 0.005, slack: 0
+    assert_near found.total(:wall), events.sum(&:duration) * 1000, within: 0.005, slack: 0
     assert_operator first.size, :>=, 2
     assert_operator first.map(&:start).max, :<, nap.start
-    assert_operator nap.length, :>, 45_000
-    assert_operator other.map(&:start).min, :>=, nap.start + nap.length
+    assert_operator nap.duration, :>, 45_000
+    assert_operator other.map(&:start).min, :>=, nap.start + nap.duration
   end
 
   def test_gc_pauses_keep_their_start_and_length
@@ -46,11 +46,13 @@ class TimelineTest < SamplerTest
     events = result[:events].map { Event.new(*_1) }.select { |event| event.labels["state"] == "gc" }
 
     result[:pauses].each do |pause|
-      inside = events.select { |event| pause.cover?((zero + event.start + 500)..(zero + event.start + event.length - 500)) }
+      inside = events.select do |event|
+        pause.cover?((zero + event.start + 500)..(zero + event.start + event.duration - 500))
+      end
 
       assert_includes inside.map { |event| event.names.last }, "(marking)"
     end
-    assert_near result[:pauses].sum(&:size), events.sum(&:length), within: 0.5, slack: 0
+    assert_near result[:pauses].sum(&:size), events.sum(&:duration), within: 0.5, slack: 0
   end
 
   def test_past_max_memory_the_timeline_ends_and_the_totals_go_on
@@ -75,7 +77,11 @@ class TimelineTest < SamplerTest
   private
 
   def timeline(body, options = nil)
-    result = told("#{EVENTS}; profile = Profiler.run(timeline: true, #{options}) { #{body} }; tell profile:, events: events(profile)")
+    result = told(<<~RUBY)
+      #{EVENTS}
+      profile = Profiler.run(timeline: true, #{options}) { #{body} }
+      tell profile:, events: events(profile)
+    RUBY
     [result[:profile], result[:events].map { |fields| Event.new(*fields) }]
   end
 end

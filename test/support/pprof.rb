@@ -71,10 +71,12 @@ class Pprof
 
     @strings = read_strings
     @types = messages(1).to_h { |type| value_type(type) }
-    @mappings = by_id(3) { |it| Mapping.new(number(it, 2), number(it, 3), number(it, 4), text(it, 5), text(it, 6)) }
-    @functions = by_id(5) { |it| [text(it, 2), text(it, 4), number(it, 5)] }
-    @locations = by_id(4) { |it| read_location(it) }
-    @samples = messages(2).map { |it| read_sample(it) }
+    @mappings = by_id(3) do |item|
+      Mapping.new(number(item, 2), number(item, 3), number(item, 4), text(item, 5), text(item, 6))
+    end
+    @functions = by_id(5) { |item| [text(item, 2), text(item, 4), number(item, 5)] }
+    @locations = by_id(4) { |item| read_location(item) }
+    @samples = messages(2).map { |item| read_sample(item) }
   end
 
   def time_nanos = number(fields, 9)
@@ -139,7 +141,9 @@ class Pprof
   end
 
   def read_labels(sample)
-    labels = messages(3, sample).to_h { |it| [text(it, 1), number(it, 2).zero? ? number(it, 3) : text(it, 2)] }
+    labels = messages(3, sample).to_h do |item|
+      [text(item, 1), number(item, 2).zero? ? number(item, 3) : text(item, 2)]
+    end
     raise Invalid, "a label key is repeated" unless labels.size == sample[3].size
 
     labels

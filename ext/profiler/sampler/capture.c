@@ -101,7 +101,7 @@ static void move_last_tick_to(struct thread *thread, uint64_t *kind, uint64_t no
 
 static void tick_without_gvl(struct thread *thread, const ucontext_t *interrupt, uint64_t now)
 {
-    uint64_t ticks = atomic_fetch_add(&thread->away_ticks, 1) + 1;
+    atomic_fetch_add(&thread->away_ticks, 1);
     if ((!VM_HAS_GVL_EVENTS || recordings.demands.native) && sampler_try_lock()) {
         bool is_recorded = LOAD(thread->period) && !interrupt_was_on_alternate_stack(interrupt);
         if (is_recorded && !VM_HAS_GVL_EVENTS)
@@ -111,7 +111,7 @@ static void tick_without_gvl(struct thread *thread, const ucontext_t *interrupt,
     }
     // A thread that finds an interrupt pending carries on after saying that it gives up the GVL.
     // Only a job can tell for sure.
-    if (VM_WALKS_OTHER_THREADS && ticks > 1 && holders_current() == thread &&
+    if (VM_WALKS_OTHER_THREADS && LOAD(thread->away_ticks) > 1 && holders_current() == thread &&
         !LOAD(thread->ready_at) && vm_may_hold_gvl())
         vm_job_request(interrupt_pc(interrupt));
 }

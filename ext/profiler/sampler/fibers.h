@@ -6,11 +6,11 @@
 
 // These call Ruby.
 VALUE fibers_chain(void);
-void fibers_open_scope(VALUE scope);
+void fibers_open_scope(VALUE self);
 void fibers_on_entered(void);
 
 // Any thread may close any scope, in any order, any number of times.
-void fibers_close_scope(VALUE scope);
+void fibers_close_scope(VALUE self);
 
 // The calling fiber's endpoint may have changed.
 void fibers_note_endpoint(void);

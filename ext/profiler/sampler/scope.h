@@ -82,14 +82,14 @@ long scope_label_count(const struct scope *scope);
 void scope_label_at(const struct scope *scope, long index, VALUE *key, VALUE *value);
 
 // False when that would give the scope more than `limit` labels.
-bool scope_set_label(VALUE scope, VALUE key, VALUE value, long limit);
+bool scope_set_label(VALUE self, VALUE key, VALUE value, long limit);
 bool scope_key_is(VALUE key, const char *name);
 
 // The scope's own endpoint label, or nil.
 VALUE scope_endpoint(const struct scope *scope);
 
 // Keeps recordings that overlap from growing the chain without end.
-void scope_drop_ended_follows(VALUE scope);
+void scope_drop_ended_follows(VALUE self);
 
 // Of the text in its own labels. The scope may be nil.
 size_t scope_bytes(VALUE scope);

@@ -101,6 +101,6 @@ void store_copy_free(struct store_copy *copy);
 uint32_t store_copy_stack(struct store_copy *copy, uint32_t stack);
 
 // Contexts that differ only in which of two equal scopes they name become one.
-uint32_t store_copy_context(struct store_copy *copy, uint32_t context);
+uint32_t store_copy_context(struct store_copy *copy, uint32_t id);
 
 #endif
