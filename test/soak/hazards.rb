@@ -20,17 +20,18 @@ class Hazards
   def arithmetic = same(17_711) { fibonacci(22) }
   def deep_stack = same(:bottom) { descend(@random.rand(1..2000)) { count(50_000) || :bottom } }
   def garbage = same(2000) { Array.new(2000) { |index| [index.to_s, { index => "x" * (index % 700) }] }.size }
-  def collection = GC.start(full_mark: @random.rand(8).zero?, immediate_sweep: flip)
+  def collection = GC.start(full_mark: @random.rand(8).zero?, immediate_sweep: heads?)
   def compaction = @random.rand(8).zero? && GC.compact
 
   def moving_environments
-    same(300) { Array.new(300) { once { once { once { flip ? proc { 1 }.call : binding && 1 } } } }.sum }
+    same(300) { Array.new(300) { once { once { once { heads? ? proc { 1 }.call : binding && 1 } } } }.sum }
   end
 
   def redefinition
     owner = Class.new
     10.times do |index|
-      owner.class_eval("undef :go if method_defined?(:go); def go = #{index}", __FILE__, __LINE__) # undef :go ...; def go = 1
+      owner.remove_method(:go) if index.positive?
+      owner.class_eval("def go = #{index}", __FILE__, __LINE__) # def go = 1
       object = owner.new
       same(index * 500) { Array.new(500) { object.go }.sum }
     end
@@ -46,7 +47,15 @@ class Hazards
   end
 
   def fibers
-    all = Array.new(30) { |index| Fiber.new { Profiler.with_labels(index:) { loop { count(500) || Fiber.yield(index) } } } }
+    all = Array.new(30) do |index|
+      Fiber.new do
+        Profiler.with_labels(index:) do
+          loop do
+            count(500) || Fiber.yield(index)
+          end
+        end
+      end
+    end
     3.times { same(435) { all.sum(&:resume) } }
     all.first(10).each { |fiber| raises(IOError) { fiber.raise(IOError) } }
   end
@@ -56,9 +65,17 @@ class Hazards
 
   def interrupts
     started = Queue.new
-    thread = Thread.new { (started << 1) && loop { Profiler.with_labels(a: 1) { Array.new(50) { +"x" } } && Thread.pass } }
+    thread = Thread.new do
+      (started << 1) && loop do
+        Profiler.with_labels(a: 1) do
+          Array.new(50) do
+            +"x"
+          end
+        end && Thread.pass
+      end
+    end
     started.pop
-    flip ? same(nil) { thread.kill.value } : raises(IOError) { thread.tap { _1.raise(IOError) }.join }
+    heads? ? same(nil) { thread.kill.value } : raises(IOError) { thread.tap { _1.raise(IOError) }.join }
   end
 
   def timeouts = raises(Timeout::Error) { Timeout.timeout(0.001) { loop { Array.new(50) { +"x" } && Thread.pass } } }
@@ -78,7 +95,10 @@ class Hazards
     same(text) { Zlib.inflate(Zlib.deflate(text)) }
   end
 
-  def directories = same(Dir.glob("*", base: RbConfig::CONFIG["rubylibdir"])) { Dir.children(RbConfig::CONFIG["rubylibdir"]).sort }
+  def directories
+    same(Dir.glob("*", base: RbConfig::CONFIG["rubylibdir"])) { Dir.children(RbConfig::CONFIG["rubylibdir"]).sort }
+  end
+
   def finalizers = 50.times { ObjectSpace.define_finalizer(Object.new, FINALIZER) }
   def signals = %w[USR1 URG].each { |name| Process.kill(name, Process.pid) }
   def spawning = same("ok\n") { `echo ok` }
@@ -94,10 +114,10 @@ class Hazards
   end
 
   def recordings
-    recording = Profiler::Recording.start(**@options.call, threads: flip ? :all : :current, heap: false)
+    recording = Profiler::Recording.start(**@options.call, threads: heads? ? :all : :current, heap: false)
     send(%i[arithmetic garbage fibers threads pipes].sample(random: @random))
     recording.public_send(%i[flush snapshot totals finish].sample(random: @random))
-    flip ? recording.discard : same(true) { recording.stop.to_pprof.size.positive? }
+    heads? ? recording.discard : same(true) { recording.stop.to_pprof.size.positive? }
   end
 
   def killed_while_recording
@@ -112,7 +132,7 @@ class Hazards
 
   private
 
-  def flip = @random.rand(2).zero?
+  def heads? = @random.rand(2).zero?
   def once = yield
   def fibonacci(number) = number < 2 ? number : fibonacci(number - 1) + fibonacci(number - 2)
 

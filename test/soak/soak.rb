@@ -16,8 +16,7 @@ class Soak
     @totals = Hash.new(0)
   end
 
-  # True when every round passed.
-  def run(seconds, seed)
+  def survives?(seconds, seed)
     rounds = seconds.fdiv(ROUND_SECONDS).ceil
     rounds.times { |index| round(seed + index, seconds.fdiv(rounds)) }
     figures = %i[samples allocation_samples abandoned_walks hazards crashes hangs changed_results peak_rss_mib]
@@ -62,4 +61,4 @@ class Soak
 end
 
 $stdout.sync = true
-exit Soak.new.run(Integer(ARGV[0] || 60), Integer(ARGV[1] || Random.rand(1 << 32)))
+exit Soak.new.survives?(Integer(ARGV[0] || 60), Integer(ARGV[1] || Random.rand(1 << 32)))

@@ -1,0 +1,107 @@
+# frozen_string_literal: true
+
+require_relative "../../support/safety_test_case"
+
+# Signal handlers, the stacks that they run on, and others who want the same signals.
+class FaultsTest < SafetyTest
+  # Makes a walk in the handler fault, some tens of times a second.
+  MOVING_ENVIRONMENTS = <<~RUBY
+    def once = yield
+    def move_environments(seconds)
+      stop = cpu_now + (seconds * 1e9)
+      eval("(1000.times { class Foo; once { once { once { proc { 1 } } } }; end }) while cpu_now < stop")
+    end
+  RUBY
+
+  def test_whoever_takes_sigsegv_later_sees_no_fault_of_ours
+    result = told(<<~RUBY)
+      #{extension("signal_stacks")}; #{MOVING_ENVIRONMENTS}
+      Profiler.start(**EVERYTHING)
+      take_faults
+      move_environments 0.4
+      tell faults: faults_seen, profile: Profiler.stop
+    RUBY
+
+    assert_equal 0, result[:faults]
+    assert_predicate result[:profile].total(:cpu, under: /move_environments/), :positive?
+  end
+
+  def test_whoever_took_sigsegv_before_or_after_still_gets_real_faults
+    result = told(<<~RUBY)
+      #{extension("signal_stacks")}
+      deep = 100_000.times.inject([]) { |inner, _| [inner] }
+      tell seen: [%i[take start], %i[start take]].map { |steps|
+        Process.wait2(fork do
+          steps.each { |step| step == :take ? take_faults : Profiler.start(interval: 100, native: true) }
+          Fiber.new { begin; Marshal.dump(deep); rescue SystemStackError; exit!(10 + faults_seen); end }.resume
+        end).last.exitstatus
+      }
+    RUBY
+
+    assert_equal [11, 11], result[:seen]
+  end
+
+  def test_the_handler_leaves_room_on_the_signal_stack
+    result = told(<<~RUBY)
+      #{extension("signal_stacks")}; #{MOVING_ENVIRONMENTS}
+      Profiler.start(**EVERYTHING)
+      spin 0.02
+      size = paint_signal_stack
+      descend(500) { move_environments 0.1; churn 0.1 }
+      tell size:, untouched: untouched_signal_stack
+    RUBY
+
+    assert_includes 2048...result[:size], result[:untouched]
+  end
+
+  def test_a_killed_thread_gets_no_tick_on_a_signal_stack_that_was_freed
+    result = told(<<~RUBY)
+      #{extension("signal_stacks")}
+      Profiler.start(interval: 100)
+      threads = Array.new(2) { Thread.new { watch_native_exit; sleep } }
+      Thread.pass until threads.all?(&:stop?)
+      threads.first.kill
+      threads.last.raise(IOError)
+      sleep 0.02 until native_exits.first == 2
+      tell ticked: native_exits.last
+    RUBY
+
+    assert_equal 0, result[:ticked]
+  end
+
+  def test_running_out_of_machine_stack_inside_the_allocation_hook_raises
+    skip "before Ruby 4.0, any allocation hook can hang this program" if RUBY_VERSION < "4"
+
+    result = told(<<~'RUBY')
+      data = "\x04\b#{"[\x06" * 100_000}0"
+      def pad(depth, &block) = depth.zero? ? yield : [1].each { break pad(depth - 1, &block) }
+      GC.disable
+      Profiler.start(allocations: 1)
+      tell errors: Array.new(10) { |depth| Fiber.new { pad(depth) { begin; Marshal.load(data); rescue SystemStackError; :rescued; end } }.resume }
+    RUBY
+
+    assert_equal [:rescued] * 10, result[:errors]
+  end
+
+  def test_other_signals_are_neither_taken_nor_lost
+    result = told(<<~RUBY)
+      names = %w[PROF ALRM USR1 CHLD IO]
+      seen = Queue.new
+      names.each { |name| trap(name) { seen << name } }
+      Profiler.start(**EVERYTHING)
+      tell names:, seen: Array.new(20) { names.map { |name| Process.kill(name, $$); spin 0.0003; seen.pop } }.uniq, more: seen.size
+    RUBY
+
+    assert_equal [[result[:names]], 0], result.values_at(:seen, :more)
+  end
+
+  def test_a_directory_always_lists_whole
+    result = told(<<~'RUBY')
+      300.times { |index| File.write("entry#{index}", "") }
+      Profiler.start(**EVERYTHING)
+      tell sizes: Array.new(200) { Dir.glob("entry*").size }.uniq
+    RUBY
+
+    assert_equal [300], result[:sizes]
+  end
+end
