@@ -7,6 +7,7 @@
 #include "os/binary.h"
 #include "os/clock.h"
 #include "os/unwind.h"
+#include "sampler/process.h"
 #include "sampler/sampler.h"
 #include "vm/objects.h"
 
@@ -22,7 +23,7 @@ static void release(void *data)
 {
     struct recording *recording = data;
     if (recording->running)
-        sampler_shut_down();
+        process_shut_down();
     else
         ruby_xfree(recording);
 }
@@ -157,7 +158,7 @@ static VALUE sampler_discard(VALUE self)
 
 static VALUE sampler_running_p(VALUE self)
 {
-    sampler_after_fork();
+    process_after_fork();
     return recording_of(self)->running ? Qtrue : Qfalse;
 }
 
@@ -190,13 +191,13 @@ static VALUE sampler_s_note_ractors(VALUE klass, VALUE present)
 
 static VALUE sampler_s_after_fork(VALUE klass)
 {
-    sampler_after_fork();
+    process_after_fork();
     return Qnil;
 }
 
 static VALUE sampler_s_shut_down(VALUE klass)
 {
-    sampler_shut_down();
+    process_shut_down();
     return Qnil;
 }
 

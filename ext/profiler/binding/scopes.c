@@ -5,7 +5,7 @@
 #include "sampler/fibers.h"
 #include "sampler/label_sets.h"
 #include "sampler/lives.h"
-#include "sampler/sampler.h"
+#include "sampler/process.h"
 #include "vm/scheduler.h"
 
 static VALUE scope_class;
@@ -86,7 +86,7 @@ static VALUE scope_s_new(VALUE klass, VALUE labels)
 static VALUE scope_open(VALUE scope)
 {
     if (scope_at(scope)->opened) rb_raise(rb_eArgError, "a scope can be opened only once");
-    sampler_after_fork();
+    process_after_fork();
     lives_watch();
     fibers_open_scope(scope);
     return scope;

@@ -62,18 +62,25 @@ bool ticks_cpu_timer_is_gentle(void)
 }
 
 // Ticks in the kernel are left out: a signal raised there would interrupt a call about to wait.
-static bool open_perf(struct ticker *ticker, pid_t tid)
+static bool open_perf_event(struct perf_event *event, pid_t tid)
 {
     struct perf_event_attr attributes = {.sample_period = SECOND, .exclude_kernel = 1};
-    if (!perf_open(&ticker->perf, tid, attributes)) return false;
+    if (!perf_open(event, tid, attributes)) return false;
 
-    int fd = ticker->perf.fd;
     struct f_owner_ex owner = {F_OWNER_TID, tid};
-    if (fcntl(fd, F_SETOWN_EX, &owner) || fcntl(fd, F_SETSIG, SIGURG) ||
-        fcntl(fd, F_SETFL, O_ASYNC)) {
-        perf_close(&ticker->perf);
+    if (fcntl(event->fd, F_SETOWN_EX, &owner) || fcntl(event->fd, F_SETSIG, SIGURG) ||
+        fcntl(event->fd, F_SETFL, O_ASYNC))
+        perf_close(event);
+    return event->id != 0;
+}
+
+// An event that was kept is of no use if the program has closed its descriptor.
+static bool start_perf(struct ticker *ticker, pid_t tid, uint64_t period)
+{
+    struct perf_event *event = &ticker->perf;
+    if (event->id && !perf_set_period(event, period)) perf_close(event);
+    if (!event->id && !(open_perf_event(event, tid) && perf_set_period(event, period)))
         return false;
-    }
     ticker->source = TICKS_PERF;
     return true;
 }
@@ -99,39 +106,38 @@ static bool open_beat(struct ticker *ticker, pid_t tid)
     return true;
 }
 
-static bool open_source(struct ticker *ticker, pid_t tid, enum tick_source source)
-{
-    ticker->asked = source;
-    if (source == TICKS_PORTABLE) return open_beat(ticker, tid);
-    if (source == TICKS_MONOTONIC) return open_timer(ticker, tid, source);
-    return (source != TICKS_CPU && open_perf(ticker, tid)) || open_timer(ticker, tid, TICKS_CPU);
-}
-
 static bool set_timer(const struct ticker *ticker, uint64_t first, struct itimerspec *before)
 {
     struct itimerspec times = {clock_timespec(ticker->period), clock_timespec(first)};
     return syscall(SYS_timer_settime, ticker->timer, 0, &times, before) == 0;
 }
 
-static bool set_period(struct ticker *ticker, uint64_t period)
+static bool start(struct ticker *ticker, pid_t tid, enum tick_source source, uint64_t period)
 {
+    ticker->asked = source;
     ticker->period = period;
-    ticker->remaining = 0;
-    if (ticker->source == TICKS_PORTABLE) return metronome_set(ticker->beat, period);
-    return ticker->source == TICKS_PERF ? perf_set_period(&ticker->perf, period)
-                                        : set_timer(ticker, period, NULL);
+    if (source == TICKS_PORTABLE)
+        return open_beat(ticker, tid) && metronome_set(ticker->beat, period);
+    if ((source == TICKS_AUTO || source == TICKS_PERF) && start_perf(ticker, tid, period))
+        return true;
+    return open_timer(ticker, tid, source == TICKS_MONOTONIC ? source : TICKS_CPU) &&
+           set_timer(ticker, period, NULL);
+}
+
+static void stop(struct ticker *ticker)
+{
+    if (ticker->source == TICKS_CPU || ticker->source == TICKS_MONOTONIC)
+        syscall(SYS_timer_delete, ticker->timer);
+    if (ticker->source == TICKS_PORTABLE) metronome_set(ticker->beat, 0);
+    if (ticker->source == TICKS_PERF) perf_set_period(&ticker->perf, 0);
+    *ticker = (struct ticker){.perf = ticker->perf};
 }
 
 bool ticker_set(struct ticker *ticker, pid_t tid, enum tick_source source, uint64_t period)
 {
-    bool is_open = ticker->source != TICKS_AUTO;
-    if (is_open && (period == 0 || ticker->asked == source) &&
-        (ticker->period == period || set_period(ticker, period)))
-        return true;
-
-    ticker_close(ticker);
-    if (period == 0 || (open_source(ticker, tid, source) && set_period(ticker, period)))
-        return true;
+    if (ticker->period == period && ticker->asked == source) return true;
+    stop(ticker);
+    if (period == 0 || start(ticker, tid, source, period)) return true;
 
     int error = errno;
     ticker_close(ticker);
@@ -156,13 +162,10 @@ void ticker_resume(struct ticker *ticker)
     ticker->remaining = 0;
 }
 
+// A child that has forked but not yet run exec shares the event, so closing alone would not end it.
 void ticker_close(struct ticker *ticker)
 {
-    if (ticker->source == TICKS_CPU || ticker->source == TICKS_MONOTONIC)
-        syscall(SYS_timer_delete, ticker->timer);
-    if (ticker->beat) metronome_set(ticker->beat, 0);
-    // A child that has forked but not yet run exec shares the event, so closing would not end it.
-    if (ticker->source == TICKS_PERF && ticker->period) perf_set_period(&ticker->perf, 0);
+    stop(ticker);
     ticker_forget(ticker);
 }
 

@@ -4,7 +4,7 @@
 #include "os/signal_stack.h"
 #include "sampler/fibers.h"
 #include "sampler/gvl.h"
-#include "sampler/sampler.h"
+#include "sampler/process.h"
 #include "sampler/settle.h"
 #include "sampler/tuning.h"
 #include "vm/scheduler.h"
@@ -92,7 +92,7 @@ void lives_reap(void)
 
 static void on_thread_began(void)
 {
-    sampler_after_fork();
+    process_after_fork();
     lives_protect_self();
     struct thread *thread = lives_self();
     if (thread && LOAD(recordings.active)) {

@@ -1,12 +1,9 @@
 #include "sampler/sampler.h"
 
 #include <errno.h>
-#include <pthread.h>
 
 #include "os/clock.h"
 #include "os/guard.h"
-#include "os/metronome.h"
-#include "os/symbols.h"
 #include "sampler/allocations.h"
 #include "sampler/capture.h"
 #include "sampler/fibers.h"
@@ -15,18 +12,15 @@
 #include "sampler/holders.h"
 #include "sampler/jit.h"
 #include "sampler/lives.h"
-#include "sampler/lookout.h"
 #include "sampler/natives.h"
 #include "sampler/parking.h"
 #include "sampler/pauses.h"
+#include "sampler/process.h"
 #include "sampler/settle.h"
 #include "sampler/tuning.h"
 #include "vm/frames.h"
 #include "vm/job.h"
 #include "vm/scheduler.h"
-
-static volatile bool forked;
-static bool exiting;
 
 static void mark_all(void *unused)
 {
@@ -44,7 +38,7 @@ static void mark_all(void *unused)
 
 static void on_vm_teardown(void *unused)
 {
-    sampler_shut_down();
+    process_shut_down();
 }
 
 // Not write-barrier protected, since handles are stored where no barrier can run.
@@ -54,39 +48,6 @@ static const rb_data_type_t root_type = {
     .flags = RUBY_TYPED_FREE_IMMEDIATELY,
 };
 
-// A thread without the GVL may be changing the tables. The wait is bounded, since a crash report
-// can fork from inside our own code.
-static _Thread_local bool locked_for_fork;
-
-static void before_fork(void)
-{
-    uint64_t deadline = clock_now() + SECOND;
-    bool locked;
-    while (!(locked = sampler_try_lock()) && clock_now() < deadline) sched_yield();
-    if (locked) locked_for_fork = true;
-}
-
-static void in_forking_parent(void)
-{
-    if (!locked_for_fork) return;
-    locked_for_fork = false;
-    sampler_unlock();
-}
-
-// Also runs between the fork and the exec of a spawn, so it does only what is safe there.
-static void in_forked_child(void)
-{
-    forked = true;
-    locked_for_fork = false;
-    sampler_unlock();
-    STORE(recordings.active, false);
-    os_forget_thread_id();
-    threads_forget_tickers();
-    lookout_after_fork();
-    metronome_after_fork();
-    symbols_after_fork();
-}
-
 void sampler_init(void)
 {
     vm_frames_init();
@@ -95,36 +56,7 @@ void sampler_init(void)
     recordings_init();
     heap_init();
     rb_gc_register_mark_object(rb_data_typed_object_wrap(0, &recordings, &root_type));
-    pthread_atfork(before_fork, in_forking_parent, in_forked_child);
-}
-
-// A recording that follows concerns only followed threads, unless it changes the tick source.
-static void retune(bool everyone, uint64_t now)
-{
-    if (everyone) {
-        for (struct thread *thread = NULL; (thread = threads_next(thread));)
-            tuning_update(thread, now);
-    } else {
-        for (struct thread *thread = threads_followed(), *next; thread; thread = next) {
-            next = thread->next_followed;
-            tuning_update(thread, now);
-        }
-    }
-    if (VM_HAS_GVL_EVENTS) return;
-
-    uint64_t period = 0;
-    for (struct recording *each = NULL; (each = recordings_next(each));)
-        period = period ? least(period, each->options.interval) : each->options.interval;
-    lookout_set(period);
-}
-
-static void remove_recording(struct recording *recording, uint64_t now)
-{
-    enum tick_source ticks = recordings.demands.ticks;
-    if (recording->options.follow) scope_at(recording->scope)->recording = NULL;
-    recordings_remove(recording);
-    retune(!recording->options.follow || ticks != recordings.demands.ticks, now);
-    if (!LOAD(recordings.active)) holders_clear();
+    process_watch();
 }
 
 static void update_hooks(void)
@@ -191,7 +123,7 @@ static enum start_status add_recording(struct recording *recording, struct threa
     if (!stacks_reserve(options->max_depth)) return START_NO_MEMORY;
 
     // The first perf event in a while takes milliseconds to open, which are not the program's.
-    if (self->ticker.source == TICKS_AUTO)
+    if (self->ticker.period == 0)
         ticker_set(&self->ticker, LOAD(self->tid),
                    tuning_source(self, options->ticks, options->interval), options->interval);
 
@@ -209,20 +141,20 @@ static enum start_status add_recording(struct recording *recording, struct threa
     self->has_no_timer = false;
     tuning_update(self, now);
     int error = errno;
-    retune(!options->follow || ticks != recordings.demands.ticks, now);
+    tuning_update_all(!options->follow || ticks != recordings.demands.ticks, now);
     gvl_note_held(self, now);
     stacks_remember(self, options->max_depth);
     if (!self->has_no_timer) return START_OK;
 
-    remove_recording(recording, now);
+    tuning_remove_recording(recording, now);
     errno = error;
     return START_NO_TIMER;
 }
 
 enum start_status sampler_start(struct recording *recording)
 {
-    sampler_after_fork();
-    if (exiting) return START_EXITING;
+    process_after_fork();
+    if (process_is_exiting()) return START_EXITING;
 
     lives_watch();
     struct thread *self = lives_self();
@@ -253,7 +185,7 @@ enum start_status sampler_start(struct recording *recording)
 
 static void prepare(const struct recording *recording)
 {
-    sampler_after_fork();
+    process_after_fork();
     if (!recording->running) return;
     if (!recording->options.follow || !VM_REPORTS_EVERY_THREAD_END) lives_reap();
     settle_prepare(recording);
@@ -270,7 +202,7 @@ void sampler_settle(struct recording *recording)
 
 bool sampler_cut(struct recording *recording, enum cut cut, struct snapshot *snapshot)
 {
-    sampler_after_fork();
+    process_after_fork();
     allocations_check_hook();
     // A thread of our own flushes again and again, and must not stop the program for a full GC.
     const struct thread *self = thread_self();
@@ -287,7 +219,7 @@ bool sampler_cut(struct recording *recording, enum cut cut, struct snapshot *sna
     if (snapshot && recording->options.heap) heap_report(recording);
     if (snapshot) snapshot_take(snapshot, recording, cut == CUT_PEEK, now);
     if (cut == CUT_STOP)
-        remove_recording(recording, now);
+        tuning_remove_recording(recording, now);
     else
         recordings_tidy();
     sampler_unlock();
@@ -301,7 +233,7 @@ bool sampler_cut(struct recording *recording, enum cut cut, struct snapshot *sna
 
 void sampler_ignore_current_thread(void)
 {
-    sampler_after_fork();
+    process_after_fork();
     lives_watch();
     struct thread *self = lives_self();
     if (!self) return;
@@ -327,48 +259,4 @@ void sampler_note_jit(enum mark jit)
 {
     if (VM_WALKS_IN_HANDLER) guard_install();
     jit_enable(jit);
-}
-
-// A recording that followed only the parent's other threads has nothing left to follow.
-static struct recording *first_orphan(const struct thread *self)
-{
-    struct recording *each = recordings.following;
-    while (each && self && recording_covers(each, self->scope)) each = each->next;
-    return each;
-}
-
-void sampler_after_fork(void)
-{
-    if (!forked) return;
-    forked = false;
-
-    sampler_lock();
-    uint64_t now = clock_now();
-    struct thread *survivor = lives_after_fork();
-    parking_sweep(true);
-    holders_clear();
-    allocations_forget();
-    heap_after_fork();
-    recordings_clear(now);
-    for (struct recording *orphan; (orphan = first_orphan(survivor));)
-        remove_recording(orphan, now);
-    retune(true, now);
-    if (survivor == thread_self() && survivor && LOAD(recordings.active))
-        gvl_note_held(survivor, now);
-    sampler_unlock();
-}
-
-void sampler_shut_down(void)
-{
-    if (exiting) return;
-    exiting = true;
-
-    sampler_lock();
-    STORE(recordings.active, false);
-    lookout_set(0);
-    for (struct thread *thread = NULL; (thread = threads_next(thread));) {
-        STORE(thread->period, 0);
-        thread_close_timers(thread);
-    }
-    sampler_unlock();
 }

@@ -39,12 +39,6 @@ void sampler_note_jit(enum mark jit);
 // For the releases that crash when a Ractor starts under an allocation or GC hook.
 void sampler_note_ractors(bool present);
 
-// In the child of a fork, starts the recordings afresh. Does nothing elsewhere.
-void sampler_after_fork(void);
-
-// Ends all sampling for good, as the VM is about to go. Calls no Ruby.
-void sampler_shut_down(void);
-
 // Whether this process may open perf events. Sets errno if not.
 bool sampler_has_perf(void);
 

@@ -2,6 +2,8 @@
 
 #include "os/clock.h"
 #include "sampler/capture.h"
+#include "sampler/holders.h"
+#include "sampler/lookout.h"
 #include "sampler/natives.h"
 
 #define CHECK_EVERY (50 * MILLISECOND)
@@ -83,7 +85,7 @@ void tuning_apply(struct thread *thread)
     if (period && thread->has_no_timer) return;
 
     // Opening a perf event is slow, so the thread that starts recordings keeps its own.
-    if (period == 0 && (thread != thread_self() || ticker->source != TICKS_PERF)) {
+    if (period == 0 && thread != thread_self()) {
         ticker_close(ticker);
     } else if (!ticker_set(ticker, LOAD(thread->tid), source, period) &&
                clock_cpu(LOAD(thread->tid))) {
@@ -118,6 +120,34 @@ void tuning_follow(struct thread *thread, uint64_t now)
     if (!followed) return;
     if (present == 0 || period < present) set_period(thread, period, now);
     thread_set_followed(thread, true);
+}
+
+void tuning_update_all(bool everyone, uint64_t now)
+{
+    if (everyone) {
+        for (struct thread *thread = NULL; (thread = threads_next(thread));)
+            tuning_update(thread, now);
+    } else {
+        for (struct thread *thread = threads_followed(), *next; thread; thread = next) {
+            next = thread->next_followed;
+            tuning_update(thread, now);
+        }
+    }
+    if (VM_HAS_GVL_EVENTS) return;
+
+    uint64_t period = 0;
+    for (struct recording *each = NULL; (each = recordings_next(each));)
+        period = period ? least(period, each->options.interval) : each->options.interval;
+    lookout_set(period);
+}
+
+void tuning_remove_recording(struct recording *recording, uint64_t now)
+{
+    enum tick_source ticks = recordings.demands.ticks;
+    if (recording->options.follow) scope_at(recording->scope)->recording = NULL;
+    recordings_remove(recording);
+    tuning_update_all(!recording->options.follow || ticks != recordings.demands.ticks, now);
+    if (!LOAD(recordings.active)) holders_clear();
 }
 
 void tuning_check_signal(uint64_t now)

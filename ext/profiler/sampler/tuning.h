@@ -25,6 +25,13 @@ void tuning_note_sample(struct thread *thread);
 // so one that never wakes costs nothing.
 void tuning_apply(struct thread *thread);
 
+// Updates `everyone`, or else only the followed threads. A recording that follows concerns no
+// others, unless it changes the tick source.
+void tuning_update_all(bool everyone, uint64_t now);
+
+// Takes a recording off the list, and updates the threads that it covered.
+void tuning_remove_recording(struct recording *recording, uint64_t now);
+
 // Now and then, makes sure that ticks still reach us, and stops them if they reach someone else.
 void tuning_check_signal(uint64_t now);
 

@@ -1,0 +1,105 @@
+#include "sampler/process.h"
+
+#include <pthread.h>
+
+#include "os/clock.h"
+#include "os/metronome.h"
+#include "os/symbols.h"
+#include "sampler/allocations.h"
+#include "sampler/gvl.h"
+#include "sampler/heap.h"
+#include "sampler/holders.h"
+#include "sampler/lives.h"
+#include "sampler/lookout.h"
+#include "sampler/parking.h"
+#include "sampler/tuning.h"
+
+static volatile bool forked;
+static bool exiting;
+
+// A thread without the GVL may be changing the tables. The wait is bounded, since a crash report
+// can fork from inside our own code.
+static _Thread_local bool locked_for_fork;
+
+static void before_fork(void)
+{
+    uint64_t deadline = clock_now() + SECOND;
+    bool locked;
+    while (!(locked = sampler_try_lock()) && clock_now() < deadline) sched_yield();
+    if (locked) locked_for_fork = true;
+}
+
+static void in_forking_parent(void)
+{
+    if (!locked_for_fork) return;
+    locked_for_fork = false;
+    sampler_unlock();
+}
+
+// Also runs between the fork and the exec of a spawn, so it does only what is safe there.
+static void in_forked_child(void)
+{
+    forked = true;
+    locked_for_fork = false;
+    sampler_unlock();
+    STORE(recordings.active, false);
+    os_forget_thread_id();
+    threads_forget_tickers();
+    lookout_after_fork();
+    metronome_after_fork();
+    symbols_after_fork();
+}
+
+void process_watch(void)
+{
+    pthread_atfork(before_fork, in_forking_parent, in_forked_child);
+}
+
+// A recording that followed only the parent's other threads has nothing left to follow.
+static struct recording *first_orphan(const struct thread *self)
+{
+    struct recording *each = recordings.following;
+    while (each && self && recording_covers(each, self->scope)) each = each->next;
+    return each;
+}
+
+void process_after_fork(void)
+{
+    if (!forked) return;
+    forked = false;
+
+    sampler_lock();
+    uint64_t now = clock_now();
+    struct thread *survivor = lives_after_fork();
+    parking_sweep(true);
+    holders_clear();
+    allocations_forget();
+    heap_after_fork();
+    recordings_clear(now);
+    for (struct recording *orphan; (orphan = first_orphan(survivor));)
+        tuning_remove_recording(orphan, now);
+    tuning_update_all(true, now);
+    if (survivor == thread_self() && survivor && LOAD(recordings.active))
+        gvl_note_held(survivor, now);
+    sampler_unlock();
+}
+
+void process_shut_down(void)
+{
+    if (exiting) return;
+    exiting = true;
+
+    sampler_lock();
+    STORE(recordings.active, false);
+    lookout_set(0);
+    for (struct thread *thread = NULL; (thread = threads_next(thread));) {
+        STORE(thread->period, 0);
+        thread_close_timers(thread);
+    }
+    sampler_unlock();
+}
+
+bool process_is_exiting(void)
+{
+    return exiting;
+}
