@@ -3,19 +3,23 @@
 require_relative "profiler/name_check"
 require_relative "profiler/version"
 require_relative "profiler/errors"
-require_relative "profiler/options"
+require_relative "profiler/traps"
 require "profiler/profiler"
-require_relative "profiler/forks"
-require_relative "profiler/profile"
-require_relative "profiler/recording"
 
 # A sampling profiler that writes pprof. These methods run one recording; Recording runs any number beside it.
 module Profiler
   private_constant :Sampler, :Scope, :Snapshot, :Tables
 
-  autoload :Browser, "#{__dir__}/profiler/browser"
-  autoload :Continuous, "#{__dir__}/profiler/continuous"
-  autoload :Middleware, "#{__dir__}/profiler/middleware"
+  # All but the extension loads on first use, so that a program which only has the gem pays next to nothing.
+  %i[Browser Continuous Middleware Profile Recording].each { |name| autoload name, "#{__dir__}/profiler/#{name.downcase}" }
+  %i[Catalog Destination Formats Forks Loader Merge Options Origin Stats Support].each do |name|
+    autoload name, "#{__dir__}/profiler/#{name.downcase}"
+    private_constant name
+  end
+
+  # A Timeout or Thread#raise waits for samples that are on their way to a Profile, or they would be lost.
+  UNINTERRUPTED = { Object => :never }.freeze
+  private_constant :UNINTERRUPTED
 
   # Taking this is atomic, as a Mutex is, but also allowed in a trap handler.
   @permit = [:start]
@@ -70,13 +74,17 @@ module Profiler
       end
     end
 
+    # Reads pprof, folded stacks or stackprof's JSON, gzipped or not, from a path or an IO. Raises FormatError for
+    # anything else.
+    def load(source) = Loader.load(source)
+
     # What this Ruby and this kernel can do.
     def features = Support.features
 
     private
 
     def begin_recording(options)
-      started = Recording.start(**options)
+      started = (@loaded ||= Traps.loading { Recording }).start(**options)
     ensure
       @permit << :start unless started
     end

@@ -2,7 +2,7 @@
 
 require "stringio"
 require "uri"
-require_relative "browser/listing"
+require_relative "../profiler"
 require_relative "profile_name"
 
 module Profiler
@@ -11,6 +11,9 @@ module Profiler
   #   mount Profiler::Browser.new(directory: "tmp/profiles", authorize: ->(env) { env["warden"].user&.admin? }),
   #         at: "/profiles"
   class Browser
+    # These reopen it, which would set off its autoload again if they came first.
+    require_relative "browser/listing"
+
     # A request names a profile by its id, which is looked up in the folder's listing and never becomes a path.
     PROFILE_PATH = %r{\A/(\h{16})(\.pb\.gz)?\z}
     MOST_MERGED = 100

@@ -4,6 +4,7 @@ require_relative "backlog"
 require_relative "bounded_directory"
 require_relative "log"
 require_relative "profile_name"
+require_relative "recording"
 
 module Profiler
   # Chooses the requests or jobs to profile, and keeps a folder with one file for each. Only `new` raises.

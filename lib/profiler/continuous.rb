@@ -1,12 +1,15 @@
 # frozen_string_literal: true
 
+require_relative "../profiler"
 require_relative "log"
-require_relative "continuous/agent"
-require_relative "continuous/settings"
 
 module Profiler
   # Always-on profiling: one recording for the life of the process, flushed to Pyroscope or to a directory.
   module Continuous
+    # These reopen it, which would set off its autoload again if they came first.
+    require_relative "continuous/agent"
+    require_relative "continuous/settings"
+
     # Seconds after our at_exit block at which a process that is still there counts as living on.
     AFTERLIFE = 0.25
 

@@ -26,31 +26,11 @@ module Profiler
       def write(name, profile, io, **options)
         return io.write(profile.to_pprof) if name == :pprof
 
-        # The wait for code has an end, since a signal may have come in the middle of a `require`.
-        writer = outside_trap(10) { Catalog && const_get(WRITERS.fetch(name)) }
-        outside_trap { writer.write(profile, io, **options) }
+        writer = Traps.loading { Catalog && const_get(WRITERS.fetch(name)) }
+        Traps.outside { writer.write(profile, io, **options) }
       end
 
       private
-
-      # A signal handler can neither load code nor take a lock, but a thread that it waits for can.
-      def outside_trap(seconds = nil)
-        return yield unless trapped?
-
-        thread = Thread.new do
-          [yield, nil]
-        rescue StandardError, ScriptError => e
-          [nil, e]
-        end
-        result, error = thread.join(seconds)&.value || [nil, Error.new("cannot load code in this signal handler")]
-        error ? raise(error) : result
-      end
-
-      def trapped?
-        Thread::Mutex.new.synchronize { false }
-      rescue ThreadError
-        true
-      end
 
       def named(format)
         NAMES.find { |name| name.name == format.to_s } || EXTENSIONS[".#{format}"] ||

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "profile"
+
 module Profiler
   # Reads a profile in any format, which it tells by the contents and never by the name.
   module Loader

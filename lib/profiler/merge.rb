@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "profile"
+
 module Profiler
   # Joins profiles into one.
   module Merge

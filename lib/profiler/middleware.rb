@@ -1,16 +1,19 @@
 # frozen_string_literal: true
 
+require_relative "../profiler" unless defined?(Profiler::VERSION)
 require_relative "collector"
-require_relative "middleware/body"
-require_relative "middleware/endpoints"
-require_relative "middleware/request"
-require_relative "middleware/trigger"
 
 module Profiler
   # Rack middleware that labels every request with its endpoint, and profiles chosen requests into a folder.
   #
   #   use Profiler::Middleware, directory: "tmp/profiles", profile_if: ->(env) { env["PATH_INFO"] == "/cart" }
   class Middleware
+    # These reopen it, which would set off its autoload again if they came first.
+    require_relative "middleware/body"
+    require_relative "middleware/endpoints"
+    require_relative "middleware/request"
+    require_relative "middleware/trigger"
+
     private_constant :Body, :Endpoints, :Request, :Trigger
 
     # Options come as keywords, or as a Hash from a builder that does not pass keywords on.

@@ -5,17 +5,7 @@ require_relative "formats"
 require_relative "stats"
 require_relative "tables"
 
-# Reading profiles, which loads on first use.
 module Profiler
-  { Catalog: "catalog", Loader: "loader", Merge: "merge", Origin: "origin" }.each do |name, file|
-    autoload name, "#{__dir__}/#{file}"
-    private_constant name
-  end
-
-  # Reads pprof, folded stacks or stackprof's JSON, gzipped or not, from a path or an IO. Raises FormatError for
-  # anything else.
-  def self.load(source) = Loader.load(source)
-
   # What a recording found. Immutable.
   class Profile
     # How it was recorded, what it cost and what was dropped, as a frozen Hash with Symbol keys.

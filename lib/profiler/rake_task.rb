@@ -2,7 +2,7 @@
 
 require "rake"
 require "rake/tasklib"
-require_relative "../profiler" unless defined?(Profiler::Options)
+require_relative "../profiler" unless defined?(Profiler::VERSION)
 require_relative "output"
 require_relative "profile_name"
 require_relative "terminal"

@@ -4,13 +4,11 @@ require_relative "exits"
 require_relative "footprint"
 require_relative "forks"
 require_relative "jit"
+require_relative "options"
+require_relative "profile"
 require_relative "support"
 
 module Profiler
-  # A Timeout or Thread#raise waits for samples that are on their way to a Profile, or they would be lost.
-  UNINTERRUPTED = { Object => :never }.freeze
-  private_constant :UNINTERRUPTED
-
   # One recording. Any number can run at once, each with its own options, and any thread may flush or stop one.
   class Recording
     TROUBLES = {

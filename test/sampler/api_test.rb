@@ -119,6 +119,14 @@ class ApiTest < SamplerTest
     assert_equal({ caught: 0, threads: 1 }, result)
   end
 
+  def test_each_entry_point_loads_alone_and_without_warnings
+    %w[profiler profiler/middleware profiler/browser profiler/continuous].each do |feature|
+      result = run_command(*RUBY, "-w", "-r#{feature}", "-e", "Profiler.run { Profiler::Middleware }.to_pprof")
+
+      assert_equal ["", true], [result.err, result.status.success?]
+    end
+  end
+
   def test_shared_native_threads_are_refused
     need :signal_capture
     error = told("tell error: (Profiler.start rescue $!.inspect)", env: { "RUBY_MN_THREADS" => "1" })[:error]

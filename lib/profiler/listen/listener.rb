@@ -2,6 +2,7 @@
 
 require_relative "../background"
 require_relative "../log"
+require_relative "../recording"
 require_relative "channel"
 
 module Profiler

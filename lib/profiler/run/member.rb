@@ -90,14 +90,8 @@ module Profiler
       return if @finished_in == Process.pid
 
       action = "save the profile"
-      in_trap? ? Background.thread("writer") { @log.guard(action, &work) }.join : @log.guard(action, &work)
-    end
-
-    # A trap handler, where programs often call exit!, can take no lock and load no file.
-    def in_trap?
-      Mutex.new.synchronize { false }
-    rescue ThreadError
-      true
+      # Programs often call exit! in a trap handler.
+      Traps.inside? ? Background.thread("writer") { @log.guard(action, &work) }.join : @log.guard(action, &work)
     end
   end
   private_constant :Member
