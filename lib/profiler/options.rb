@@ -76,6 +76,7 @@ module Profiler
       end
     end
 
+    no_labels = {} #: Hash[Symbol, String]
     DESTINATION = ->(out) { out.nil? || out.is_a?(String) || out.respond_to?(:to_path) || out.respond_to?(:write) }
 
     TABLE = [
@@ -91,7 +92,7 @@ module Profiler
                  "sample allocations: at an adaptive rate, or one object in about N"),
       Option.new(:heap, false, [true, false], "report the sampled objects that are still alive"),
       Option.new(:native, false, [true, false, :kernel], "add C frames; kernel adds kernel frames too"),
-      Option.new(:labels, nil, [Hash, nil], "labels for every sample, as KEY=VALUE,KEY=VALUE",
+      Option.new(:labels, no_labels.freeze, [Hash], "labels for every sample, as KEY=VALUE,KEY=VALUE",
                  expected: "a Hash (as text: KEY=VALUE,KEY=VALUE)"),
       Option.new(:max_memory, 64 << 20, [1024..(1 << 40)], "bytes that samples may take, such as 64MiB"),
       Option.new(:out, nil, [DESTINATION], "where to write the profile", expected: "a path or an IO")

@@ -6,7 +6,8 @@ class AsyncTest < SamplerTest
   def test_each_task_has_its_own_work_and_its_own_waits
     result = told(<<~RUBY)
       require "async"
-      def read(io) = io.read(1)
+      require "io/wait"
+      def read(io) = io.wait_readable
       def compute = spin(0.06)
       def child_task = spin(0.03)
       def recorded

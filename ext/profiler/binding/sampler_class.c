@@ -121,7 +121,7 @@ static VALUE sampler_s_start(VALUE klass, VALUE given)
     VALUE labels = OPTION("labels");
     recording->self = self;
     recording->options = options_of(given);
-    recording->labels = NIL_P(labels) ? Qnil : scopes_with_labels(labels);
+    recording->labels = RHASH_EMPTY_P(labels) ? Qnil : scopes_with_labels(labels);
     recording->scope = recording->options.follow ? scopes_new(SCOPE_FOLLOW) : Qnil;
     raise_unless_started(sampler_start(recording));
     return self;
