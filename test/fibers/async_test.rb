@@ -6,8 +6,8 @@ class AsyncTest < SamplerTest
   def test_each_task_has_its_own_work_and_its_own_waits
     result = told(<<~RUBY)
       require "async"
-      require "io/wait"
-      def read(io) = io.wait_readable
+      IO.define_method(:timeout) { nil } unless IO.method_defined?(:timeout) # async calls it on Ruby 3.1 too
+      def read(io) = io.read(1)
       def compute = spin(0.06)
       def child_task = spin(0.03)
       def recorded
