@@ -11,7 +11,7 @@ Gem::Specification.new do |spec|
   spec.metadata["allowed_push_host"] = "https://example.invalid"
   spec.metadata["rubygems_mfa_required"] = "true"
 
-  spec.files = Dir.glob(%w[README.md docs/*.md exe/* ext/**/*.{c,h,rb} lib/**/*.{rb,rake,js,css,html,erb,svg}
+  spec.files = Dir.glob(%w[README.md docs/* exe/* ext/**/*.{c,h,rb} lib/**/*.{rb,rake,js,css,html,erb,svg}
                            proto/*.proto sig/**/*.rbs], base: __dir__)
   spec.requirements = ["Linux", "protobuf-c 1.3 or newer", "zlib", "libdw (optional, for native symbols)"]
   spec.bindir = "exe"

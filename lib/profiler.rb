@@ -11,7 +11,9 @@ module Profiler
   private_constant :Sampler, :Scope, :Snapshot, :Tables
 
   # All but the extension loads on first use, so that a program which only has the gem pays next to nothing.
-  %i[Browser Continuous Middleware Profile Recording].each { |name| autoload name, "#{__dir__}/profiler/#{name.downcase}" }
+  %i[Browser Continuous Middleware Profile Recording].each do |name|
+    autoload name, "#{__dir__}/profiler/#{name.downcase}"
+  end
   %i[Catalog Destination Formats Forks Loader Merge Options Origin Stats Support].each do |name|
     autoload name, "#{__dir__}/profiler/#{name.downcase}"
     private_constant name

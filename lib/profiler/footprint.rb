@@ -20,7 +20,7 @@ module Profiler
 
     private
 
-    def measure = [rss, GC.stat(:heap_allocated_pages) * GC::INTERNAL_CONSTANTS[:HEAP_PAGE_SIZE].to_i]
+    def measure = [rss, (GC.stat(:heap_allocated_pages) * GC::INTERNAL_CONSTANTS[:HEAP_PAGE_SIZE]).to_i]
 
     def rss
       File.binread("/proc/self/status")[/^VmRSS:\s*(\d+)/, 1].to_i * 1024
