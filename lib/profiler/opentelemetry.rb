@@ -15,8 +15,8 @@ module Profiler
     end
 
     def on_finish(_span) = nil
-    def force_flush(**) = OpenTelemetry::SDK::Trace::Export::SUCCESS
-    def shutdown(**) = OpenTelemetry::SDK::Trace::Export::SUCCESS
+    def force_flush(**_options) = OpenTelemetry::SDK::Trace::Export::SUCCESS
+    def shutdown(**_options) = OpenTelemetry::SDK::Trace::Export::SUCCESS
 
     private
 
