@@ -73,6 +73,7 @@ class ShortageTest < SafetyTest
 
   def test_with_no_descriptor_left_sampling_goes_on
     result = told(<<~RUBY, rlimit_nofile: 64)
+      Profiler.run(ticks: :cpu, allocations: true) {} # loads the code
       files = []
       begin; loop { files << File.open(File::NULL) }; rescue Errno::EMFILE; end
       profile = Profiler.run(**EVERYTHING) { Thread.new { spin 0.05 }.join }
