@@ -10,6 +10,15 @@ class Hazards
 
   class Changed < StandardError; end
 
+  def self.once = yield
+
+  # This is what makes a walk in the handler fault. A class body cannot be written inside a method.
+  IN_CLASS_BODY = proc do
+    1000.times do
+      class Scratch; Hazards.once { Hazards.once { Hazards.once { proc { 1 } } } }; end # rubocop:disable Lint/ConstantDefinitionInBlock
+    end
+  end
+
   def self.names = public_instance_methods(false).sort
 
   def initialize(random, options)
@@ -25,6 +34,7 @@ class Hazards
 
   def moving_environments
     same(300) { Array.new(300) { once { once { once { heads? ? proc { 1 }.call : binding && 1 } } } }.sum }
+    IN_CLASS_BODY.call
   end
 
   def redefinition
