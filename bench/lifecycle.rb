@@ -6,7 +6,7 @@
 require_relative "support/tools"
 require_relative "support/workloads"
 
-def microseconds(&) = Bench::Series.new(Array.new(600) { Bench.wall(&) * 1e6 }.drop(100))
+def microseconds(&) = Bench::Series.new(Array.new(3000) { Bench.wall(&) * 1e6 }.drop(1500))
 
 def with_idle_threads(count)
   Bench.forked do

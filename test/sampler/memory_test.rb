@@ -47,7 +47,7 @@ class MemoryTest < SamplerTest
 
       assert_near result[:total], found.total(:alloc_objects), slack: 0
       assert_near 1_000_000, found.total(:alloc_objects, under: "Object#odd"), within: 0.4, slack: 0
-      assert_includes 100..100_000, found.stats[:allocation_samples]
+      assert_includes 50..100_000, found.stats[:allocation_samples]
     end
   end
 

@@ -33,10 +33,8 @@ VALUE snapshots_new(struct snapshot **snapshot)
     return TypedData_Make_Struct(snapshot_class, struct snapshot, &snapshot_type, *snapshot);
 }
 
-static void put(VALUE hash, const char *key, VALUE value)
-{
-    rb_hash_aset(hash, ID2SYM(rb_intern(key)), value);
-}
+// rb_intern remembers the ID of a literal, so this is a macro.
+#define PUT(hash, key, value) rb_hash_aset(hash, ID2SYM(rb_intern(key)), value)
 
 // The names of the bits that are set, where a name of NULL is not reported.
 static VALUE names_of(unsigned bits, const char *const *names, size_t count)
@@ -59,22 +57,22 @@ static VALUE facts_of(const struct snapshot *snapshot, const struct naming_count
     const struct book *book = &snapshot->book;
 
     VALUE facts = rb_hash_new();
-    put(facts, "samples", ULL2NUM(counts->samples));
-    put(facts, "dropped", ULL2NUM(book->dropped));
-    put(facts, "truncated", ULL2NUM(counts->truncated));
-    put(facts, "skipped_ticks", ULL2NUM(book->tally.skipped_ticks));
-    put(facts, "abandoned_walks", ULL2NUM(book->tally.abandoned_walks));
-    put(facts, "timeline_dropped", ULL2NUM(book->timeline_dropped));
+    PUT(facts, "samples", ULL2NUM(counts->samples));
+    PUT(facts, "dropped", ULL2NUM(book->dropped));
+    PUT(facts, "truncated", ULL2NUM(counts->truncated));
+    PUT(facts, "skipped_ticks", ULL2NUM(book->tally.skipped_ticks));
+    PUT(facts, "abandoned_walks", ULL2NUM(book->tally.abandoned_walks));
+    PUT(facts, "timeline_dropped", ULL2NUM(book->timeline_dropped));
     if (snapshot->options.allocation_gap)
-        put(facts, "allocation_samples", ULL2NUM(book->allocation_samples));
+        PUT(facts, "allocation_samples", ULL2NUM(book->allocation_samples));
     if (snapshot->options.native)
-        put(facts, "native_fallbacks", ULL2NUM(book->tally.native_fallbacks));
-    put(facts, "cost_ns", ULL2NUM(book->tally.cost));
-    put(facts, "duration_ns", ULL2NUM(snapshot->ended_at - book->started_at));
-    put(facts, "rate", ULL2NUM(counts->cpu ? counts->cpu_samples * SECOND / counts->cpu : 0));
-    put(facts, "tick_source", NAMES_OF(book->tick_sources, SOURCES));
-    put(facts, "capture", NAMES_OF(book->captures, CAPTURES));
-    put(facts, "troubles", NAMES_OF(book->troubles, TROUBLES));
+        PUT(facts, "native_fallbacks", ULL2NUM(book->tally.native_fallbacks));
+    PUT(facts, "cost_ns", ULL2NUM(book->tally.cost));
+    PUT(facts, "duration_ns", ULL2NUM(snapshot->ended_at - book->started_at));
+    PUT(facts, "rate", ULL2NUM(counts->cpu ? counts->cpu_samples * SECOND / counts->cpu : 0));
+    PUT(facts, "tick_source", NAMES_OF(book->tick_sources, SOURCES));
+    PUT(facts, "capture", NAMES_OF(book->captures, CAPTURES));
+    PUT(facts, "troubles", NAMES_OF(book->troubles, TROUBLES));
     return facts;
 }
 

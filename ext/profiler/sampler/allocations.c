@@ -12,7 +12,7 @@ enum {
     FIRST_GAP = 32,
     LEAST_GAP = 4,
     MOST_GAP = 20000,
-    COST_SHARE = 150, // an adaptive rate spends one part in this many of the time
+    COST_SHARE = 300, // an adaptive rate spends one part in this many of the time
     WINDOW_SAMPLES = 16,
 };
 #define LONGEST_WINDOW (10 * MILLISECOND)

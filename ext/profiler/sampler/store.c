@@ -2,7 +2,7 @@
 
 // What an entry costs with its share of the hash slots. A context keeps a scope alive, and a handle
 // may be all that keeps a piece of eval'd code alive.
-enum { NODE_COST = 32, CONTEXT_COST = 256, OBJECT_COST = 1024 };
+enum { NODE_COST = 32, CONTEXT_COST = 320, OBJECT_COST = 1024 };
 
 struct memo {
     uint64_t key;

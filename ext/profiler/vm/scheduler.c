@@ -12,8 +12,11 @@ static const struct vm_life_hooks *life_hooks;
 static ID value_key, id_read, id_write;
 static VALUE fiber_class, value_symbol;
 
+static void reserve_tag(void);
+
 void vm_threads_init(void)
 {
+    reserve_tag();
     value_key = rb_intern("__profiler_scope__");
     value_symbol = ID2SYM(value_key);
     id_read = rb_intern("[]");
@@ -47,15 +50,36 @@ void vm_watch_lives(const struct vm_life_hooks *hooks)
 
 static rb_internal_thread_specific_key_t tag_key = -1;
 
-void vm_thread_tag(VALUE thread, void *tag)
+static VALUE create_tag_key(VALUE unused)
 {
-    if (tag_key < 0) tag_key = rb_internal_thread_specific_key_create();
-    rb_internal_thread_specific_set(thread, tag_key, tag);
+    tag_key = rb_internal_thread_specific_key_create();
+    return Qnil;
 }
 
-#define READY_TAG(data) rb_internal_thread_specific_get((data)->thread, tag_key)
+static VALUE go_without(VALUE unused, VALUE error)
+{
+    return Qnil;
+}
+
+// Ruby refuses once a second Ractor exists, so this is done as early as it can be.
+static void reserve_tag(void)
+{
+    rb_rescue2(create_tag_key, Qnil, go_without, Qnil, rb_eThreadError, (VALUE)0);
+}
+
+void vm_thread_tag(VALUE thread, void *tag)
+{
+    if (tag_key >= 0) rb_internal_thread_specific_set(thread, tag_key, tag);
+}
+
+#define READY_TAG(data)                                                                            \
+    (tag_key < 0 ? NULL : rb_internal_thread_specific_get((data)->thread, tag_key))
 
 #else
+
+static void reserve_tag(void)
+{
+}
 
 void vm_thread_tag(VALUE thread, void *tag)
 {

@@ -77,6 +77,16 @@ class MeaningTest < SafetyTest
     assert_equal result[:plain], result[:profiled]
   end
 
+  def test_labels_and_a_first_start_work_beside_a_ractor
+    result = told(<<~RUBY, flags: ["-W0"])
+      Ractor.new { Ractor.receive }
+      tell value: Profiler.with_labels(a: 1) { :ran }, profile: Profiler.run { spin 0.03 }
+    RUBY
+
+    assert_equal :ran, result[:value]
+    assert_predicate result[:profile].total(:cpu, under: /spin/), :positive?
+  end
+
   def test_a_continuation_can_leave_and_enter_a_scope
     result = told(<<~RUBY, flags: ["-W0"])
       require "continuation"
