@@ -154,7 +154,7 @@ static void on_resumed(void)
     sampler_lock();
     if (LOAD(thread->period)) {
         end_wait(thread, now);
-        tuning_note_run(thread);
+        if (holders_current() != thread) tuning_note_run(thread);
         tuning_apply(thread);
         ticker_resume(&thread->ticker);
     } else {

@@ -14,8 +14,8 @@ void tuning_follow(struct thread *thread, uint64_t now);
 enum tick_source tuning_source(const struct thread *thread, enum tick_source asked,
                                uint64_t period);
 
-// The thread has taken the GVL again. One whose runs are very brief is restless, and gets the CPU
-// timer.
+// The thread has taken the GVL from another. One whose runs are very brief is restless, and gets
+// the CPU timer.
 void tuning_note_run(struct thread *thread);
 
 // Gives perf back to a restless thread that has settled down. Safe in a signal handler.
