@@ -18,6 +18,8 @@ static struct {
     unsigned doublings;
 } window;
 
+// When the last holder gave the GVL up. Ruby 3.2 does not say so at the end of a time slice.
+#define STILL_HELD UINT64_MAX
 static _Atomic uint64_t released_at;
 
 static void govern(uint64_t now)
@@ -138,11 +140,7 @@ static void on_suspended(void)
 static void on_ready(void *tag)
 {
     struct thread *thread = tag;
-    if (!thread || !LOAD(recordings.active)) return;
-
-    uint64_t now = clock_now();
-    if (!LOAD(thread->left_at) && holders_current() == thread) STORE(released_at, now);
-    STORE(thread->ready_at, now);
+    if (thread && LOAD(recordings.active)) STORE(thread->ready_at, clock_now());
 }
 
 static void on_resumed(void)
@@ -160,6 +158,7 @@ static void on_resumed(void)
     } else {
         clear_wait(thread);
     }
+    STORE(released_at, STILL_HELD);
     holders_note(thread, now);
     sampler_unlock();
 }
@@ -195,5 +194,6 @@ void gvl_note_held(struct thread *thread, uint64_t now)
     if (!VM_HAS_GVL_EVENTS) return;
     clear_wait(thread);
     ticker_resume(&thread->ticker);
+    STORE(released_at, STILL_HELD);
     holders_note(thread, now);
 }
