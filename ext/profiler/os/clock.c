@@ -61,13 +61,6 @@ bool os_start_thread(void *(*run)(void *unused))
     return started;
 }
 
-uint64_t clock_kernel_tick(void)
-{
-    struct timespec tick;
-    return clock_getres(CLOCK_MONOTONIC_COARSE, &tick) == 0 ? clock_nanoseconds(tick)
-                                                            : 10 * MILLISECOND;
-}
-
 bool os_thread_sleeps(pid_t tid)
 {
     // The clock of a thread that is on a CPU moves between two readings, which is cheaper to see.

@@ -33,9 +33,6 @@ void os_forget_thread_id(void);
 // Starts a detached thread that takes none of the program's signals. Not for signal handlers.
 bool os_start_thread(void *(*run)(void *unused));
 
-// The length of the kernel's own tick, on which CPU timers fire.
-uint64_t clock_kernel_tick(void);
-
 // True when the thread waits in the kernel, rather than runs or waits for a CPU.
 bool os_thread_sleeps(pid_t tid);
 

@@ -124,8 +124,8 @@ static enum start_status add_recording(struct recording *recording, struct threa
 
     // The first perf event in a while takes milliseconds to open, which are not the program's.
     if (self->ticker.period == 0)
-        ticker_set(&self->ticker, LOAD(self->tid),
-                   tuning_source(self, options->ticks, options->interval), options->interval);
+        ticker_set(&self->ticker, LOAD(self->tid), tuning_source(self, options->ticks),
+                   options->interval);
 
     uint64_t now = clock_now();
     enum tick_source ticks = recordings.demands.ticks;

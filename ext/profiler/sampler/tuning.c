@@ -29,15 +29,11 @@ static uint64_t period_for(const struct thread *thread, bool *followed)
     return period;
 }
 
-// A perf event costs a timer interrupt at each tick, and is reprogrammed at each context switch.
-// The CPU timer costs neither, and is as good once the period is longer than the kernel's tick.
-enum tick_source tuning_source(const struct thread *thread, enum tick_source asked, uint64_t period)
+// A perf event is reprogrammed at each context switch, and the CPU timer is not. That one is only a
+// last resort, as on a busy machine it can miss a thread for long.
+enum tick_source tuning_source(const struct thread *thread, enum tick_source asked)
 {
-    static uint64_t kernel_tick;
-    if (kernel_tick == 0)
-        kernel_tick = ticks_cpu_timer_is_gentle() ? clock_kernel_tick() : UINT64_MAX;
-    if (asked != TICKS_AUTO || kernel_tick == UINT64_MAX) return asked;
-    return thread->restless || period >= 2 * kernel_tick ? TICKS_CPU : TICKS_AUTO;
+    return asked == TICKS_AUTO && thread->restless ? TICKS_CPU : asked;
 }
 
 // Judges by the CPU time of the runs since it last did.
@@ -51,7 +47,9 @@ static void judge_rest(struct thread *thread, uint64_t cpu)
 
 void tuning_note_run(struct thread *thread)
 {
-    if (++thread->runs == RUNS_TO_JUDGE) judge_rest(thread, clock_cpu(LOAD(thread->tid)));
+    static int gentle = -1;
+    if (gentle < 0) gentle = ticks_cpu_timer_is_gentle();
+    if (gentle && ++thread->runs == RUNS_TO_JUDGE) judge_rest(thread, clock_cpu(LOAD(thread->tid)));
 }
 
 // Only between perf and the CPU timer, which take nothing but system calls to open.
@@ -63,8 +61,7 @@ void tuning_note_sample(struct thread *thread)
     if (beyond(thread->cpu, thread->cpu_when_judged) < RUNS_TO_JUDGE * BRIEF_RUN) return;
 
     judge_rest(thread, thread->cpu);
-    ticker_set(ticker, LOAD(thread->tid), tuning_source(thread, TICKS_AUTO, ticker->period),
-               ticker->period);
+    ticker_set(ticker, LOAD(thread->tid), tuning_source(thread, TICKS_AUTO), ticker->period);
 }
 
 static void apply_to_tap(struct thread *thread)
@@ -80,7 +77,7 @@ void tuning_apply(struct thread *thread)
     apply_to_tap(thread);
     struct ticker *ticker = &thread->ticker;
     uint64_t period = signal_taken ? 0 : LOAD(thread->period);
-    enum tick_source source = tuning_source(thread, recordings.demands.ticks, period);
+    enum tick_source source = tuning_source(thread, recordings.demands.ticks);
     if (ticker->period == period && (period == 0 || ticker->asked == source)) return;
     if (period && thread->has_no_timer) return;
 

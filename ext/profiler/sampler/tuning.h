@@ -11,8 +11,7 @@ void tuning_update(struct thread *thread, uint64_t now);
 // system calls.
 void tuning_follow(struct thread *thread, uint64_t now);
 
-enum tick_source tuning_source(const struct thread *thread, enum tick_source asked,
-                               uint64_t period);
+enum tick_source tuning_source(const struct thread *thread, enum tick_source asked);
 
 // The thread has taken the GVL from another. One whose runs are very brief is restless, and gets
 // the CPU timer.
