@@ -8,13 +8,15 @@
 #include "vm/scheduler.h"
 
 // Many threads can wait at once, so sampling each once an interval could cost any amount. The
-// quantum doubles while waits cost more than one part in COST_SHARE of the time.
+// quantum doubles while waits are sampled more than once an interval in all, and that costs more
+// than one part in COST_SHARE of the time.
 enum { COST_SHARE = 200, MOST_DOUBLINGS = 8, MOST_DOUBLINGS_FOLLOWED = 2 };
 #define WINDOW (20 * MILLISECOND)
 
 static struct {
     uint64_t start;
     uint64_t cost;
+    uint64_t periods; // one for each sample
     unsigned doublings;
 } window;
 
@@ -24,13 +26,13 @@ static _Atomic uint64_t released_at;
 
 static void govern(uint64_t now)
 {
-    uint64_t elapsed = now - window.start, cost = window.cost * COST_SHARE;
+    uint64_t elapsed = now - window.start, cost = least(window.cost * COST_SHARE, window.periods);
     if (elapsed < WINDOW && cost < WINDOW) return;
 
     for (; cost > elapsed && window.doublings < MOST_DOUBLINGS; cost /= 2) window.doublings++;
     for (; 3 * cost < elapsed && window.doublings > 0; cost *= 2) window.doublings--;
     window.start = now;
-    window.cost = 0;
+    window.cost = window.periods = 0;
 }
 
 // A followed fiber may be recorded for only a few intervals in all.
@@ -70,6 +72,7 @@ static void sample_wait(struct thread *thread, struct wait due, struct wait real
     }
     uint64_t cost = clock_now() - real.end;
     window.cost += least(cost, 100 * MICROSECOND); // more is a preemption
+    window.periods += sample.period;
     thread->tally.cost += cost;
     sample_end(&sample, thread, CAPTURE_AUTO);
 }
