@@ -116,9 +116,11 @@ bool scope_set_label(VALUE self, VALUE key, VALUE value, long limit)
         RB_OBJ_WRITE(self, &scope->labels.value, value);
         return true;
     }
-    if (NIL_P(scope->labels.more)) RB_OBJ_WRITE(self, &scope->labels.more, rb_ary_new());
-    rb_ary_store(scope->labels.more, 2 * index - 2, key);
-    rb_ary_store(scope->labels.more, 2 * index - 1, value);
+    // A tick can read the scope at any instruction, so its Array is replaced, never changed.
+    VALUE more = NIL_P(scope->labels.more) ? rb_ary_new() : rb_ary_dup(scope->labels.more);
+    rb_ary_store(more, 2 * index - 2, key);
+    rb_ary_store(more, 2 * index - 1, value);
+    RB_OBJ_WRITE(self, &scope->labels.more, more);
     return true;
 }
 
