@@ -12,7 +12,9 @@ def long_c_call = TEXT.count("a-b")
 def ruby = Bench::Workloads.while_loop(LAPS)
 def nap = sleep(0.015)
 def pipe_wait = ECHO.puts.then { ECHO.gets }
-def contend = 30.times { Bench::Workloads.while_loop(LAPS) }
+
+# In short calls, since a thread that loses the GVL finishes its loop in the interpreter.
+def contend = 600.times { Bench::Workloads.while_loop(LAPS / 20) }
 
 ECHO = IO.popen([RbConfig.ruby, "-e", "$stdout.sync = true; (sleep 0.01; puts) while gets"], "r+")
 PARTS = %i[long_c_call ruby nap pipe_wait].freeze
