@@ -86,9 +86,11 @@ class TimeTest < SamplerTest
     %w[wall cpu].each do |mode|
       result = told(<<~RUBY)
         require "zlib"
-        noise = Random.new(1).bytes(3_000_000)
+        # Slow to compress but small, so that no time goes to page faults with the GVL held.
+        noise = Random.new(1).bytes(60_000).bytes.map { |byte| byte & 1 }.pack("C*")
+        GC.start
         Profiler.start(mode: :#{mode})
-        tell clocks: clocked { Zlib.deflate(noise) }, profile: Profiler.stop
+        tell clocks: clocked { Zlib.deflate(noise, 9) }, profile: Profiler.stop
       RUBY
 
       assert_sampled result[:clocks][:cpu], result[:profile].total(:cpu, under: "Zlib.deflate", state: "running")
