@@ -38,7 +38,7 @@ module Profiler
 
         present = Ractor.count > 1
         if allocations && present
-          raise UnsupportedError, "sampling allocations beside Ractors crashes this Ruby; 3.1.4 and 3.2.3 have the fix"
+          raise UnsupportedError, "sampling allocations beside Ractors crashes this Ruby; it needs Ruby 4.0"
         end
 
         Ractor.singleton_class.prepend(Ractors)

@@ -34,11 +34,7 @@ void vm_watch_allocations(void (*hook)(VALUE object))
 
 bool vm_hooks_survive_ractors(void)
 {
-    if (VM_VERSION > 302) return true;
-
-    // The patch release that is running, which may not be the one that built the extension.
-    long patch = strtol(strrchr(ruby_version, '.') + 1, NULL, 10);
-    return patch >= (VM_VERSION == 301 ? 4 : 3);
+    return VM_VERSION >= 400;
 }
 
 VALUE vm_class_of(VALUE object)

@@ -10,7 +10,8 @@ extern long vm_allocations_left;
 // The hook gets a blank object. It may not allocate, call Ruby or raise. NULL removes it. GVL held.
 void vm_watch_allocations(void (*hook)(VALUE object));
 
-// False where starting a Ractor under an allocation or GC hook crashes (Ruby bug 18464).
+// False where Ractors under an allocation hook can crash (Ruby bug 18464) or, as on 3.4, have live
+// objects freed.
 bool vm_hooks_survive_ractors(void);
 
 // The object's real class, or nil for one that Ruby code must never see.
