@@ -8,8 +8,10 @@ module Profiler
 
       def title(labels)
         name, id, pid = labels.values_at("thread_name", "thread_id", "pid")
-        details = [(id if name), ("pid #{pid}" if pid)].compact
-        "#{name || (id ? "thread #{id}" : "all threads")}#{" (#{details.join(", ")})" if details.any?}"
+        unnamed = id ? "thread #{id}" : "all threads"
+        name ||= unnamed
+        details = [(id unless name == unnamed), ("pid #{pid}" if pid)].compact
+        details.empty? ? name.to_s : "#{name} (#{details.join(", ")})"
       end
     end
   end

@@ -93,6 +93,49 @@ class ReportTest < ProfilerTest
     assert_equal [{ "name" => "main", "endpoint" => "carts#show", "total" => 140 * MS }], report("--gvl")["gvl_holders"]
   end
 
+  def test_a_light_method_that_the_jit_entered_is_not_called_interpreted
+    save("a", build_profile do |rows|
+      rows.time(["hot@a.rb", "hot [yjit]@a.rb"], 900)
+      rows.time(["entered@a.rb"], 10)
+      rows.time(["cold@a.rb:3"], 10)
+      rows.time(["left@a.rb"], 80)
+    end)
+
+    assert_equal({ "left" => 80, "cold" => 10 }, times(report("--interpreted")["interpreted"], "interpreted"))
+  end
+
+  def test_gvl_holders_add_up_by_endpoint
+    save("a", build_profile do |rows|
+      [["one", "a#b", 30], ["two", "a#b", 30], ["two", "c#d", 40], ["two", nil, 5]].each do |holder, endpoint, time|
+        rows.time(%w[work], time, state: "gvl_wait", gvl_holder: holder, gvl_holder_endpoint: endpoint)
+      end
+    end)
+
+    assert_equal [["a#b", 60], ["c#d", 40], ["(none)", 5]], times(report("--gvl")["gvl_holder_endpoints"], "total").to_a
+    refute_includes report("--gvl", "--label", "gvl_holder_endpoint="), "gvl_holder_endpoints"
+  end
+
+  def test_source_shows_the_time_that_jit_code_left_with_no_line
+    save("a", build_profile do |rows|
+      rows.time(["work@a.rb:2"], 10)
+      rows.time(["work@a.rb", "work [yjit]@a.rb"], 90)
+    end)
+
+    assert_equal({ 2 => 10 * MS, 0 => 90 * MS }, report("--source", "work")["source"].to_h { [_1["line"], _1["self"]] })
+    assert_match(/90.0% +\(in JIT code, which keeps no line\)\z/, lines("--source", "work").last)
+  end
+
+  def test_amounts_threads_and_paths_are_written_briefly
+    save("a", build_profile do |rows|
+      rows.time(["work@#{dir}/app/a.rb:2"], 99.999, thread_name: "thread 7", thread_id: "7")
+      rows.time(["require@<internal:/usr/lib/ruby/3.4.0/rubygems/require.rb>:5"], 9.999)
+    end)
+
+    assert_match(/ 100 ms .*  thread 7\n +10.0 ms /, text_of("report", "a", "--by", "thread"))
+    assert_match(%r{  app/a.rb\n}, text_of("report", "a", "--by", "file"))
+    assert_match(%r{  rubygems/require.rb:1\z}, lines.last)
+  end
+
   def test_filters
     { %w[--label endpoint=users#show] => 430, %w[-l endpoint=users#show -l endpoint=carts#show] => 595,
       %w[-l endpoint=users#show -l state=running] => 0, %w[--thread mail] => 140, %w[--thread 421] => 680,

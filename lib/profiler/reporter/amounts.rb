@@ -36,7 +36,7 @@ module Profiler
           name, size = SCALES[unit]&.find { |_name, _size, from| value.abs >= from }
           return [(unit unless unit == "count" || unit.empty?), 1, 0] unless name && size
 
-          [name, size, size == 1 ? 0 : [10, 100].count { |bound| value.abs < bound * size }]
+          [name, size, size == 1 ? 0 : [9.995, 99.95].count { |bound| value.abs < bound * size }]
         end
 
         def number(value, digits)

@@ -26,13 +26,14 @@ module Profiler
 
       def source
         sums = line_sums
+        unplaced = lineless(sums.delete(0))
         text = read(@site.file)
         rows = shown_lines(sums.keys, text).map do |line|
           own, total = sums[line]
           { line:, self: own, total:, source: text[line - 1]&.rstrip&.gsub("\t", "  ") }.compact
         end
         title = "#{@site.name} in #{@site.file}#{" (the source is not at hand)" if text.empty?}#{rivals}"
-        [table(:source, title, { self: :share, total: :share, line: :number, source: :name }, rows,
+        [table(:source, title, { self: :share, total: :share, line: :number, source: :name }, rows + unplaced,
                empty: "it has no source lines")]
       end
 
@@ -58,6 +59,12 @@ module Profiler
               rows.sort_by { |row| [-row[:total], row[:name]] }, limit: @limit)
       end
 
+      def lineless(sums)
+        return [] unless sums && @selection.catalog.sites.any? { |site| site.kind == :jit }
+
+        [{ line: 0, self: sums[0], total: sums[1], source: "(in JIT code, which keeps no line)" }]
+      end
+
       # Line => self and total, for the method and the blocks in it. A line's self takes in the C that it calls.
       def line_sums
         groups = @selection.group { |site| site.origin.ruby? && (own?(site) ? site.line : :other) }
@@ -66,9 +73,7 @@ module Profiler
         lines.to_h { |id| [groups.keys[id], [selves[id], totals[id]]] }
       end
 
-      def own?(site)
-        site.file == @site.file && site.line.positive? && site.name.sub(NESTED, "") == @site.name.sub(NESTED, "")
-      end
+      def own?(site) = site.file == @site.file && site.name.sub(NESTED, "") == @site.name.sub(NESTED, "")
 
       def shown_lines(sampled, text)
         return sampled.sort if sampled.empty?

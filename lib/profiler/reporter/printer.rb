@@ -62,17 +62,20 @@ module Profiler
       end
 
       def cell(table, row, key, style)
-        return place(row).to_s if key == :place
-
-        value = row[key]
+        value = key == :place ? place(row) : row[key]
         return style == :percent ? "new" : "" if value.nil?
 
+        written(table, value, style)
+      end
+
+      def written(table, value, style)
         case style
         when :amount then Amounts.text(value, table.unit)
         when :share then share(table, value)
         when :change then Amounts.signed(value, table.unit)
         when :percent then format("%+.0f%%", value)
-        else value.to_s
+        when :number then value.nonzero?.to_s
+        else table.key == :files ? value.delete_prefix(@here) : value.to_s
         end
       end
 
@@ -95,7 +98,7 @@ module Profiler
 
         short = case row[:kind]
                 when :gem then "#{row[:owner]}: #{file.sub(Origin::GEM, "/").sub(%r{\A(?:.*?/lib)?/}, "")}"
-                when :stdlib then file.sub(%r{\A.*/ruby/\d[^/]*/}, "")
+                when :stdlib then file[%r{\A.*/ruby/\d[^/]*/(.*?)>?\z}, 1] || file
                 else file.delete_prefix(@here)
                 end
         row[:line].positive? ? "#{short}:#{row[:line]}" : short

@@ -24,7 +24,7 @@ module Profiler
 
       def tables
         chosen = [(breakdown(@options[:by] || "method") if @options[:by] || @options[:sort]), *method_views,
-                  (interpreted if @options[:interpreted]), (gvl if @options[:gvl])].compact
+                  (interpreted if @options[:interpreted]), *(gvl if @options[:gvl])].compact
         chosen.empty? ? overview : chosen
       end
 
@@ -92,35 +92,31 @@ module Profiler
         table(breakdown.key, "By #{breakdown.label}", { total: :share, **states, name: :name }, rows)
       end
 
-      # Compiled code spends much of its time in the VM's own C, where a sample has no JIT mark. So a small share of
-      # marked time is enough to show that a method is compiled.
       def interpreted
-        compiled = compiled_times
-        rows = Breakdown.new(@selection, "method").rows.filter_map do |row|
-          time = compiled[row.values_at(:name, :file)] || compiled[[row[:name], ""]] || 0
-          next unless Origin::RUBY.include?(row[:kind]) && row[:self] > time * 20
-
-          row.merge(interpreted: row[:self] - time, compiled: time)
-        end
-        table(:interpreted, "Methods still interpreted#{" (no JIT code ran)" if compiled.empty?}",
-              { interpreted: :share, compiled: :amount, name: :name, place: :detail }, sorted(rows, :interpreted))
+        found = Interpreted.new(@selection)
+        table(:interpreted, "Methods still interpreted#{" (no JIT code ran)" unless found.jit?}",
+              { interpreted: :share, compiled: :amount, name: :name, place: :detail }, sorted(found.rows, :interpreted))
       end
 
-      # Name and file => the time in that method's compiled code.
-      def compiled_times
-        groups = @selection.group { |site| [site.name.sub(Origin::JIT_MARK, ""), site.file] if site.kind == :jit }
-        groups.keys.zip(@selection.tables.totals(groups.ids, @selection.weights).first).drop(1).to_h
-      end
-
+      # A server's threads are all alike, so what tells there is the endpoint.
       def gvl
-        sums = @selection.sum_by_labels do |labels|
-          labels.values_at("gvl_holder", "gvl_holder_endpoint") if labels["state"] == "gvl_wait"
-        end
-        rows = sums.except(nil).map do |(name, endpoint), total|
+        threads = gvl_waits("gvl_holder", "gvl_holder_endpoint").map do |(name, endpoint), total|
           { name: (name || "(unknown)").to_s, endpoint:, total: }.compact
         end
-        table(:gvl_holders, "Who held the GVL while others waited", { total: :share, name: :name, endpoint: :detail },
-              sorted(rows, :total), empty: "no wait for the GVL was recorded")
+        holders = table(:gvl_holders, "Who held the GVL while others waited",
+                        { total: :share, name: :name, endpoint: :detail }, sorted(threads, :total),
+                        empty: "no wait for the GVL was recorded")
+        threads.any? { |row| row[:endpoint] } ? [gvl_endpoints, holders] : [holders]
+      end
+
+      def gvl_endpoints
+        rows = gvl_waits("gvl_holder_endpoint").map { |(name), total| { name: (name || "(none)").to_s, total: } }
+        table(:gvl_holder_endpoints, "Endpoints that held the GVL while others waited", { total: :share, name: :name },
+              sorted(rows, :total))
+      end
+
+      def gvl_waits(*keys)
+        @selection.sum_by_labels { |labels| labels.values_at(*keys) if labels["state"] == "gvl_wait" }.except(nil)
       end
     end
   end
