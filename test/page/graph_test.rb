@@ -28,9 +28,10 @@ class PageGraphTest < PageTestCase
     end
   end
 
-  def test_a_name_is_shortened_to_fit_and_a_template_shows_its_file
+  def test_a_name_is_shortened_to_fit_and_a_template_or_a_required_file_shows_its_path
     open_page(Fixture.build({ "samples" => "count" }) do |make|
-      make.row([make.frame("#_app_views_carts_show_html_erb", "/srv/app/views/carts/show.html.erb")], [60])
+      make.row([make.frame("#_app_views_carts_show_html_erb", "/srv/app/views/carts/show.html.erb")], [30])
+      make.row([make.frame("block in <top (required)>", "/srv/spec/cart_spec.rb")], [29])
       make.row([make.app("Shop::#{"Long" * 30}::Cart#total")], [25])
       make.row([make.app("Shop::#{"Long" * 30}#total")], [15])
     end)
@@ -41,7 +42,8 @@ class PageGraphTest < PageTestCase
     JS
     press "t"
 
-    assert_match(%r{\Aall carts/show.html.erb Cart#total Long\w+…#total\z}, script("drawn").uniq.join(" "))
+    assert_match(%r{\Aall carts/show.html.erb block in spec/cart_spec.rb Cart#total Long\w+…#total\z},
+                 script("drawn").uniq.join(" "))
   end
 
   def test_a_click_zooms_and_the_back_button_undoes_it

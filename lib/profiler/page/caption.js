@@ -11,6 +11,7 @@ import { KINDS } from "./palette.js";
 const CHAIN_PREVIEW = 8;
 const PATH_PARTS = 4;
 const TEMPLATE = /(?<=^|\/)(?:[^/]+\/)?[^/]+\.(erb|haml|slim|jbuilder|builder)$/;
+const FILE_BODY = "<top (required)>";
 
 /** @param {Method} method */
 export function origin({ kind, library }) {
@@ -42,12 +43,16 @@ function boxName({ model }, { node, chain }) {
 }
 
 /**
- * A template's method has a generated name, and its file says more.
+ * A template's method has a generated name, and every required file has the same one. The file says more.
  * @param {Analysis} analysis @param {Box} box
  */
 export function boxLabel(analysis, box) {
   const { name, file, kind } = analysis.model.methods[box.node.method];
-  const template = box.chain.length === 1 && kind !== "jit" && TEMPLATE.exec(file);
+  const plain = box.chain.length === 1 && kind !== "jit";
+  if (plain && file && name.endsWith(FILE_BODY)) {
+    return name.slice(0, -FILE_BODY.length) + file.split("/").slice(-2).join("/");
+  }
+  const template = plain && TEMPLATE.exec(file);
   return template && name.includes(`_${template[1]}`)
     ? `${name.startsWith("block ") ? "block in " : ""}${template[0]}`
     : boxName(analysis, box);
