@@ -267,6 +267,8 @@ static bool walk(struct decoder *decoder, struct blob file, uint64_t wanted, fie
         return fail(decoder, "it is truncated, or not a pprof profile");
     case FIELDS_TOO_BIG:
         return fail(decoder, "it has one record that is too large to read");
+    case FIELDS_NO_MEMORY:
+        return fail(decoder, no_memory);
     default:
         return fail(decoder, "it is not a pprof profile");
     }

@@ -10,15 +10,16 @@ struct arena {
     struct vec blocks;
     char *next;
     size_t left, total;
-    bool exhausted;
+    enum fields_status refusal; // why it could not grow, once that has happened
 };
 
 static bool arena_grow(struct arena *arena, size_t size)
 {
-    char *block = size <= MAX_FIELD_MEMORY - arena->total ? malloc(size) : NULL;
+    bool allowed = size <= MAX_FIELD_MEMORY - arena->total;
+    char *block = allowed ? malloc(size) : NULL;
     if (!block || !vec_append(&arena->blocks, &block, 1)) {
         free(block);
-        arena->exhausted = true;
+        arena->refusal = allowed ? FIELDS_NO_MEMORY : FIELDS_TOO_BIG;
         return false;
     }
     arena->next = block;
@@ -100,7 +101,7 @@ enum fields_status fields_each(const uint8_t *bytes, size_t length, uint64_t wan
     struct arena arena = {0};
     vec_init(&arena.blocks, sizeof(char *), heap_allocator);
     ProtobufCAllocator memory = {arena_allocate, arena_ignore, &arena};
-    enum fields_status status = arena_grow(&arena, BLOCK_SIZE) ? FIELDS_DONE : FIELDS_TOO_BIG;
+    enum fields_status status = arena_grow(&arena, BLOCK_SIZE) ? FIELDS_DONE : arena.refusal;
 
     for (const uint8_t *at = bytes, *end = bytes + length; at < end && status == FIELDS_DONE;) {
         const uint8_t *start = at;
@@ -110,7 +111,7 @@ enum fields_status fields_each(const uint8_t *bytes, size_t length, uint64_t wan
 
         const Pprof__Profile *part = pprof__profile__unpack(&memory, at - start, start);
         if (!part)
-            status = arena.exhausted ? FIELDS_TOO_BIG : FIELDS_MALFORMED;
+            status = arena.refusal != FIELDS_DONE ? arena.refusal : FIELDS_MALFORMED;
         else if (!visit(context, part))
             status = FIELDS_STOPPED;
         arena_reset(&arena, 1);

@@ -12,7 +12,8 @@ enum fields_status {
     FIELDS_STOPPED,
     FIELDS_TRUNCATED,
     FIELDS_MALFORMED,
-    FIELDS_TOO_BIG
+    FIELDS_TOO_BIG,
+    FIELDS_NO_MEMORY
 };
 
 // Sees one field, which lasts until it returns. False stops the walk.
