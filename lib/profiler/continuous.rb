@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "../profiler"
+require_relative "abrupt_exit"
 require_relative "log"
 
 module Profiler
@@ -12,23 +13,7 @@ module Profiler
 
     # Seconds after our at_exit block at which a process that is still there counts as living on.
     AFTERLIFE = 0.25
-
-    # Resque and others end each forked child with `exit!`, which skips at_exit and so the child's only flush.
-    module AbruptExit
-      def exit!(...)
-        Continuous.__send__(:before_abrupt_exit)
-      ensure
-        super
-      end
-    end
-
-    # Kernel#exit! is private, so what stands in front of it must be too.
-    module PrivateAbruptExit
-      include AbruptExit
-
-      private :exit!
-    end
-    private_constant :AFTERLIFE, :AbruptExit, :PrivateAbruptExit
+    private_constant :AFTERLIFE
 
     @lock = Mutex.new
     @agent = @afterlife = @start_error = nil
@@ -81,8 +66,7 @@ module Profiler
       def install_hooks
         @hooked = true
         Forks.after { @agent&.after_fork }
-        Object.include(PrivateAbruptExit)
-        [Kernel, Process].each { |owner| owner.singleton_class.prepend(AbruptExit) }
+        AbruptExit.before { @agent&.stop(abrupt: true) }
       end
 
       def arm_exit
@@ -105,8 +89,6 @@ module Profiler
       rescue ThreadError
         nil
       end
-
-      def before_abrupt_exit = @agent&.stop(abrupt: true)
     end
   end
 end

@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "../abrupt_exit"
 require_relative "../background"
 require_relative "../log"
 require_relative "session"
@@ -17,26 +18,20 @@ module Profiler
         # Ruby drops allocation hooks and weak references before it runs finalizers.
         at_exit { memory ? recording.finish : recording.totals }
         ObjectSpace.define_finalizer(@sentinel = Object.new) { member.finish }
-        Kernel.prepend(exits(member).tap { |hooks| hooks.send(:private, :exit!, :exec) })
-        Kernel.singleton_class.prepend(exits(member))
-        Process.singleton_class.prepend(exits(member), daemon(member))
+        AbruptExit.before { member.finish }
+        Kernel.prepend(exec_hook(member).tap { |hook| hook.send(:private, :exec) })
+        Kernel.singleton_class.prepend(exec_hook(member))
+        Process.singleton_class.prepend(exec_hook(member), daemon_hook(member))
       end
 
       private
 
-      # These and Process.daemon are the ways out of a process that skip at_exit.
-      def exits(member)
-        Module.new do
-          define_method(:exit!) do |*arguments|
-            member.finish
-          ensure
-            super(*arguments)
-          end
-          define_method(:exec) { |*arguments| member.around_exec { super(*arguments) } }
-        end
+      # Like exit!, these two ways out of a process skip at_exit.
+      def exec_hook(member)
+        Module.new { define_method(:exec) { |*arguments| member.around_exec { super(*arguments) } } }
       end
 
-      def daemon(member)
+      def daemon_hook(member)
         Module.new { define_method(:daemon) { |*arguments| member.around_daemon { super(*arguments) } } }
       end
     end
