@@ -14,6 +14,11 @@ module Profiler
         target.path if target.is_a?(File) || (target.respond_to?(:to_io) && target.respond_to?(:path))
       end
 
+      # A rename would replace a device or a pipe, or the file that /dev/stdout is redirected to.
+      def special?(path)
+        path.start_with?("/dev/std", "/dev/fd/", "/proc/") || (File.exist?(path) && !File.file?(path))
+      end
+
       def open(target, binary: true, &block)
         return write_path(File.path(target), &block) if path?(target)
         raise ArgumentError, "expected a path or an IO, not #{target.inspect}" unless target.respond_to?(:write)
@@ -26,9 +31,7 @@ module Profiler
       private
 
       def write_path(path, &)
-        # A rename would replace a device or a pipe, or the file that /dev/stdout is redirected to.
-        special = path.start_with?("/dev/std", "/dev/fd/", "/proc/") || (File.exist?(path) && !File.file?(path))
-        special ? File.open(path, "ab", &) : replace(File.realdirpath(path), &)
+        special?(path) ? File.open(path, "ab", &) : replace(File.realdirpath(path), &)
       rescue SystemCallError => e
         raise SystemCallError.new(path, e.errno)
       end

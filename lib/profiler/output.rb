@@ -11,8 +11,7 @@ module Profiler
       raise Errno::EISDIR if File.directory?(path)
 
       BoundedDirectory.create(File.dirname(path))
-      special = File.exist?(path) && !File.file?(path)
-      raise Errno::EACCES unless File.writable?(special ? path : File.dirname(path))
+      raise Errno::EACCES unless File.writable?(Destination.special?(path) ? path : File.dirname(path))
 
       path
     rescue SystemCallError => e

@@ -161,6 +161,20 @@ class RunTest < IntegrationTest
     assert_empty Dir.children(path("scratch"))
   end
 
+  def test_autostart_leaves_no_folder_when_the_next_program_is_not_ruby
+    assert_success autostart('first; (exec "/no/such/program" rescue second); exec "true"')
+
+    assert_worked profile, "first", "second"
+    assert_empty Dir.children(path("scratch"))
+  end
+
+  def test_autostart_carries_a_format_that_it_cannot_read_back_across_an_exec
+    assert_success autostart('first; exec RbConfig.ruby, "-r./work", "-e", "second"', "PROFILER_OUT" => "out.txt")
+
+    assert_equal %w[first second], File.read(path("out.txt")).scan(/Object#(first|second)/).flatten.uniq.sort
+    assert_empty Dir.children(path("scratch"))
+  end
+
   def test_autostart_and_the_railtie_start_continuous_profiling
     code = "print Profiler::Continuous.running?; Profiler::Continuous.stop"
     variables = { "PROFILER_APPLICATION_NAME" => "shop", "PROFILER_DIRECTORY" => "auto", "PROFILER_OUT" => nil }

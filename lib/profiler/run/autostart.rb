@@ -38,7 +38,7 @@ module Profiler
         options = Options.from_env
         recording = Recording.start(**options.except(:out))
         session ||= Session.create(options[:out])
-        session.reopen if session.owner?
+        session.resume if session.owner?
         ENV.update(session.variables)
         Member.start(session, recording, memory: options[:allocations] || options[:heap])
       ensure

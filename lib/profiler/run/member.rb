@@ -60,11 +60,11 @@ module Profiler
     def around_exec
       saving do
         hand_in
-        @session.close if @session.owner?
+        @session.suspend if @session.owner?
       end
       yield
     ensure
-      @log.guard("go on after exec failed") { @session.reopen } if @session.owner?
+      @log.guard("go on after exec failed") { @session.resume } if @session.owner?
     end
 
     def around_daemon

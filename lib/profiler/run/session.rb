@@ -68,8 +68,8 @@ module Profiler
       profile.export(@own_file = path)
     end
 
-    # Writes `out` from the parts so far and `own`, and takes no more until `reopen`. Returns the Profile, or nil
-    # if there was no part. If that fails, the parts stay.
+    # Writes `out` from the parts so far and `own`, and takes no more. Returns the Profile, or nil if there was no
+    # part. If that fails, the parts stay.
     def close(own = nil)
       File.rename(@folder, closed) if File.directory?(@folder)
       profile = join(own)
@@ -80,7 +80,20 @@ module Profiler
       raise Error, "#{e.message}; what was recorded is in #{closed}"
     end
 
-    def reopen = File.directory?(closed) && File.rename(closed, @folder)
+    # Closes before an exec, after which there may be no Ruby to clean up. The parts stay only if `out` cannot stand
+    # in for them.
+    def suspend
+      remove if close && readable?
+    end
+
+    # Takes parts again, after `suspend`.
+    def resume
+      return if File.owned?(@folder)
+      return File.rename(closed, @folder) if File.directory?(closed)
+
+      Dir.mkdir(@folder, 0o700)
+      IO.copy_stream(out, File.join(@folder, "earlier.pb.gz")) if readable?
+    end
 
     def remove
       Dir.each_child(closed) { |name| File.delete(File.join(closed, name)) }
@@ -92,6 +105,7 @@ module Profiler
     private
 
     def closed = "#{@folder}.done"
+    def readable? = Formats.choose(nil, out) == :pprof && !Destination.special?(out) && File.file?(out)
 
     def join(own)
       files = Dir.glob("*.pb.gz", base: closed).map { |name| File.join(closed, name) }
