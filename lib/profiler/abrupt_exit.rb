@@ -3,6 +3,7 @@
 module Profiler
   # Runs blocks before `exit!`, which skips at_exit and finalizers. Resque and others end each forked child with it.
   module AbruptExit
+    # The process ends whatever the blocks raise.
     module Hook
       def exit!(...)
         AbruptExit.announce

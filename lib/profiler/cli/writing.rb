@@ -23,8 +23,7 @@ module Profiler
       def write(paths, target)
         format = Formats.choose(options[:format], target)
         if target == "-" && format == :pprof && out.tty?
-          raise UsageError,
-                "pprof is binary, so it is not written to a terminal"
+          raise UsageError, "pprof is binary, so it is not written to a terminal"
         end
 
         profile = Reporter::Selection.new(read(paths), **options, idle: true).to_profile

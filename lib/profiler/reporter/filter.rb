@@ -20,10 +20,10 @@ module Profiler
       end
 
       def hidden?(site)
-        (@options[:native] == false && site.origin.native?) || patterns(:hide)&.any? do |pattern|
-          pattern.site?(site)
-        end ||
-          (@options[:app] && site.kind != :app && site.kind != :gc)
+        return true if @options[:native] == false && site.origin.native?
+        return true if @options[:app] && site.kind != :app && site.kind != :gc
+
+        patterns(:hide)&.any? { |pattern| pattern.site?(site) }
       end
 
       private

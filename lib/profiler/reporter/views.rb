@@ -24,7 +24,8 @@ module Profiler
 
       def tables
         chosen = [(breakdown(@options[:by] || "method") if @options[:by] || @options[:sort]), *method_views,
-                  (interpreted if @options[:interpreted]), *(gvl if @options[:gvl])].compact
+                  (interpreted if @options[:interpreted])].compact
+        chosen.concat(gvl) if @options[:gvl]
         chosen.empty? ? overview : chosen
       end
 
