@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "background"
+require_relative "clock"
 require_relative "log"
 
 module Profiler
@@ -46,10 +47,10 @@ module Profiler
 
     # Waits until all is done, for at most `seconds`. Returns whether it is.
     def drain(seconds)
-      deadline = now + seconds
+      deadline = Clock.now + seconds
       synchronize do
         @arrived.signal unless @items.empty?
-        while unfinished.positive? && (left = deadline - now).positive?
+        while unfinished.positive? && (left = deadline - Clock.now).positive?
           @finished.wait(@lock, left)
         end
         unfinished.zero?
@@ -58,7 +59,6 @@ module Profiler
 
     private
 
-    def now = Process.clock_gettime(Process::CLOCK_MONOTONIC)
     def unfinished = @items.size + @busy
     def filling? = @items.size * 4 >= @limit
 

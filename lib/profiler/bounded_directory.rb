@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "clock"
+
 module Profiler
   # A folder whose oldest files are deleted to keep it under a count, a size and an age. Only files whose
   # names match `pattern` are counted or deleted, and those names must sort oldest first.
@@ -48,8 +50,7 @@ module Profiler
 
     private
 
-    def now = Process.clock_gettime(Process::CLOCK_MONOTONIC)
-    def stale? = now - @listed_at > LISTING_LIFE || @added.size * 10 >= (@max_files || 0)
+    def stale? = Clock.now - @listed_at > LISTING_LIFE || @added.size * 10 >= (@max_files || 0)
 
     def adding(names)
       BoundedDirectory.create(path)
@@ -77,7 +78,7 @@ module Profiler
         end
         found = names.filter_map { |name| known[name] || read_entry(name) }
         @lock.synchronize { @entries = (found + @added).uniq(&:name).sort_by(&:name) }
-        @listed_at = now
+        @listed_at = Clock.now
       ensure
         @listing.unlock
       end

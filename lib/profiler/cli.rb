@@ -54,10 +54,7 @@ module Profiler
         const_get(name.capitalize, false)
       end
 
-      def complain(err, error, *advice)
-        message = error.message.b.sub(/ @ \w+ - /, " - ").lines(chomp: true).join(" ")
-        err.puts "profiler: #{Terminal.safe(message)}", *advice
-      end
+      def complain(err, error, *advice) = err.puts("profiler: #{Terminal.message(error)}", *advice)
 
       def help
         <<~TEXT

@@ -2,6 +2,7 @@
 
 require_relative "backlog"
 require_relative "bounded_directory"
+require_relative "clock"
 require_relative "log"
 require_relative "profile_name"
 require_relative "recording"
@@ -58,7 +59,7 @@ module Profiler
     # Starts to record the calling fiber. Nil if that fails.
     def start(asked: false, overrides: nil)
       log.guard("start a recording") do
-        take = Take.new(nil, ProfileName.new_id, Time.now, now, asked)
+        take = Take.new(nil, ProfileName.new_id, Time.now, Clock.now, asked)
         take.recording = Recording.start(**(overrides ? @changed.merge(overrides) : @changed))
         take
       end
@@ -67,7 +68,7 @@ module Profiler
     # Ends the recording, and leaves its file to the background unless told to `wait`.
     def finish(take, endpoint, wait: false)
       log.guard("save a profile") do
-        duration = now - take.started
+        duration = Clock.now - take.started
         next take.recording.discard unless take.asked || duration >= (@slower_than || 0)
 
         take.recording.finish
@@ -77,8 +78,6 @@ module Profiler
     end
 
     private
-
-    def now = Process.clock_gettime(Process::CLOCK_MONOTONIC)
 
     def recording_options(given, settings)
       known = settings + Options::TABLE.keys - [:out]
@@ -98,9 +97,9 @@ module Profiler
 
     # Requests go first between one profile and the next, unless they are so many that the writer would fall behind.
     def write(entries)
-      polite_until = now + GATHER
+      polite_until = Clock.now + GATHER
       files = entries.filter_map do |recording, name|
-        Thread.pass if entries.size > 1 && now < polite_until
+        Thread.pass if entries.size > 1 && Clock.now < polite_until
         log.guard("make a profile") { recording.stop&.then { |profile| file_of(profile, name) } }
       end
       log.guard("write a profile") { @directory.add_all(files) }

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "utf8"
+
 module Profiler
   # Reports faults of ours to the host, each kind once, and never raises into it.
   class Log
@@ -17,7 +19,7 @@ module Profiler
       return if @seen.key?(key)
 
       @seen[key] = true
-      line = "profiler: #{message.dup.force_encoding(Encoding::UTF_8).scrub.gsub(/[[:cntrl:]]+/, " ")}"
+      line = "profiler: #{UTF8.scrub(message).gsub(/[[:cntrl:]]+/, " ")}"
       logger = @logger
       logger ? logger.warn(line) : $stderr.write("#{line}\n")
       nil

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "utf8"
+
 module Profiler
   # The name of one request's or job's file, such as 20260301T101500.250Z-users.show-182ms-5f0c2a9e41b7d638.pb.gz.
   # Names sort by time, and hold only letters, digits, "_", "." and "-".
@@ -50,7 +52,7 @@ module Profiler
 
       def unescape(text)
         bytes = text.b.gsub(/-\h\h|-[-_.]|\./) { |piece| UNESCAPES.fetch(piece, piece) }
-        bytes.force_encoding(Encoding::UTF_8).scrub
+        UTF8.scrub(bytes)
       end
 
       def parse_time(stamp)

@@ -141,7 +141,7 @@ module Profiler
     def checked
       yield
     rescue ArgumentError, Error, SystemCallError => e
-      abort "profiler: #{Terminal.safe(e.message.b.sub(/ @ \w+ - /, " - "))}"
+      abort "profiler: #{Terminal.message(e)}"
     end
   end
 end

@@ -2,6 +2,7 @@
 
 require "erb"
 require "uri"
+require_relative "../utf8"
 
 module Profiler
   class Browser
@@ -22,7 +23,7 @@ module Profiler
 
       # `names` come newest first. `root` is the path that the app is mounted at.
       def initialize(names, query, root, most_merged)
-        @root = root.dup.force_encoding(Encoding::UTF_8).scrub.squeeze("/").chomp("/")
+        @root = UTF8.scrub(root).squeeze("/").chomp("/")
         @most_merged = most_merged
         @endpoint = query["endpoint"]
         @sort = ("slowest" if query["sort"] == "slowest")

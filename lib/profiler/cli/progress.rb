@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "../clock"
+
 module Profiler
   module CLI
     # One line that shows that long work goes on. Only a terminal gets it, and only after a moment.
@@ -26,10 +28,10 @@ module Profiler
       # Runs until its thread is killed.
       def draw
         drawn = false
-        start = Process.clock_gettime(Process::CLOCK_MONOTONIC)
+        start = Clock.now
         while sleep(DELAY)
           drawn = true
-          seconds = (Process.clock_gettime(Process::CLOCK_MONOTONIC) - start).round
+          seconds = (Clock.now - start).round
           @io.print "\r\e[K#{@title}#{" #{@done} of #{@total}" if @total > 1}... #{seconds} s"
         end
       ensure

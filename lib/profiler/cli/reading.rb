@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "../reporter"
+require_relative "../utf8"
 
 module Profiler
   module CLI
@@ -10,9 +11,6 @@ module Profiler
 
       def options = @options ||= {}
 
-      # The profile's text is UTF-8 whatever the locale is.
-      def utf8(text) = text.dup.force_encoding(Encoding::UTF_8).scrub
-
       def report_flags(parser)
         display_options(parser)
         filter_options(parser)
@@ -21,9 +19,9 @@ module Profiler
 
       def filter_options(parser)
         parser.on("-t", "--type TYPE", "Sample type: wall, cpu, alloc_space, inuse_space, ...") do |type|
-          options[:type] = utf8(type)
+          options[:type] = UTF8.scrub(type)
         end
-        parser.on("-l", "--label KEY=VALUE", "Only samples with this label") { |pair| add_label(utf8(pair)) }
+        parser.on("-l", "--label KEY=VALUE", "Only samples with this label") { |pair| add_label(UTF8.scrub(pair)) }
         list_option(parser, :threads, "--thread PATTERN", "Only threads with this name or id")
         list_option(parser, :focus, "--focus PATTERN", "Only stacks through a matching method or file")
         list_option(parser, :ignore, "--ignore PATTERN", "No stacks through a matching method or file")
@@ -31,7 +29,7 @@ module Profiler
 
       def display_options(parser)
         parser.on("-b", "--by WHAT", "Sum by method, line, file, gem, library, thread, class,",
-                  "endpoint or any other label") { |by| options[:by] = utf8(by) }
+                  "endpoint or any other label") { |by| options[:by] = UTF8.scrub(by) }
         parser.on("-s", "--sort ORDER", %w[self total], "self or total") { |order| options[:sort] = order.to_sym }
         parser.on("-n", "--limit ROWS", /\A\d{1,9}\z/, "Rows in a table (default: 15; 0 for all)") do |rows|
           options[:limit] = rows.to_i

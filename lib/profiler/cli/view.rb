@@ -2,6 +2,7 @@
 
 require "shellwords"
 require "tmpdir"
+require_relative "../utf8"
 
 module Profiler
   module CLI
@@ -51,7 +52,7 @@ module Profiler
       def name(paths)
         return "#{paths.size} profiles" unless paths.one?
 
-        paths == ["-"] ? "Profile" : File.basename(paths.fetch(0)).force_encoding(Encoding::UTF_8).scrub
+        paths == ["-"] ? "Profile" : UTF8.scrub(File.basename(paths.fetch(0)))
       end
 
       # The temporary folder is the user's alone, and stays, since the browser reads it after this process has ended.

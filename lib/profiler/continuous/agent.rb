@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "../background"
+require_relative "../clock"
 require_relative "archive"
 require_relative "inbox"
 require_relative "tally"
@@ -65,8 +66,6 @@ module Profiler
 
       private
 
-      def now = Process.clock_gettime(Process::CLOCK_MONOTONIC)
-
       def prepare
         @outlet = @settings.directory ? Archive.new(@settings, @tally) : Uploader.new(@settings, @tally)
         @lock = Mutex.new
@@ -74,7 +73,7 @@ module Profiler
       end
 
       def run
-        @started = now
+        @started = Clock.now
         @inbox = @settings.directory ? nil : Inbox.create
         @running = true
         @flusher = Background.thread("flush") do
@@ -85,9 +84,9 @@ module Profiler
       # Flushes keep to the start's beat, and skip a beat that they missed. Returns false once stopped.
       def wait_for_next_flush
         period = @settings.upload_every
-        due = @started + ((((now - @started) / period).floor + 1) * period)
+        due = @started + ((((Clock.now - @started) / period).floor + 1) * period)
         @lock.synchronize do
-          while @running && (left = due - now).positive?
+          while @running && (left = due - Clock.now).positive?
             @alarm.wait(@lock, left)
           end
         end
@@ -131,7 +130,7 @@ module Profiler
       end
 
       # Waiting for a server would take such a child many times as long as its work did.
-      def fleeting? = @forked && now - @started < FLEETING
+      def fleeting? = @forked && Clock.now - @started < FLEETING
 
       def give_up(seconds)
         @outlet.abandon

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "../background"
+require_relative "../clock"
 
 module Profiler
   module Continuous
@@ -78,10 +79,10 @@ module Profiler
 
       # Returns true if it gave up before the end, on an answer that is endless or trickles.
       def read_into(text, response)
-        deadline = Process.clock_gettime(Process::CLOCK_MONOTONIC) + @settings.timeout
+        deadline = Clock.now + @settings.timeout
         response.read_body do |chunk|
           text << chunk.dup.force_encoding(Encoding::UTF_8)
-          return true if text.bytesize > MAX_ANSWER || Process.clock_gettime(Process::CLOCK_MONOTONIC) > deadline
+          return true if text.bytesize > MAX_ANSWER || Clock.now > deadline
         end
         false
       rescue StandardError

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "../scratch"
+
 module Profiler
   module Continuous
     # Where a process's forked children leave their last profile, for it to send with its own next one. A worker
@@ -13,7 +15,8 @@ module Profiler
 
       # Nil where no temporary file can be made.
       def self.create
-        path = File.join(ENV.fetch("TMPDIR", "/tmp"), "profiler-#{Random.urandom(8).unpack1("H*")}")
+        path = Scratch.path or return
+
         file = File.new(path, File::RDWR | File::CREAT | File::EXCL, OPEN).binmode
         File.unlink(path)
         new(file)

@@ -1,5 +1,8 @@
 # frozen_string_literal: true
 
+require_relative "../clock"
+require_relative "../utf8"
+
 module Profiler
   module Continuous
     # Turns a sample's labels into ones that Pyroscope takes. There, each distinct set of labels but span_id is
@@ -34,7 +37,7 @@ module Profiler
         private
 
         def utf8(text)
-          return text.dup.force_encoding(Encoding::UTF_8).scrub if text.ascii_only? || text.encoding == Encoding::BINARY
+          return UTF8.scrub(text) if text.ascii_only? || text.encoding == Encoding::BINARY
 
           text.encode(Encoding::UTF_8, invalid: :replace, undef: :replace).scrub
         end
@@ -52,7 +55,7 @@ module Profiler
       # Returns Tables that hold the new label sets, and for each of the source's sets the id of its new one.
       def rewrite(source)
         age
-        @holding_since = now
+        @holding_since = Clock.now
         series = Tables.create
         series_ids = series.add_sets_without(source, @left_out)
         result = Tables.create
@@ -62,19 +65,17 @@ module Profiler
 
       private
 
-      def now = Process.clock_gettime(Process::CLOCK_MONOTONIC)
-
       def politely
         result = yield
-        if now - @holding_since > LONGEST_HOLD
+        if Clock.now - @holding_since > LONGEST_HOLD
           Thread.pass
-          @holding_since = now
+          @holding_since = Clock.now
         end
         result
       end
 
       def age
-        window = now.div(WINDOW)
+        window = Clock.now.div(WINDOW)
         @seen = {} unless window == @window
         @window = window
       end

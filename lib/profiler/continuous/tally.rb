@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "../log"
+require_relative "../utf8"
 
 module Profiler
   module Continuous
@@ -64,7 +65,7 @@ module Profiler
       def thread_cpu = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID, :nanosecond)
 
       def redact(message)
-        text = message.dup.force_encoding(Encoding::UTF_8).scrub.gsub(@secrets, "[redacted]")
+        text = UTF8.scrub(message).gsub(@secrets, "[redacted]")
         text.gsub(/[[:cntrl:]]+/, " ").strip[0, MAX_MESSAGE].to_s
       end
     end

@@ -1,7 +1,9 @@
 # frozen_string_literal: true
 
 require "stringio"
+require_relative "../clock"
 require_relative "../option_text"
+require_relative "../utf8"
 require_relative "channel"
 
 module Profiler
@@ -95,8 +97,8 @@ module Profiler
     def wait(channels)
       whom = channels.one? ? "process #{channels.first.peer_pid}" : "#{channels.size} processes"
       @say.call("recording #{whom} for #{format("%g", @seconds)} s (Ctrl-C stops early)")
-      deadline = now + @seconds
-      channels.each { |channel| channel.wait([deadline - now, 0].max) }
+      deadline = Clock.now + @seconds
+      channels.each { |channel| channel.wait([deadline - Clock.now, 0].max) }
     rescue Interrupt
       channels.each { |channel| channel.to_io.close_write }
     end
@@ -114,10 +116,8 @@ module Profiler
       kind, body = channel.read(limit: MAX_PROFILE_BYTES, timeout: ANSWER_WAIT)
       return body if kind == wanted
 
-      raise Error, body.force_encoding(Encoding::UTF_8).scrub[0, 500].to_s.gsub(/[[:cntrl:]]/, " ")
+      raise Error, UTF8.scrub(body)[0, 500].to_s.gsub(/[[:cntrl:]]/, " ")
     end
-
-    def now = Process.clock_gettime(Process::CLOCK_MONOTONIC)
   end
   private_constant :Client
 end

@@ -3,6 +3,7 @@
 require_relative "../background"
 require_relative "../log"
 require_relative "../recording"
+require_relative "../utf8"
 require_relative "channel"
 
 module Profiler
@@ -93,7 +94,7 @@ module Profiler
       kind, body = channel.read(limit: MAX_REQUEST_BYTES, timeout: REQUEST_WAIT)
       raise Error, "it was sent something other than a request" unless kind == Channel::REQUEST
 
-      seconds, *variables = body.force_encoding(Encoding::UTF_8).scrub.split("\0")
+      seconds, *variables = UTF8.scrub(body).split("\0")
       options = Options.from_env(variables.to_h { |pair| pair.partition("=").then { |name, _, text| [name, text] } })
       [Channel.seconds(seconds), options.except(:out)]
     end

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "../utf8"
+
 module Profiler
   class Middleware
     # Finds a request's endpoint, as the labels to set. Each is built once, and there are at most LIMIT of
@@ -48,7 +50,7 @@ module Profiler
         @by_name.fetch(name) do
           next OTHER if @by_name.size >= LIMIT || name.bytesize > MAX_BYTES
 
-          @by_name[name] = { endpoint: name.dup.force_encoding(Encoding::UTF_8).scrub.freeze }.freeze
+          @by_name[name] = { endpoint: UTF8.scrub(name).freeze }.freeze
         end
       end
     end

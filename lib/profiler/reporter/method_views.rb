@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "../utf8"
+
 module Profiler
   module Reporter
     # The views of one method: the one with exactly this name, or else the heaviest that matches.
@@ -86,7 +88,7 @@ module Profiler
       def read(path)
         return [] unless File.file?(path) && File.size(path) <= MAX_SOURCE_BYTES
 
-        File.binread(path).force_encoding(Encoding::UTF_8).scrub.delete_prefix("\uFEFF").lines
+        UTF8.scrub(File.binread(path)).delete_prefix("\uFEFF").lines
       rescue SystemCallError, ArgumentError
         []
       end

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "../utf8"
+
 module Profiler
   module Reporter
     # What a user typed to pick out a name. Names such as `Array#[]` are full of a regexp's special characters, so
@@ -8,7 +10,7 @@ module Profiler
       attr_reader :text
 
       def initialize(text)
-        @text = text.dup.force_encoding(Encoding::UTF_8).scrub
+        @text = UTF8.scrub(text)
         @regexp = begin
           Regexp.new(@text)
         rescue RegexpError

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "../output"
+require_relative "../scratch"
 
 module Profiler
   # One profile of a tree of processes. Each leaves its part in a private folder, and the process that owns the
@@ -17,8 +18,7 @@ module Profiler
       # Begins one that this process owns. Raises Error if `out` cannot be written.
       def create(out)
         out = Output.prepare(out, "profile")
-        base = [ENV.fetch("TMPDIR", ""), "/tmp"].find { |path| File.directory?(path) && File.writable?(path) }
-        folder = File.expand_path("profiler-#{Random.urandom(8).unpack1("H*")}", base || File.dirname(out))
+        folder = Scratch.path(File.dirname(out)) or raise Error, "there is no temporary folder to write to"
         Dir.mkdir(folder, 0o700)
         new(Process.pid, folder, out)
       end

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "../../utf8"
+
 module Profiler
   module Formats
     module HTML
@@ -47,7 +49,7 @@ module Profiler
             path = File.realpath(file)
             return [] unless File.file?(path) && File.size(path).between?(1, LARGEST_FILE)
 
-            text = File.binread(path).force_encoding(Encoding::UTF_8).scrub.delete_prefix("\uFEFF")
+            text = UTF8.scrub(File.binread(path)).delete_prefix("\uFEFF")
             SOURCE.match?(path.b) || RUBY_SCRIPT.match?(text) ? text.lines(chomp: true) : []
           rescue SystemCallError, ArgumentError
             [] # Not at hand, or not a path at all.

@@ -2,6 +2,7 @@
 
 require "json"
 require "zlib"
+require_relative "../../utf8"
 require_relative "excerpts"
 require_relative "side"
 
@@ -14,7 +15,7 @@ module Profiler
         # A diff has two profiles, the newer first.
         def initialize(profiles, title:, source:)
           @sides = profiles.map { |profile| Side.new(profile) }
-          @title = title.dup.force_encoding(Encoding::UTF_8).scrub
+          @title = UTF8.scrub(title)
           @source = source
           @types = common_types
           @sites = {}
