@@ -1,5 +1,6 @@
 #include "sampler/allocations.h"
 
+#include "core/random.h"
 #include "os/clock.h"
 #include "os/guard.h"
 #include "sampler/capture.h"
@@ -51,7 +52,7 @@ static void draw_gap(void)
     const struct demands *demands = &recordings.demands;
     uint64_t mean = least(demands->allocation_gap, demands->adapts ? adaptive.gap : UINT64_MAX);
     uint64_t reach = mean / 2;
-    gap = mean - reach + hash_mix(hash_mix(0, ++random_state), 0) % (2 * reach + 1);
+    gap = mean - reach + random_below(&random_state, 2 * reach + 1);
     vm_allocations_left = (long)gap;
 }
 

@@ -1,5 +1,6 @@
 #include "sampler/heap.h"
 
+#include "core/random.h"
 #include "os/clock.h"
 #include "os/pages.h"
 #include "sampler/allocations.h"
@@ -32,7 +33,7 @@ void heap_mark(void)
 
 static bool one_in(uint64_t count)
 {
-    return hash_mix(hash_mix(0, ++random_state), 0) % count == 0;
+    return random_below(&random_state, count) == 0;
 }
 
 static size_t most_objects(const struct recording *recording)
