@@ -27,6 +27,7 @@ struct birth {
     uint64_t weight; // the allocations that it stands for
     size_t size;     // 0 until it is weighed
     bool tracked;
+    bool class_is_new;
 };
 
 static struct birth queue[QUEUE_SIZE];
@@ -73,6 +74,7 @@ static void weigh(struct birth *birth)
 {
     if (birth->size) return;
     birth->klass = vm_class_of(birth->object);
+    birth->class_is_new = !NIL_P(birth->klass) && !RB_OBJ_PROMOTED(birth->klass);
     birth->size = vm_size_of(birth->object);
     birth->tracked &= !NIL_P(birth->klass);
     if (!birth->tracked) birth->object = Qnil;
@@ -86,6 +88,10 @@ static void charge(const struct birth *birth)
     if (site.generation != recordings.generation) site.stack = NO_ROOM;
 
     struct context context = {birth->identity, site.origin, Qnil, Qnil, birth->klass, STATE_NONE};
+    if (birth->class_is_new && !store_keep_new_class(&recordings.store, birth->klass)) {
+        context.klass = Qnil;
+        site.stack = NO_ROOM;
+    }
     uint64_t values[MEASURES] = {
         [ALLOC_OBJECTS] = birth->weight, [ALLOC_SPACE] = birth->weight * birth->size};
     struct posting posting = sample_posting(&sample, site.stack, &context);

@@ -1,8 +1,21 @@
 #include "sampler/store.h"
 
-// What an entry costs with its share of the hash slots. A context keeps a scope alive, and a handle
-// may be all that keeps a piece of eval'd code alive.
-enum { NODE_COST = 32, CONTEXT_COST = 320, OBJECT_COST = 1024 };
+#include "vm/frames.h"
+
+// What an entry costs with its share of the hash slots. A context keeps a scope alive, and an
+// object becomes a name. Generated code is dearer: the store may be all that keeps it alive, with
+// its class and that class's caches.
+enum { NODE_COST = 32, CONTEXT_COST = 320, OBJECT_COST = 1024, GENERATED_COST = 8192 };
+
+// A module's method gets a handle for each class that includes it, so a few are no sign of more.
+enum { ORDINARY_COPIES = 8 };
+
+// An object's cost is settled at first sight, since age is part of the evidence.
+struct kept {
+    VALUE object;
+    uint32_t definition; // see vm/frames.h
+    uint32_t cost;
+};
 
 struct memo {
     uint64_t key;
@@ -14,7 +27,8 @@ void store_init(struct store *store, allocator allocate)
     *store = (struct store){.limit = SIZE_MAX};
     table_init(&store->nodes, sizeof(struct node), sizeof(struct node), allocate);
     table_init(&store->contexts, sizeof(struct context), sizeof(struct context), allocate);
-    table_init(&store->objects, sizeof(VALUE), sizeof(VALUE), allocate);
+    table_init(&store->objects, sizeof(VALUE), sizeof(struct kept), allocate);
+    table_init(&store->definitions, sizeof(uint64_t), sizeof(struct memo), allocate);
 }
 
 void store_free(struct store *store)
@@ -22,6 +36,7 @@ void store_free(struct store *store)
     table_free(&store->nodes);
     table_free(&store->contexts);
     table_free(&store->objects);
+    table_free(&store->definitions);
     store->used = 0;
 }
 
@@ -48,6 +63,38 @@ static uint32_t intern(struct store *store, struct table *table, const void *key
     return id ? id : NO_ROOM;
 }
 
+static struct memo *memo_for(struct table *memos, uint64_t key)
+{
+    uint32_t id = table_intern(memos, &key);
+    return id ? table_at(memos, id) : NULL;
+}
+
+static bool keep(struct store *store, struct kept kept)
+{
+    if (table_find(&store->objects, &kept.object)) return true;
+    if (store->used >= store->limit) return false;
+
+    struct memo *copies = kept.definition ? memo_for(&store->definitions, kept.definition) : NULL;
+    if (copies && ++copies->value > ORDINARY_COPIES) kept.cost = GENERATED_COST;
+    uint32_t id = intern(store, &store->objects, &kept.object, kept.cost);
+    if (id != NO_ROOM) *(struct kept *)table_at(&store->objects, id) = kept;
+    return id != NO_ROOM;
+}
+
+static bool keep_frame(struct store *store, const struct node *node)
+{
+    if (table_find(&store->objects, &node->value)) return true;
+    if (node->line == NODE_LOCATION) return keep(store, (struct kept){node->value, 0, OBJECT_COST});
+
+    uint32_t cost = vm_looks_generated(node->value) ? GENERATED_COST : OBJECT_COST;
+    return keep(store, (struct kept){node->value, vm_definition(node->value), cost});
+}
+
+bool store_keep_new_class(struct store *store, VALUE klass)
+{
+    return keep(store, (struct kept){klass, 0, GENERATED_COST});
+}
+
 uint32_t store_push(struct store *store, uint32_t parent, int32_t line, VALUE value)
 {
     if (parent == NO_ROOM) return NO_ROOM;
@@ -57,8 +104,7 @@ uint32_t store_push(struct store *store, uint32_t parent, int32_t line, VALUE va
     if (id) return id;
 
     // The object goes in first, so that no node ever refers to one that is not marked.
-    if (node_is_ruby(&node) && intern(store, &store->objects, &value, OBJECT_COST) == NO_ROOM)
-        return NO_ROOM;
+    if (node_is_ruby(&node) && !keep_frame(store, &node)) return NO_ROOM;
     return intern(store, &store->nodes, &node, NODE_COST);
 }
 
@@ -85,10 +131,10 @@ void store_copy_free(struct store_copy *copy)
     vec_free(&copy->path);
 }
 
-static struct memo *memo_for(struct table *memos, uint64_t key)
+static bool copy_cost(struct store_copy *copy, VALUE object)
 {
-    uint32_t id = table_intern(memos, &key);
-    return id ? table_at(memos, id) : NULL;
+    uint32_t id = table_find(&copy->from->objects, &object);
+    return id == 0 || keep(copy->to, *(const struct kept *)table_at(&copy->from->objects, id));
 }
 
 uint32_t store_copy_stack(struct store_copy *copy, uint32_t stack)
@@ -107,6 +153,7 @@ uint32_t store_copy_stack(struct store_copy *copy, uint32_t stack)
         uint32_t memo_id = *(uint32_t *)vec_at(&copy->path, --copy->path.count);
         struct memo *memo = table_at(&copy->nodes, memo_id);
         const struct node *node = store_node(copy->from, (uint32_t)memo->key);
+        if (node_is_ruby(node) && !copy_cost(copy, node->value)) return NO_ROOM;
         memo->value = copied = store_push(copy->to, copied, node->line, node->value);
     }
     return copied;
@@ -126,5 +173,5 @@ uint32_t store_copy_context(struct store_copy *copy, uint32_t id)
     if (context.origin.epoch == 0)
         context.origin.scope = first_equal_scope(copy, context.origin.scope);
     context.holder_scope = first_equal_scope(copy, context.holder_scope);
-    return store_context(copy->to, &context);
+    return copy_cost(copy, context.klass) ? store_context(copy->to, &context) : NO_ROOM;
 }

@@ -55,9 +55,10 @@ struct context {
 struct store {
     struct table nodes;
     struct table contexts;
-    struct table objects; // each Ruby object that a node refers to, once
-    size_t used;          // bytes, with an estimate for the objects that it keeps alive
-    size_t limit;         // nothing new is added once `used` reaches it
+    struct table objects;     // each Ruby object that a node refers to, and each new class, once
+    struct table definitions; // how many handles each has
+    size_t used;              // bytes, with an estimate for the objects that it keeps alive
+    size_t limit;             // nothing new is added once `used` reaches it
 };
 
 void store_init(struct store *store, allocator allocate);
@@ -66,6 +67,10 @@ void store_mark(const struct store *store);
 
 uint32_t store_push(struct store *store, uint32_t parent, int32_t line, VALUE value);
 uint32_t store_context(struct store *store, const struct context *context);
+
+// Pays for a class that a context is about to name, and that may be one of an endless series. False
+// when there is no room.
+bool store_keep_new_class(struct store *store, VALUE klass);
 
 static inline uint32_t store_push_mark(struct store *store, uint32_t parent, enum mark mark)
 {

@@ -2,6 +2,8 @@
 
 #include <ruby/debug.h>
 
+#include "core/table.h"
+
 // An internal object's kind is in its first four user flags.
 #define KIND_FLAGS (RUBY_T_MASK | (VALUE)0xf << RUBY_FL_USHIFT)
 
@@ -52,4 +54,20 @@ bool vm_is_handle(VALUE value)
     if (RB_SPECIAL_CONST_P(value)) return false;
     VALUE kind = kind_of(value);
     return kind == kinds[0] || kind == kinds[1];
+}
+
+// Asking for a C method's absolute path can allocate.
+bool vm_looks_generated(VALUE handle)
+{
+    if (NIL_P(rb_profile_frame_path(handle))) return !RB_OBJ_PROMOTED(handle);
+    return NIL_P(rb_profile_frame_absolute_path(handle));
+}
+
+// Paths and labels are interned, so their addresses stand for them until the next compaction.
+uint32_t vm_definition(VALUE handle)
+{
+    VALUE path = rb_profile_frame_path(handle);
+    if (NIL_P(path)) return 0;
+    uint64_t hash = hash_mix(hash_mix(0, path), rb_profile_frame_label(handle));
+    return (uint32_t)hash_mix(hash, rb_profile_frame_first_lineno(handle));
 }

@@ -20,4 +20,11 @@ int vm_top_line(VALUE handle, int line);
 // anything but a true handle. May fault, so call it under the guard.
 bool vm_is_handle(VALUE value);
 
+// Whether the handle is of eval'd code, or of a C method that was only just defined, as a Struct's
+// are. A program can make any number of those.
+bool vm_looks_generated(VALUE handle);
+
+// The same for handles that were made from one place in the source, and 0 for a C method.
+uint32_t vm_definition(VALUE handle);
+
 #endif

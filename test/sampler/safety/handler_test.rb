@@ -22,7 +22,7 @@ class HandlerTest < SafetyTest
     # These only read, as they are called.
     %w[rb_profile_frames rb_profile_thread_frames rb_profile_frame_first_lineno rb_during_gc rb_gc_count
        rb_gc_latest_gc_info rb_fiber_current ruby_native_thread_p ruby_thread_has_gvl_p rb_sourceline
-       strtol],
+       rb_profile_frame_path rb_profile_frame_absolute_path rb_profile_frame_label strtol],
     # In the graph, but never reached: a handler only changes a CPU timer for a perf event.
     %w[metronome_join metronome_set]
   ].flatten.freeze
