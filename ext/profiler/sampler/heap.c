@@ -19,12 +19,6 @@ static const struct thread *worker, *armer;
 static size_t armed_in; // the count of collections then, plus 1
 static uint64_t random_state;
 
-void heap_init(void)
-{
-    vec_init(&held, sizeof(VALUE), pages_allocator);
-    rb_global_variable(&finalizer);
-}
-
 void heap_mark(void)
 {
     for (uint32_t index = 0; index < held.count; index++)
@@ -212,7 +206,8 @@ static void arm(void)
     armed_in = rb_gc_count() + 1;
 }
 
-static VALUE after_gc(RB_BLOCK_CALL_FUNC_ARGLIST(id, unused))
+// Whichever Ractor collected runs this. Any but the main one only arms it again.
+static VALUE after_gc(VALUE self, VALUE id)
 {
     if (armed_in == rb_gc_count() + 1) return Qnil;
     if (thread_self() && LOAD(recordings.active)) {
@@ -223,6 +218,19 @@ static VALUE after_gc(RB_BLOCK_CALL_FUNC_ARGLIST(id, unused))
     return Qnil;
 }
 
+// The finalizer is a method, since a Proc's frame would be named after whichever method made it.
+void heap_init(void)
+{
+    vec_init(&held, sizeof(VALUE), pages_allocator);
+    rb_global_variable(&finalizer);
+    VALUE profiler = rb_path2class("Profiler");
+    finalizer = rb_define_module_under(profiler, "HeapTracking");
+    rb_funcall(profiler, rb_intern("private_constant"), 1, ID2SYM(rb_intern("HeapTracking")));
+    rb_ext_ractor_safe(true);
+    rb_define_singleton_method(finalizer, "call", after_gc, 1);
+    rb_ext_ractor_safe(false);
+}
+
 void heap_update(void)
 {
     if (!recordings.demands.heap) {
@@ -230,7 +238,6 @@ void heap_update(void)
         if (!worker && held.count > 0) forget_held(held.count);
         return;
     }
-    if (NIL_P(finalizer)) finalizer = rb_proc_new(after_gc, Qnil);
     arm();
 }
 
