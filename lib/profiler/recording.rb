@@ -18,6 +18,7 @@ module Profiler
       out_of_memory: "memory ran out, so some samples are missing",
       allocations_lost: "Ruby stopped reporting allocations when a Ractor was collected, so some are missing",
       ractor_started: "allocations were not sampled once a Ractor had started, which would crash this Ruby",
+      pauses_untimed: "Ractors kept Ruby from reporting some GC pauses, so the timeline has only estimates of those",
       no_kernel_tap: "some threads got no perf event for kernel frames"
     }.freeze
     STATES = %i[running blocked gvl_wait gc].freeze

@@ -53,7 +53,7 @@ static VALUE facts_of(const struct snapshot *snapshot, const struct naming_count
     static const char *const CAPTURES[] = {NULL, "job", "signal"};
     static const char *const TROUBLES[] = {"no_timer",      "signal_taken",     "too_many_fibers",
                                            "out_of_memory", "allocations_lost", "ractor_started",
-                                           "no_kernel_tap"};
+                                           "no_kernel_tap", "pauses_untimed"};
     const struct book *book = &snapshot->book;
 
     VALUE facts = rb_hash_new();

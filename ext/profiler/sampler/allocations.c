@@ -166,8 +166,7 @@ static void on_sampled(VALUE object)
 void allocations_update(void)
 {
     const struct demands *demands = &recordings.demands;
-    bool wanted =
-        LOAD(recordings.active) && demands->allocations && !recordings.object_hooks_are_unsafe;
+    bool wanted = LOAD(recordings.active) && demands->allocations && !recordings.beside_ractors;
     if (wanted && !hooked) {
         // Some JIT releases leave a frame unfinished as they allocate.
         guard_install();
@@ -182,10 +181,11 @@ void allocations_update(void)
     heap_update();
 }
 
-// Before Ruby 4.0, collecting a Ractor silently turns the hook off.
+// Before Ruby 4.0, collecting a Ractor silently turns the hook off. One that ended before the
+// recording began may not have been collected yet.
 void allocations_check_hook(void)
 {
-    if (!hooked) return;
+    if (!hooked || vm_hooks_survive_ractors()) return;
     uint64_t before = allocations_so_far();
     rb_ary_new();
     if (allocations_so_far() != before) return;

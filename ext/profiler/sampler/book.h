@@ -75,6 +75,7 @@ enum trouble {
     TROUBLE_ALLOCATIONS_LOST = 1 << 4,
     TROUBLE_RACTOR_STARTED = 1 << 5,
     TROUBLE_NO_KERNEL_TAP = 1 << 6,
+    TROUBLE_PAUSES_UNTIMED = 1 << 7,
 };
 
 void book_init(struct book *book, allocator allocate, uint64_t now);

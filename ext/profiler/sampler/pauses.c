@@ -51,9 +51,20 @@ static void on_gc(enum gc_phase phase)
 void pauses_update(void)
 {
     const struct demands *demands = &recordings.demands;
-    hooked = LOAD(recordings.active) && !recordings.object_hooks_are_unsafe &&
-             (VM_GC_HOOKS_ARE_FREE || demands->timeline);
+    bool is_safe = VM_GC_HOOKS_SURVIVE_RACTORS || !recordings.beside_ractors;
+    hooked = LOAD(recordings.active) && is_safe && (VM_GC_HOOKS_ARE_FREE || demands->timeline);
     vm_watch_gc(hooked ? on_gc : NULL);
+    pauses_check_hook();
+}
+
+// Ticks keep the totals right, so only a timeline loses anything.
+void pauses_check_hook(void)
+{
+    if (!recordings.demands.timeline || pauses_are_hooked()) return;
+    sampler_lock();
+    for (struct recording *each = NULL; (each = recordings_next(each));)
+        if (each->options.timeline) each->book.troubles |= TROUBLE_PAUSES_UNTIMED;
+    sampler_unlock();
 }
 
 bool pauses_are_hooked(void)

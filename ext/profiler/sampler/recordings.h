@@ -55,7 +55,7 @@ struct demands {
 
 struct recordings {
     _Atomic bool active; // needs no lock
-    bool object_hooks_are_unsafe;
+    bool beside_ractors; // noted only where they cannot bear an allocation hook
     struct recording *everywhere;
     struct recording *following;
     struct demands demands;

@@ -59,6 +59,13 @@ void sampler_init(void)
     process_watch();
 }
 
+// Comes before a change to the recordings, so that those which lost something are the ones told.
+static void check_hooks(void)
+{
+    pauses_check_hook();
+    allocations_check_hook();
+}
+
 static void update_hooks(void)
 {
     pauses_update();
@@ -156,6 +163,7 @@ enum start_status sampler_start(struct recording *recording)
     process_after_fork();
     if (process_is_exiting()) return START_EXITING;
 
+    check_hooks();
     lives_watch();
     struct thread *self = lives_self();
     if (!self) return START_NO_MEMORY;
@@ -203,7 +211,7 @@ void sampler_settle(struct recording *recording)
 bool sampler_cut(struct recording *recording, enum cut cut, struct snapshot *snapshot)
 {
     process_after_fork();
-    allocations_check_hook();
+    check_hooks();
     // A thread of our own flushes again and again, and must not stop the program for a full GC.
     const struct thread *self = thread_self();
     if (snapshot && recording->running && recording->options.heap)
@@ -246,9 +254,9 @@ void sampler_ignore_current_thread(void)
 
 void sampler_note_ractors(bool present)
 {
-    if (recordings.object_hooks_are_unsafe == present) return;
+    if (recordings.beside_ractors == present) return;
     sampler_lock();
-    recordings.object_hooks_are_unsafe = present;
+    recordings.beside_ractors = present;
     for (struct recording *each = NULL; present && (each = recordings_next(each));)
         if (each->options.allocation_gap) each->book.troubles |= TROUBLE_RACTOR_STARTED;
     sampler_unlock();
