@@ -207,14 +207,19 @@ static void arm(void)
 }
 
 // Whichever Ractor collected runs this. Any but the main one only arms it again.
-static VALUE after_gc(VALUE self, VALUE id)
+static void after_gc(void)
 {
-    if (armed_in == rb_gc_count() + 1) return Qnil;
+    if (armed_in == rb_gc_count() + 1) return;
     if (thread_self() && LOAD(recordings.active)) {
         release();
         prune_one();
     }
     arm();
+}
+
+static VALUE finalize(VALUE self, VALUE id)
+{
+    vm_gc_finalize(after_gc);
     return Qnil;
 }
 
@@ -227,7 +232,7 @@ void heap_init(void)
     finalizer = rb_define_module_under(profiler, "HeapTracking");
     rb_funcall(profiler, rb_intern("private_constant"), 1, ID2SYM(rb_intern("HeapTracking")));
     rb_ext_ractor_safe(true);
-    rb_define_singleton_method(finalizer, "call", after_gc, 1);
+    rb_define_singleton_method(finalizer, "call", finalize, 1);
     rb_ext_ractor_safe(false);
 }
 

@@ -39,6 +39,27 @@ void vm_gc_collect(void)
     rb_funcall(rb_mGC, rb_intern("start"), 0);
 }
 
+// The last check leaves nothing for the one that Ruby makes on return.
+static VALUE work_and_check(VALUE work)
+{
+    ((void (*)(void))work)();
+    rb_thread_check_ints();
+    return Qnil;
+}
+
+// Thread#raise waits for finalizers. A shortage is our own failure, and not for the program.
+static VALUE raise_later(VALUE unused, VALUE error)
+{
+    if (rb_obj_is_kind_of(error, rb_eNoMemError) || rb_obj_is_kind_of(error, rb_eSysStackError))
+        return Qnil;
+    return rb_funcall(rb_thread_current(), rb_intern("raise"), 1, error);
+}
+
+void vm_gc_finalize(void (*work)(void))
+{
+    rb_rescue2(work_and_check, (VALUE)work, raise_later, Qnil, rb_eException, (VALUE)0);
+}
+
 static void on_gc_event(rb_event_flag_t event, VALUE data, VALUE self, ID method, VALUE owner)
 {
     int saved_errno = errno;

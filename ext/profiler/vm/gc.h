@@ -19,6 +19,10 @@ size_t vm_gc_full_count(bool finished);
 // A full collection, also under GC.disable. Calls Ruby.
 void vm_gc_collect(void);
 
+// Does a finalizer's work. Under GC.start, Ruby runs trap handlers inside a finalizer and discards
+// what they raise, so that is raised again once the finalizers are done. Calls Ruby.
+void vm_gc_finalize(void (*work)(void));
+
 // Has the collecting thread call `hook` as a pause begins, changes phase, and ends (GC_IDLE). The
 // hook may not allocate or call Ruby. NULL removes it. GVL held.
 void vm_watch_gc(void (*hook)(enum gc_phase phase));
