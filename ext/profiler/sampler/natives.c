@@ -61,11 +61,8 @@ static void unwind(void *argument)
     locate(stack);
 }
 
-void natives_capture(struct thread *thread, enum activity activity, const ucontext_t *interrupt)
+static void capture(struct thread *thread, enum activity activity, const ucontext_t *interrupt)
 {
-    if (!recordings.demands.native) return;
-    natives_drain_kernel(thread);
-
     uintptr_t pc = interrupt_pc(interrupt);
     struct native_stack *stack = next_on(&thread->natives.piles[activity]);
     if (!stack || jit_at(pc) != MARK_NONE) return;
@@ -75,6 +72,23 @@ void natives_capture(struct thread *thread, enum activity activity, const uconte
     stack->count = 1;
     stack->addresses[0] = modules_locate(pc);
     thread->tally.native_fallbacks++;
+}
+
+// An unwind that outlasts the interval would be followed at once by the next, for ever. One slow
+// one may be a preemption, so it takes two in a row to earn a rest.
+void natives_capture(struct thread *thread, enum activity activity, const ucontext_t *interrupt)
+{
+    if (!recordings.demands.native) return;
+    natives_drain_kernel(thread);
+
+    struct natives *natives = &thread->natives;
+    uint64_t start = clock_now();
+    if (start < natives->rest_until) return;
+    capture(thread, activity, interrupt);
+
+    uint64_t end = clock_now();
+    natives->rest_until = end + least(end - start, natives->last_cost);
+    natives->last_cost = end - start;
 }
 
 static enum activity activity_at(const struct thread *thread, uint64_t time)

@@ -55,6 +55,8 @@ struct natives {
         uint64_t offered;
         unsigned halvings;
     } piles[ACTIVITIES];
+    uint64_t rest_until;
+    uint64_t last_cost;
 };
 
 struct thread {
