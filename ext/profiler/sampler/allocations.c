@@ -74,7 +74,6 @@ static void weigh(struct birth *birth)
 {
     if (birth->size) return;
     birth->klass = vm_class_of(birth->object);
-    birth->class_is_new = !NIL_P(birth->klass) && !RB_OBJ_PROMOTED(birth->klass);
     birth->size = vm_size_of(birth->object);
     birth->tracked &= !NIL_P(birth->klass);
     if (!birth->tracked) birth->object = Qnil;
@@ -88,7 +87,8 @@ static void charge(const struct birth *birth)
     if (site.generation != recordings.generation) site.stack = NO_ROOM;
 
     struct context context = {birth->identity, site.origin, Qnil, Qnil, birth->klass, STATE_NONE};
-    if (birth->class_is_new && !store_keep_new_class(&recordings.store, birth->klass)) {
+    if (birth->class_is_new && !NIL_P(birth->klass) &&
+        !store_keep_new_class(&recordings.store, birth->klass)) {
         context.klass = Qnil;
         site.stack = NO_ROOM;
     }
@@ -129,13 +129,15 @@ static void enqueue(struct thread *thread, VALUE object, uint64_t weight)
     struct site site = sample_site(&sample, walked ? walk.stack : 0);
     if (!walked) site = site_marked(site, MARK_NOT_SAMPLED);
     sample_share_growth(&sample);
+    VALUE klass = vm_class_of(object);
     queue[tail % QUEUE_SIZE] = (struct birth){.object = object,
                                               .klass = Qnil,
                                               .identity = thread->identity,
                                               .site = site,
                                               .serial = counted,
                                               .weight = weight,
-                                              .tracked = sample.heap};
+                                              .tracked = sample.heap,
+                                              .class_is_new = !NIL_P(klass) && vm_is_young(klass)};
     tail++;
 }
 

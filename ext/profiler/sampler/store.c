@@ -7,14 +7,16 @@
 // its class and that class's caches.
 enum { NODE_COST = 32, CONTEXT_COST = 320, OBJECT_COST = 1024, GENERATED_COST = 8192 };
 
-// A module's method gets a handle for each class that includes it, so a few are no sign of more.
-enum { ORDINARY_COPIES = 8 };
+// Any program has some of what looks generated, so only more than this is charged for. A module's
+// method gets a handle for each class that includes it.
+enum { ORDINARY_COPIES = 8, BYTES_PER_GENERATED = 64 << 10 };
 
 // An object's cost is settled at first sight, since age is part of the evidence.
 struct kept {
     VALUE object;
     uint32_t definition; // see vm/frames.h
-    uint32_t cost;
+    uint16_t cost;
+    bool generated;
 };
 
 struct memo {
@@ -37,7 +39,7 @@ void store_free(struct store *store)
     table_free(&store->contexts);
     table_free(&store->objects);
     table_free(&store->definitions);
-    store->used = 0;
+    store->used = store->generated = 0;
 }
 
 void store_mark(const struct store *store)
@@ -69,30 +71,43 @@ static struct memo *memo_for(struct table *memos, uint64_t key)
     return id ? table_at(memos, id) : NULL;
 }
 
+static uint16_t price(const struct store *store, const struct kept *kept)
+{
+    bool is_endless = kept->generated && store->generated >= store->limit / BYTES_PER_GENERATED;
+    return is_endless ? GENERATED_COST : OBJECT_COST;
+}
+
+// An object with no cost yet is priced here.
 static bool keep(struct store *store, struct kept kept)
 {
     if (table_find(&store->objects, &kept.object)) return true;
     if (store->used >= store->limit) return false;
 
     struct memo *copies = kept.definition ? memo_for(&store->definitions, kept.definition) : NULL;
-    if (copies && ++copies->value > ORDINARY_COPIES) kept.cost = GENERATED_COST;
+    if (copies && ++copies->value > ORDINARY_COPIES) kept.generated = true;
+    if (kept.cost == 0) kept.cost = price(store, &kept);
     uint32_t id = intern(store, &store->objects, &kept.object, kept.cost);
-    if (id != NO_ROOM) *(struct kept *)table_at(&store->objects, id) = kept;
-    return id != NO_ROOM;
+    if (id == NO_ROOM) return false;
+
+    *(struct kept *)table_at(&store->objects, id) = kept;
+    store->generated += kept.generated;
+    return true;
 }
 
 static bool keep_frame(struct store *store, const struct node *node)
 {
-    if (table_find(&store->objects, &node->value)) return true;
-    if (node->line == NODE_LOCATION) return keep(store, (struct kept){node->value, 0, OBJECT_COST});
-
-    uint32_t cost = vm_looks_generated(node->value) ? GENERATED_COST : OBJECT_COST;
-    return keep(store, (struct kept){node->value, vm_definition(node->value), cost});
+    struct kept kept = {.object = node->value};
+    if (table_find(&store->objects, &kept.object)) return true;
+    if (node->line != NODE_LOCATION) {
+        kept.definition = vm_definition(kept.object);
+        kept.generated = vm_looks_generated(kept.object);
+    }
+    return keep(store, kept);
 }
 
 bool store_keep_new_class(struct store *store, VALUE klass)
 {
-    return keep(store, (struct kept){klass, 0, GENERATED_COST});
+    return keep(store, (struct kept){.object = klass, .generated = true});
 }
 
 uint32_t store_push(struct store *store, uint32_t parent, int32_t line, VALUE value)

@@ -57,6 +57,7 @@ struct store {
     struct table contexts;
     struct table objects;     // each Ruby object that a node refers to, and each new class, once
     struct table definitions; // how many handles each has
+    size_t generated;         // how many of the objects look it
     size_t used;              // bytes, with an estimate for the objects that it keeps alive
     size_t limit;             // nothing new is added once `used` reaches it
 };

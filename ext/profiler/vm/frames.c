@@ -59,7 +59,7 @@ bool vm_is_handle(VALUE value)
 // Asking for a C method's absolute path can allocate.
 bool vm_looks_generated(VALUE handle)
 {
-    if (NIL_P(rb_profile_frame_path(handle))) return !RB_OBJ_PROMOTED(handle);
+    if (NIL_P(rb_profile_frame_path(handle))) return vm_is_young(handle);
     return NIL_P(rb_profile_frame_absolute_path(handle));
 }
 

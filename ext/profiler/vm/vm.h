@@ -38,4 +38,10 @@
 #define VM_DATA(object) RTYPEDDATA_DATA(object)
 #endif
 
+// Whether it has yet to join GC's old generation. Before Ruby 3.3 the flag is two bits of age.
+static inline bool vm_is_young(VALUE object)
+{
+    return (RBASIC(object)->flags & RUBY_FL_PROMOTED) != RUBY_FL_PROMOTED;
+}
+
 #endif
