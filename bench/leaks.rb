@@ -35,7 +35,9 @@ def right(path) = left(path)
 ENDLESS = {
   "stacks" => [200_000, ->(_) { left(Random.rand(1 << 40)) }],
   "labels" => [600_000, ->(index) { Profiler.with_labels(id: index.to_s) { Object.new } }],
-  "evaluated methods" => [60_000, ->(_) { Class.new { class_eval("def go = Object.new", __FILE__, __LINE__) }.new.go }]
+  "evaluated methods" => [60_000, ->(_) { Class.new { class_eval("def go = Object.new", __FILE__, __LINE__) }.new.go }],
+  "classes" => [100_000, ->(_) { Class.new { def go = Object.new }.new.go }],
+  "structs" => [60_000, ->(_) { Struct.new(:a, :b).new(1, 2).to_a }]
 }.freeze
 
 # In a process of its own. Every allocation is sampled, so that the limit is reached at once.

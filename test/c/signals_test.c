@@ -1,4 +1,5 @@
 // Tick sources and the fault guard, on real signals.
+#include <errno.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -16,6 +17,7 @@ static void on_tick(ucontext_t *interrupt)
 {
     (void)interrupt;
     ticks++;
+    errno = EIO;
 }
 
 static void on_foreign_signal(int signal)
@@ -44,7 +46,8 @@ static void test_source(enum tick_source source)
 {
     struct ticker ticker = {0};
     CHECK(ticker_set(&ticker, os_thread_id(), source, MILLISECOND));
-    CHECK(compute(5, 10 * SECOND) >= 5);
+    errno = EDOM;
+    CHECK(compute(5, 10 * SECOND) >= 5 && errno == EDOM);
     if (source == TICKS_MONOTONIC || source == TICKS_PORTABLE) {
         ticker_pause(&ticker);
         CHECK(is_silent());

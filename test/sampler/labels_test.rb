@@ -94,17 +94,6 @@ class LabelsTest < SamplerTest
                  labels_under(result[:profile], "spin")
   end
 
-  def test_ticks_may_arrive_while_a_scope_gains_labels
-    need :signal_capture
-    found = profile(<<~RUBY, "interval: 100, capture: :signal")
-      more = (1..30).to_h { |key| [:"key\#{key}", "value"] }
-      stop = cpu_now + 700_000_000
-      100.times { Profiler.with_labels(first: "x") { Profiler.label(more) } } while cpu_now < stop
-    RUBY
-
-    assert_predicate found.total(:cpu, key30: "value"), :positive?
-  end
-
   def test_limits_are_named
     { { "k" * 129 => 1 } => /1 to 128 bytes/, { "" => 1 } => /1 to 128 bytes/, { thread_name: 1 } => /thread_name/,
       (1..33).to_h { |key| [key, 1] } => /at most 32/, "text" => /must be a Hash/ }.each do |labels, message|

@@ -179,4 +179,23 @@ class TimeTest < SamplerTest
     assert_match(/UnsupportedError.*perf_event_open/, result[:forced])
     assert_equal :cpu, result[:profile].stats[:tick_source]
   end
+
+  def test_a_long_c_call_keeps_its_share_at_any_interval_on_any_thread
+    result = told(<<~RUBY)
+      TEXT = "abc" * 10_000_000
+      def in_c = 6.times { TEXT.count("a-b") }
+      def in_ruby = spin(0.12)
+      tell(**[100, 10_000].to_h { |interval|
+        Profiler.start(interval:)
+        clocks = Thread.new { { in_c: clocked { in_c }[:cpu], in_ruby: clocked { in_ruby }[:cpu] } }.value
+        [interval, [clocks, Profiler.stop]]
+      })
+    RUBY
+
+    result.each do |interval, (clocks, found)|
+      slack = (25 * MS) + (2000 * interval)
+
+      %i[in_c in_ruby].each { |name| assert_near clocks[name], found.total(:cpu, under: "Object##{name}"), slack: }
+    end
+  end
 end

@@ -1,11 +1,13 @@
 // Preloaded, this refuses memory to the extension and to nobody else, and sees who asks for memory
-// from a signal handler.
+// from a signal handler. It can also hold open the moment when a realloc has moved a block.
 #include <ruby.h> // first, since it defines _GNU_SOURCE
 
 #include <errno.h>
 #include <link.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -50,8 +52,24 @@ void *calloc(size_t count, size_t size)
     return refuses_malloc(CALLER) ? NULL : __libc_calloc(count, size);
 }
 
+static bool lingers;
+
+// Ticks land here while the owner still points at the old block, now full of wild pointers.
+static void *move_slowly(void *block, size_t size)
+{
+    size_t old_size = malloc_usable_size(block);
+    void *moved = __libc_malloc(size);
+    if (!moved) return NULL;
+    memcpy(moved, block, old_size < size ? old_size : size);
+    memset(block, 0x58, old_size);
+    for (volatile int count = 0; count < 100000; count++) continue;
+    free(block);
+    return moved;
+}
+
 void *realloc(void *block, size_t size)
 {
+    if (lingers && block && size) return move_slowly(block, size);
     return refuses_malloc(CALLER) ? NULL : __libc_realloc(block, size);
 }
 
@@ -88,6 +106,12 @@ static VALUE refuse_memory(VALUE self, VALUE granted, VALUE count)
     return LONG2NUM(atomic_exchange(&calls, 0));
 }
 
+static VALUE linger_in_realloc(VALUE self, VALUE wanted)
+{
+    lingers = RTEST(wanted);
+    return Qnil;
+}
+
 // On the main thread.
 static VALUE mallocs_in_handlers(VALUE self)
 {
@@ -98,6 +122,7 @@ void Init_failing_memory(void)
 {
     sigaltstack(NULL, &signal_stack);
     rb_define_global_function("mallocs_in_handlers", mallocs_in_handlers, 0);
+    rb_define_global_function("linger_in_realloc", linger_in_realloc, 1);
     dl_iterate_phdr(find_extension, NULL);
     rb_define_global_function("refuse_memory", refuse_memory, 2);
 }

@@ -46,9 +46,59 @@ static VALUE call_plugin(VALUE self, VALUE path, VALUE release_gvl)
     return Qnil;
 }
 
+// Padded unwind data makes each pass through this frame take the unwinder far over 100 us.
+__attribute__((noinline)) static void *count_obscurely(void *limit)
+{
+    __asm__ volatile(".rept 500000\n.cfi_escape 0\n.endr");
+    for (volatile long count = 0; count < *(long *)limit; count++) continue;
+    return NULL;
+}
+
+static VALUE hard_to_unwind(VALUE self, VALUE count, VALUE release_gvl)
+{
+    long limit = NUM2LONG(count);
+    if (RTEST(release_gvl))
+        rb_thread_call_without_gvl(count_obscurely, &limit, NULL, NULL);
+    else
+        count_obscurely(&limit);
+    return Qnil;
+}
+
+// Whether errno outlasts ticks, an allocation and the postponed jobs.
+static VALUE keeps_errno(VALUE self)
+{
+    errno = EDOM;
+    for (volatile int count = 0; count < 20000; count++) continue;
+    rb_obj_alloc(rb_cObject);
+    rb_thread_check_ints();
+    return errno == EDOM ? Qtrue : Qfalse;
+}
+
+static int sizings;
+
+static size_t count_sizing(const void *data)
+{
+    return (size_t)++sizings;
+}
+
+static VALUE sized_object(VALUE self)
+{
+    static const rb_data_type_t type = {"sized", {.dsize = count_sizing}};
+    return rb_data_typed_object_wrap(rb_cObject, &sizings, &type);
+}
+
+static VALUE times_sized(VALUE self)
+{
+    return INT2FIX(sizings);
+}
+
 void Init_host_calls(void)
 {
     rb_define_global_function("interrupted_poll", interrupted_poll, 2);
     rb_define_global_function("call_plugin", call_plugin, 2);
+    rb_define_global_function("hard_to_unwind", hard_to_unwind, 2);
+    rb_define_global_function("keeps_errno", keeps_errno, 0);
+    rb_define_global_function("sized_object", sized_object, 0);
+    rb_define_global_function("times_sized", times_sized, 0);
     rb_define_global_function("crash", crash, 1);
 }

@@ -32,11 +32,35 @@ class BoundsTest < SafetyTest
     assert_operator result[:bytes], :<, LIMIT + recent_gvl_holders
   end
 
-  def test_endless_evaluated_code
-    result = kept('def round(index) = Class.new { class_eval("def go = Object.new") }.new.go', rounds: 2000)
+  { evaluated_methods: 'Class.new { class_eval("def go = Object.new") }.new.go',
+    evaluated_scripts: 'eval("[nil].dup; " * 20, TOPLEVEL_BINDING, index.to_s)',
+    classes_with_one_body: "Class.new { def go = Object.new }.new.go",
+    structs: "Struct.new(:a, :b).new(1, 2).to_a",
+    classes_of_sampled_objects: "Class.new { attr_accessor :a, :b }.new" }.each do |name, code|
+    define_method(:"test_endless_#{name}") do
+      result = kept("def round(index) = #{code}", rounds: 1500)
 
-    assert_predicate result[:profile].stats[:dropped], :positive?
-    assert_operator result[:bytes], :<, 3 * LIMIT, "a method is reckoned at 1 KiB, and keeps its class alive too"
+      assert_predicate result[:profile].stats[:dropped], :positive?
+      assert_operator result[:bytes], :<, LIMIT
+    end
+  end
+
+  def test_ordinary_methods_are_not_reckoned_as_generated_ones
+    File.write(File.join(dir, "app.rb"), Array.new(500) { |index| "def m#{index} = Object.new\n" }.join)
+    found = profile("500.times { send(:\"m\#{_1}\") }", "allocations: 1, max_memory: 1 << 20", setup: "load 'app.rb'")
+
+    assert_equal [0, 500], [found.stats[:dropped], found.names.grep(/#m\d+\z/).size]
+  end
+
+  def test_rebuilding_the_tables_makes_no_room_for_more_classes
+    result = kept(<<~RUBY, rounds: 1500)
+      def round(index)
+        Profiler.with_labels(same: "label") { Struct.new(:a, :b).new(1, 2).to_a }
+        GC.start(full_mark: false) if index % 20 == 0
+      end
+    RUBY
+
+    assert_operator result[:bytes], :<, LIMIT
   end
 
   def test_dead_threads_are_not_kept_alive

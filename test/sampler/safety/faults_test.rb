@@ -104,4 +104,59 @@ class FaultsTest < SafetyTest
 
     assert_equal [300], result[:sizes]
   end
+
+  def test_ticks_may_arrive_while_a_scope_gains_labels
+    need :signal_capture
+    result = told(<<~RUBY, env: { "LD_PRELOAD" => shim })
+      require #{shim.dump}
+      more = (1..30).to_h { |key| [:"key\#{key}", "value"] }
+      Profiler.start(interval: 100, capture: :signal)
+      linger_in_realloc(true)
+      stop = cpu_now + 150_000_000
+      Profiler.with_labels(first: "x") { Profiler.label(more) } while cpu_now < stop
+      linger_in_realloc(false)
+      tell profile: Profiler.stop
+    RUBY
+
+    assert_predicate result[:profile].total(:cpu, key30: "value"), :positive?
+  end
+
+  def test_an_unwind_that_outlasts_the_interval_does_not_stop_the_program
+    result = told(<<~RUBY)
+      #{extension("host_calls")}
+      Profiler.start(interval: 100, native: true, ticks: :monotonic)
+      hard_to_unwind(10_000_000, false)
+      Profiler.stop
+      Profiler.start(interval: 100, native: true)
+      hard_to_unwind(10_000_000, true)
+      tell samples: Profiler.stop.stats[:samples]
+    RUBY
+
+    assert_predicate result[:samples], :positive?
+  end
+
+  def test_compiled_methods_may_be_redefined_under_the_ticks
+    result = told(<<~'RUBY', flags: jit == "yjit" ? ["--yjit-call-threshold=1"] : [])
+      owner = Class.new { def run = Array.new(300) { tiny }.sum }
+      Profiler.start(**EVERYTHING, native: false)
+      sums = Array.new(300) { |index| owner.class_eval("def tiny = #{index}", "tiny.rb", 7) && owner.new.run / 300 }
+      tell sums:, profile: Profiler.stop
+    RUBY
+    frames = result[:profile].samples.flat_map(&:frames).select { |frame| frame.name.include?("#tiny") }
+
+    assert_equal [*0...300], result[:sums]
+    assert_empty frames.map(&:line) - [0, 7]
+  end
+
+  def test_a_late_signal_finds_the_handler_still_there
+    result = told(<<~RUBY)
+      masks = -> { File.read("/proc/self/status").scan(/^Sig(?:Blk|Ign|Cgt):.*/) }
+      during = nil
+      Profiler.run(**EVERYTHING, native: false) { spin 0.002; during = masks.call }
+      Process.kill(:URG, $$)
+      tell during:, after: masks.call
+    RUBY
+
+    assert_equal result[:during], result[:after]
+  end
 end

@@ -100,4 +100,64 @@ class MeaningTest < SafetyTest
 
     assert_equal 20, result[:passes]
   end
+
+  # The signal comes from outside, so that it lands in a collection and its handler runs in the next finalizer.
+  def test_what_a_trap_handler_raises_during_a_collection_is_not_lost
+    result = told(<<~'RUBY')
+      kept = Array.new(100_000) { Object.new }
+      Profiler.start(heap: true)
+      trapped = false
+      trap("USR1") { trapped = true; raise IOError }
+      tell ends: Array.new(4) {
+        begin
+          trapped = false
+          spawn("sleep 0.02; kill -USR1 #{$$}")
+          GC.start until trapped
+          :lost
+        rescue IOError
+          :raised
+        end
+      }
+    RUBY
+
+    assert_equal [:raised] * 4, result[:ends]
+  end
+
+  def test_the_heaps_own_work_has_a_name_of_its_own
+    result = told(<<~RUBY)
+      Profiler.start(allocations: 1, heap: true, interval: 100)
+      5.times { Array.new(20_000) { Object.new }; GC.start }
+      tell profile: Profiler.stop
+    RUBY
+
+    assert_includes result[:profile].names, "Profiler::HeapTracking.call"
+    assert_equal(0, result[:profile].total(:cpu, under: "Profiler::Sampler.start") { _1.under?("GC.start") })
+  end
+
+  def test_sampling_calls_neither_a_labels_methods_nor_an_extensions_size_function
+    result = told(<<~RUBY)
+      #{extension("host_calls")}
+      calls = []
+      value = Object.new
+      %i[hash eql? to_s inspect].each { |name| value.define_singleton_method(name) { |*| calls << name; Thread.pass; name == :hash ? 1 : "text" } }
+      Profiler.start(**EVERYTHING, allocations: 1, native: false)
+      kept = Profiler.with_labels(value => value) { calls.clear; Array.new(2000) { sized_object } }
+      tell profile: Profiler.stop, calls:, sized: times_sized
+    RUBY
+
+    assert_equal [[], 0], result.values_at(:calls, :sized)
+    assert_operator result[:profile].total(:inuse_objects, class: "Object", text: "text"), :>=, 2000
+  end
+
+  def test_exceptions_keep_their_backtraces_and_causes_while_every_allocation_is_sampled
+    result = told(<<~RUBY)
+      fail_twice = -> { begin; descend(30) { {}.fetch(:key) }; rescue KeyError; raise IOError; end }
+      run = -> { Array.new(100) { fail_twice.call rescue [$!.class, $!.cause.class, $!.cause.backtrace.size] }.uniq }
+      plain = run.call
+      Profiler.start(**EVERYTHING, allocations: 1, native: false)
+      tell plain:, profiled: run.call
+    RUBY
+
+    assert_equal result[:plain], result[:profiled]
+  end
 end

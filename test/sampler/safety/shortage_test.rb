@@ -127,6 +127,21 @@ class ShortageTest < SafetyTest
     assert_match(/no timer/, result[:profile].stats[:warning])
   end
 
+  # Refused memory is what makes the sampler's own calls set errno.
+  def test_errno_outlasts_ticks_jobs_and_hooks
+    result = told(<<~RUBY, env: { "LD_PRELOAD" => shim })
+      require #{shim.dump}; #{extension("host_calls")}
+      GC.disable
+      Profiler.start(interval: 100, allocations: 1, max_depth: 8192)
+      refuse_memory(0, 1 << 40)
+      kept = descend(5000) { Array.new(500) { keeps_errno } }
+      tell refusals: refuse_memory(0, 0), kept: kept.uniq
+    RUBY
+
+    assert_predicate result[:refusals], :positive?
+    assert_equal [true], result[:kept]
+  end
+
   private
 
   def assert_survives_refusals(scenario, trials: 8)

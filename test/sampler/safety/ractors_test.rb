@@ -1,0 +1,86 @@
+# frozen_string_literal: true
+
+require_relative "../../support/safety_test_case"
+
+# Ractors run unharmed, and a profile says what they cost it.
+class RactorsTest < SafetyTest
+  # Before Ruby 4.0, collecting a Ractor turns the VM's hooks off. A thread's stack is gone with the thread.
+  ENDED_RACTORS = <<~RUBY
+    GC.disable
+    Thread.new { 3.times { outcome(Ractor.new { 1 }) } }.join
+    Thread.pass until Ractor.count == 1
+  RUBY
+
+  # Under any allocation hook, this frees live objects on Ruby 3.4 within a few rounds.
+  def test_ractors_that_collect_while_others_allocate
+    result = told(<<~RUBY)
+      def intact? = Array.new(100) { |index| [index.to_s, proc { index }] }.all? { |text, block| text == block.call.to_s }
+      Profiler.start(**EVERYTHING, allocations: 1, native: false)
+      kept = []
+      checks = Array.new(RUBY_VERSION < "3.4" ? 1 : 4) do
+        kept << Array.new(4) { Ractor.new { Array.new(5) { GC.start(full_mark: false, immediate_sweep: false) if RUBY_VERSION >= "3.4"; intact? } } }
+        [Array.new(5) { intact? }, kept.last.map { outcome(_1) }]
+      end
+      tell checks: checks.flatten.uniq, profile: Profiler.stop
+    RUBY
+
+    assert_equal [true], result[:checks]
+    assert_equal !feature?(:allocations_with_ractors), warning(result[:profile]).include?("allocations were not")
+  end
+
+  def test_allocations_are_refused_beside_a_ractor_where_they_would_crash
+    result = told(<<~RUBY)
+      Ractor.new { Ractor.receive }
+      tell started: (Profiler.start(allocations: true) rescue $!.class.name)
+    RUBY
+
+    assert_equal feature?(:allocations_with_ractors) || "Profiler::UnsupportedError", result[:started]
+  end
+
+  def test_a_ractor_that_ended_before_the_start_costs_no_allocation_unreported
+    result = told(<<~RUBY)
+      #{ENDED_RACTORS}
+      Point = Struct.new(:x)
+      recording = Profiler::Recording.start(allocations: 1)
+      tell flushes: Array.new(2) { 3.times { GC.start }; 100.times { Point.new }; recording.flush }
+    RUBY
+
+    result[:flushes].each do |found|
+      assert_equal found.total(:alloc_objects, class: "Point") != 100, warning(found).include?("stopped reporting")
+    end
+  end
+
+  def test_a_timeline_keeps_its_gc_pauses_beside_a_ractor_or_says_not
+    result = told(<<~RUBY)
+      Profiler.start(timeline: true, interval: 1_000_000)
+      ractor = Ractor.new { Ractor.receive }
+      3.times { GC.start }
+      tell profile: Profiler.stop
+    RUBY
+    exact = RUBY_VERSION >= "3.3"
+
+    assert_equal !exact, warning(result[:profile]).include?("GC pauses")
+    assert_predicate result[:profile].total(:wall, state: "gc"), :positive? if exact
+  end
+
+  def test_a_timeline_says_when_a_collected_ractor_took_its_gc_pauses
+    result = told(<<~RUBY)
+      #{ENDED_RACTORS}
+      Profiler.start(timeline: true, interval: 1_000_000)
+      3.times { GC.start }
+      Profiler.with_labels(late: "yes") { 3.times { GC.start } }
+      tell profile: Profiler.stop
+    RUBY
+    timed = result[:profile].total(:wall, state: "gc", late: "yes").positive?
+
+    assert timed || warning(result[:profile]).include?("GC pauses")
+  end
+
+  private
+
+  def warning(profile) = profile.stats[:warning].to_s
+
+  def told(script)
+    super("def outcome(ractor) = ractor.respond_to?(:value) ? ractor.value : ractor.take\n#{script}", flags: ["-W0"])
+  end
+end
