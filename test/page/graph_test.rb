@@ -35,15 +35,17 @@ class PageGraphTest < PageTestCase
       make.row([make.app("Shop::#{"Long" * 30}::Cart#total")], [25])
       make.row([make.app("Shop::#{"Long" * 30}#total")], [15])
     end)
-    script(<<~JS)
-      window.drawn = [];
-      document.getElementById("frames").getContext("2d").fillText = (text) => drawn.push(text);
-      null
-    JS
-    press "t"
 
-    assert_match(%r{\Aall carts/show.html.erb block in spec/cart_spec.rb Cart#total Long\w+…#total\z},
-                 script("drawn").uniq.join(" "))
+    assert_match(%r{\Aall carts/show.html.erb block in spec/cart_spec.rb Cart#total Long\w+…#total\z}, drawn_names)
+  end
+
+  def test_a_diff_names_no_one_file_for_all_that_were_required
+    profile = Fixture.build({ "samples" => "count" }) do |make|
+      %w[a b].each { |name| make.row([make.frame("<top (required)>", "/srv/#{name}.rb")], [1]) }
+    end
+    open_page(profile, base: profile)
+
+    assert_equal "all <top (required)>", drawn_names
   end
 
   def test_a_click_zooms_and_the_back_button_undoes_it
@@ -229,5 +231,17 @@ class PageGraphTest < PageTestCase
     click "#theme"
 
     assert_equal [true, true], brightness.call
+  end
+
+  private
+
+  def drawn_names
+    script(<<~JS)
+      window.drawn = [];
+      document.getElementById("frames").getContext("2d").fillText = (text) => drawn.push(text);
+      null
+    JS
+    press "t"
+    script("drawn").uniq.join(" ")
   end
 end

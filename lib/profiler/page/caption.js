@@ -49,7 +49,8 @@ function boxName({ model }, { node, chain }) {
 export function boxLabel(analysis, box) {
   const { name, file, kind } = analysis.model.methods[box.node.method];
   const plain = box.chain.length === 1 && kind !== "jit";
-  if (plain && file && name.endsWith(FILE_BODY)) {
+  // A diff pairs methods by name, so there one box stands for many files.
+  if (plain && file && !analysis.model.isDiff && name.endsWith(FILE_BODY)) {
     return name.slice(0, -FILE_BODY.length) + file.split("/").slice(-2).join("/");
   }
   const template = plain && TEMPLATE.exec(file);
