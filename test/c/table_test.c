@@ -41,6 +41,27 @@ static void table_agrees_with_an_array(allocator allocate)
     CHECK(table_count(&table) == 0 && table_bytes(&table) == 0);
 }
 
+// Against a plain table, on paths that share their beginnings.
+static void trie_agrees_with_a_table(allocator allocate)
+{
+    struct table trie, plain;
+    table_init_trie(&trie, sizeof(uint32_t[2]), allocate);
+    table_init(&plain, sizeof(uint32_t[2]), sizeof(uint32_t[2]), heap_allocator);
+    for (int round = 0; round < KEYS; round++) {
+        uint32_t node[] = {0, random_below(3)};
+        for (uint32_t left = random_below(20); left > 0; left--) {
+            CHECK(table_find(&trie, node) == table_find(&plain, node));
+            uint32_t id = table_intern(&trie, node);
+            CHECK(id ? id == table_intern(&plain, node) : allocate == flaky_allocator);
+            node[0] = id;
+            node[1] = random_below(3);
+        }
+    }
+    CHECK(table_count(&trie) == table_count(&plain) && trie.hashed < plain.hashed / 2);
+    table_free(&trie);
+    table_free(&plain);
+}
+
 static void vec_keeps_its_items_when_it_cannot_grow(void)
 {
     struct vec vec;
@@ -98,6 +119,8 @@ int main(void)
 {
     table_agrees_with_an_array(heap_allocator);
     table_agrees_with_an_array(flaky_allocator);
+    trie_agrees_with_a_table(heap_allocator);
+    trie_agrees_with_a_table(flaky_allocator);
     vec_keeps_its_items_when_it_cannot_grow();
     blobs_tell_similar_strings_apart();
     scrubbing_keeps_only_valid_characters();

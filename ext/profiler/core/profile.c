@@ -4,11 +4,6 @@
 
 enum { ROW_KEY_SIZE = sizeof(struct row) };
 
-struct branch {
-    struct stack key;
-    uint64_t id;
-};
-
 static void init_keys(struct table *table, size_t size)
 {
     table_init(table, size, size, heap_allocator);
@@ -22,8 +17,7 @@ void profile_init(struct profile *profile)
     init_keys(&profile->mappings, sizeof(struct mapping));
     init_keys(&profile->functions, sizeof(struct function));
     init_keys(&profile->frames, sizeof(struct frame));
-    init_keys(&profile->stacks, sizeof(struct stack));
-    table_init(&profile->branches, sizeof(struct stack), sizeof(struct branch), heap_allocator);
+    table_init_trie(&profile->stacks, sizeof(struct stack), heap_allocator);
     init_keys(&profile->rows, ROW_KEY_SIZE);
     vec_init(&profile->columns, sizeof(struct value_type), heap_allocator);
     vec_init(&profile->timeline, sizeof(struct event), heap_allocator);
@@ -38,7 +32,6 @@ void profile_free(struct profile *profile)
     table_free(&profile->functions);
     table_free(&profile->frames);
     table_free(&profile->stacks);
-    table_free(&profile->branches);
     table_free(&profile->rows);
     vec_free(&profile->columns);
     vec_free(&profile->timeline);
@@ -50,9 +43,8 @@ size_t profile_bytes(const struct profile *profile)
     return blobs_bytes(&profile->strings) + blobs_bytes(&profile->label_sets) +
            table_bytes(&profile->mappings) + table_bytes(&profile->functions) +
            table_bytes(&profile->frames) + table_bytes(&profile->stacks) +
-           table_bytes(&profile->branches) + table_bytes(&profile->rows) +
-           vec_bytes(&profile->columns) + vec_bytes(&profile->timeline) +
-           vec_bytes(&profile->comments);
+           table_bytes(&profile->rows) + vec_bytes(&profile->columns) +
+           vec_bytes(&profile->timeline) + vec_bytes(&profile->comments);
 }
 
 static uint32_t intern(struct profile *profile, struct table *table, const void *key)
@@ -112,27 +104,9 @@ uint32_t profile_frame(struct profile *profile, struct frame frame)
     return intern(profile, &profile->frames, &frame);
 }
 
-static uint32_t append_stack(struct profile *profile, struct stack stack)
-{
-    append(profile, &profile->stacks.items, &stack);
-    return profile->failed ? 0 : table_count(&profile->stacks);
-}
-
-// Most nodes come straight after their parent, and are found there. Only the rest are hashed, which
-// spares a large profile a cache miss for every frame.
 uint32_t profile_stack(struct profile *profile, uint32_t parent, uint32_t frame)
 {
-    struct stack stack = {parent, frame};
-    if (parent == table_count(&profile->stacks)) return append_stack(profile, stack);
-
-    const struct stack *next = table_at(&profile->stacks, parent + 1);
-    if (next->parent == parent && next->frame == frame) return parent + 1;
-
-    uint32_t id = intern(profile, &profile->branches, &stack);
-    if (id == 0) return 0;
-    struct branch *branch = table_at(&profile->branches, id);
-    if (branch->id == 0) branch->id = append_stack(profile, stack);
-    return (uint32_t)branch->id;
+    return intern(profile, &profile->stacks, &(struct stack){parent, frame});
 }
 
 uint32_t profile_label_set(struct profile *profile, struct label *labels, size_t count)

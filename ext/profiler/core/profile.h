@@ -70,8 +70,7 @@ struct profile {
     struct table mappings;
     struct table functions;
     struct table frames;
-    struct table stacks;   // read by id; only profile_stack can find one by its key
-    struct table branches; // the stacks whose id does not follow their parent's
+    struct table stacks;
     struct table rows;
     struct vec columns;  // struct value_type
     struct vec timeline; // struct event, in any order

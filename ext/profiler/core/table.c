@@ -26,6 +26,18 @@ static inline uint32_t first_slot(const struct table *table, const void *key)
     return (uint32_t)hash_bytes(0, key, table->key_size) & (table->slot_count - 1);
 }
 
+static inline uint32_t parent_of(const void *node)
+{
+    uint32_t parent;
+    memcpy(&parent, node, sizeof parent);
+    return parent;
+}
+
+static inline bool needs_slot(const struct table *table, uint32_t id, const void *key)
+{
+    return !table->is_trie || parent_of(key) != id - 1;
+}
+
 static inline bool holds(const struct table *table, uint32_t id, const void *key)
 {
     const void *item = table_at(table, id);
@@ -61,6 +73,7 @@ static bool grow_slots(struct table *table)
     table->slots = slots;
     table->slot_count = count;
     for (uint32_t id = 1; id <= table_count(table); id++) {
+        if (!needs_slot(table, id, table_at(table, id))) continue;
         uint32_t index = first_slot(table, table_at(table, id));
         while (slots[index]) index = (index + 1) & (count - 1);
         slots[index] = id;
@@ -74,31 +87,44 @@ void table_init(struct table *table, size_t key_size, size_t item_size, allocato
     vec_init(&table->items, item_size, allocate);
 }
 
+void table_init_trie(struct table *table, size_t node_size, allocator allocate)
+{
+    table_init(table, node_size, node_size, allocate);
+    table->is_trie = true;
+}
+
 void table_free(struct table *table)
 {
     free_slots(table);
     table->slots = NULL;
-    table->slot_count = 0;
+    table->slot_count = table->hashed = 0;
     vec_free(&table->items);
 }
 
 uint32_t table_find(const struct table *table, const void *key)
 {
+    if (table->is_trie) {
+        uint32_t parent = parent_of(key);
+        if (parent >= table_count(table)) return 0;
+        if (holds(table, parent + 1, key)) return parent + 1;
+    }
     return table->slots ? *probe(table, key) : 0;
 }
 
 uint32_t table_intern(struct table *table, const void *key)
 {
-    uint32_t *slot = table->slots ? probe(table, key) : NULL;
-    if (slot && *slot) return *slot;
+    uint32_t id = table_find(table, key);
+    if (id) return id;
 
     // At most half full: a miss then looks at few items, each of which is a cache miss.
-    if (!slot || table_count(table) >= table->slot_count / 2) {
-        if (!grow_slots(table)) return 0;
-        slot = probe(table, key);
-    }
+    id = table_count(table) + 1;
+    bool is_hashed = needs_slot(table, id, key);
+    if (is_hashed && table->hashed >= table->slot_count / 2 && !grow_slots(table)) return 0;
+
     void *item = vec_append(&table->items, NULL, 1);
     if (!item) return 0;
     memcpy(item, key, table->key_size);
-    return *slot = table_count(table);
+    if (is_hashed) *probe(table, key) = id;
+    table->hashed += is_hashed;
+    return id;
 }

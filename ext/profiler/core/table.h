@@ -13,9 +13,16 @@ struct table {
     uint32_t *slots;
     uint32_t slot_count;
     uint32_t key_size;
+    uint32_t hashed; // how many items have a slot
+    bool is_trie;
 };
 
 void table_init(struct table *table, size_t key_size, size_t item_size, allocator allocate);
+
+// For the nodes of a trie, whose keys begin with the parent's uint32_t id, or 0 at a root. Most
+// nodes arrive straight after their parent and are found there. Only the rest are hashed, which
+// spares a large trie a slot and a cache miss for each.
+void table_init_trie(struct table *table, size_t node_size, allocator allocate);
 
 // Leaves the table empty and usable.
 void table_free(struct table *table);

@@ -27,7 +27,7 @@ struct memo {
 void store_init(struct store *store, allocator allocate)
 {
     *store = (struct store){.limit = SIZE_MAX};
-    table_init(&store->nodes, sizeof(struct node), sizeof(struct node), allocate);
+    table_init_trie(&store->nodes, sizeof(struct node), allocate);
     table_init(&store->contexts, sizeof(struct context), sizeof(struct context), allocate);
     table_init(&store->objects, sizeof(VALUE), sizeof(struct kept), allocate);
     table_init(&store->definitions, sizeof(uint64_t), sizeof(struct memo), allocate);
