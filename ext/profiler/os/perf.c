@@ -61,6 +61,11 @@ bool perf_set_period(struct perf_event *event, uint64_t period)
     return ioctl(event->fd, PERF_EVENT_IOC_ENABLE, 0) == 0;
 }
 
+void perf_close_unless_last(struct perf_event *event)
+{
+    if (open_events > 1) perf_close(event);
+}
+
 void perf_close(struct perf_event *event)
 {
     if (event->id == 0) return;

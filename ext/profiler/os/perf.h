@@ -22,4 +22,8 @@ bool perf_set_period(struct perf_event *event, uint64_t period);
 
 void perf_close(struct perf_event *event);
 
+// Even a stopped event slows its thread's context switches. But once none is open, opening the next
+// takes milliseconds.
+void perf_close_unless_last(struct perf_event *event);
+
 #endif

@@ -120,6 +120,7 @@ static bool start(struct ticker *ticker, pid_t tid, enum tick_source source, uin
         return open_beat(ticker, tid) && metronome_set(ticker->beat, period);
     if ((source == TICKS_AUTO || source == TICKS_PERF) && start_perf(ticker, tid, period))
         return true;
+    perf_close_unless_last(&ticker->perf);
     return open_timer(ticker, tid, source == TICKS_MONOTONIC ? source : TICKS_CPU) &&
            set_timer(ticker, period, NULL);
 }

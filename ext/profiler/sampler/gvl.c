@@ -10,19 +10,15 @@
 // Many threads can wait at once, so sampling each once an interval could cost any amount. The
 // quantum doubles while waits are sampled more than once an interval in all, and that costs more
 // than one part in COST_SHARE of the time.
-enum { COST_SHARE = 200, MOST_DOUBLINGS = 8, MOST_DOUBLINGS_FOLLOWED = 2 };
+enum { COST_SHARE = 400, MOST_DOUBLINGS = 8, MOST_DOUBLINGS_FOLLOWED = 2 };
 #define WINDOW (20 * MILLISECOND)
 
 static struct {
-    uint64_t start;
+    _Alignas(CACHE_LINE) uint64_t start;
     uint64_t cost;
     uint64_t periods; // one for each sample
     unsigned doublings;
 } window;
-
-// When the last holder gave the GVL up. Ruby 3.2 does not say so at the end of a time slice.
-#define STILL_HELD UINT64_MAX
-static _Atomic uint64_t released_at;
 
 static void govern(uint64_t now)
 {
@@ -109,7 +105,7 @@ static void end_wait(struct thread *thread, uint64_t now)
     struct wait real = ledger_advance(thread, now);
     clear_wait(thread);
     // If nobody held the GVL meanwhile, this was only the time that it takes to wake.
-    if (holders_current() == thread || LOAD(released_at) < now - real.queued) {
+    if (holders_current() == thread || holders_none_since(now - real.queued)) {
         real.away += real.queued;
         real.queued = 0;
     }
@@ -118,7 +114,7 @@ static void end_wait(struct thread *thread, uint64_t now)
     struct wait due = {away_due(thread, real.away, quantum),
                        ledger_due(&thread->account.queued, real.queued, quantum), now};
     if (due.away || due.queued) sample_wait(thread, due, real);
-    natives_drop(&thread->natives, ACTIVITY_AWAY);
+    if (recordings.demands.native) natives_drop(&thread->natives, ACTIVITY_AWAY);
 }
 
 // On Ruby 3.2 a new thread can have the native thread, and so the record, of one that has exited.
@@ -136,7 +132,7 @@ static void on_suspended(void)
     uint64_t now = clock_now();
     STORE(thread->left_at, now);
     if (holders_current() != thread) return;
-    STORE(released_at, now);
+    holders_release(now);
     ticker_pause(&thread->ticker);
 }
 
@@ -161,7 +157,6 @@ static void on_resumed(void)
     } else {
         clear_wait(thread);
     }
-    STORE(released_at, STILL_HELD);
     holders_note(thread, now);
     sampler_unlock();
 }
@@ -197,6 +192,5 @@ void gvl_note_held(struct thread *thread, uint64_t now)
     if (!VM_HAS_GVL_EVENTS) return;
     clear_wait(thread);
     ticker_resume(&thread->ticker);
-    STORE(released_at, STILL_HELD);
     holders_note(thread, now);
 }

@@ -10,36 +10,33 @@ struct hold {
     VALUE scope;
 };
 
+struct baton baton = {ATOMIC_FLAG_INIT};
 static struct hold holds[HOLDS];
-static uint64_t hold_count;
-static struct thread *_Atomic current;
 
 static struct hold *hold_at(uint64_t index)
 {
     return &holds[index % HOLDS];
 }
 
-struct thread *holders_current(void)
-{
-    return LOAD(current);
-}
-
 void holders_note(struct thread *thread, uint64_t now)
 {
-    STORE(current, thread);
-    struct hold hold = {now, thread->identity, scope_endpoint_holder(thread->scope)};
-    const struct hold *last = hold_at(hold_count - 1);
-    if (hold_count == 0 || last->identity != hold.identity || last->scope != hold.scope)
-        *hold_at(hold_count++) = hold;
+    VALUE scope = NIL_P(thread->scope) ? Qnil : scope_endpoint_holder(thread->scope);
+    STORE(baton.holder, thread);
+    STORE(baton.released_at, UINT64_MAX);
+    if (baton.last_identity == thread->identity && baton.last_scope == scope) return;
+
+    baton.last_identity = thread->identity;
+    baton.last_scope = scope;
+    *hold_at(baton.holds++) = (struct hold){now, thread->identity, scope};
 }
 
 // Searches back from `index`. The moments in which the GVL passes from the waiter itself go to
 // whoever took it next.
 static const struct hold *holder_at(uint64_t time, VALUE waiter, uint64_t *index)
 {
-    uint64_t oldest = beyond(hold_count, HOLDS);
+    uint64_t oldest = beyond(baton.holds, HOLDS);
     while (*index > oldest && hold_at(*index)->since > time) --*index;
-    for (uint64_t at = *index; at < hold_count; at++)
+    for (uint64_t at = *index; at < baton.holds; at++)
         if (hold_at(at)->identity != waiter) return hold_at(at);
     return NULL;
 }
@@ -58,7 +55,7 @@ void holders_charge(struct sample *sample, struct site site, uint64_t due, uint6
     uint64_t probes = most(1, least((end - start) / sample->period, MOST_PROBES));
     uint64_t spacing = most(1, (end - start) / probes);
     uint64_t time = end - hash_mix(start, end) % spacing;
-    uint64_t index = beyond(hold_count, 1);
+    uint64_t index = beyond(baton.holds, 1);
     struct charge charge = {.state = STATE_GVL_WAIT, .samples = 1, .end = end};
 
     for (; probes > 0; probes--, time -= spacing) {
@@ -78,13 +75,13 @@ void holders_charge(struct sample *sample, struct site site, uint64_t due, uint6
 
 void holders_clear(void)
 {
-    hold_count = 0;
-    STORE(current, NULL);
+    baton.holds = baton.last_identity = 0;
+    STORE(baton.holder, NULL);
 }
 
 void holders_mark(void)
 {
-    for (uint64_t index = 0; index < least(hold_count, HOLDS); index++) {
+    for (uint64_t index = 0; index < least(baton.holds, HOLDS); index++) {
         rb_gc_mark(holds[index].identity);
         rb_gc_mark(holds[index].scope);
     }

@@ -6,7 +6,22 @@
 #include "sampler/sample.h"
 
 // The thread that took the GVL last, or NULL for one with no record. Needs no lock.
-struct thread *holders_current(void);
+static inline struct thread *holders_current(void)
+{
+    return LOAD(baton.holder);
+}
+
+// The holder has given the GVL up, which Ruby 3.2 does not say at the end of a time slice. Needs no
+// lock.
+static inline void holders_release(uint64_t now)
+{
+    STORE(baton.released_at, now);
+}
+
+static inline bool holders_none_since(uint64_t time)
+{
+    return LOAD(baton.released_at) < time;
+}
 
 // The thread has taken the GVL, or its endpoint may have changed while it holds it.
 void holders_note(struct thread *thread, uint64_t now);

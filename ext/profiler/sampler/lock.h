@@ -9,12 +9,28 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdint.h>
 
-extern atomic_flag sampler_busy;
+enum { CACHE_LINE = 64 };
+
+// The lock, with all else that is written each time the GVL changes hands. The next holder is often
+// on another CPU, where each line that the last one wrote costs more than the rest of our work.
+struct baton {
+    _Alignas(CACHE_LINE) atomic_flag locked;
+
+    // See sampler/holders.h.
+    struct thread *_Atomic holder;
+    _Atomic uint64_t released_at;
+    uint64_t holds;
+    uintptr_t last_identity;
+    uintptr_t last_scope;
+};
+
+extern struct baton baton;
 
 static inline bool sampler_try_lock(void)
 {
-    return !atomic_flag_test_and_set_explicit(&sampler_busy, memory_order_acquire);
+    return !atomic_flag_test_and_set_explicit(&baton.locked, memory_order_acquire);
 }
 
 static inline void sampler_lock(void)
@@ -24,7 +40,7 @@ static inline void sampler_lock(void)
 
 static inline void sampler_unlock(void)
 {
-    atomic_flag_clear_explicit(&sampler_busy, memory_order_release);
+    atomic_flag_clear_explicit(&baton.locked, memory_order_release);
 }
 
 // For words that another thread, or a signal handler, reads or writes without the lock.

@@ -2,12 +2,10 @@
 
 #include "os/clock.h"
 #include "os/pages.h"
-#include "sampler/lock.h"
 
 enum { LEAST_WASTE = 1 << 20, LEAST_CLOSED_SCOPES = 1024, STORE_BYTES_PER_SCOPE = 1024 };
 
 struct recordings recordings;
-atomic_flag sampler_busy = ATOMIC_FLAG_INIT;
 
 static size_t used_when_tidy;
 static size_t closed_scopes;
@@ -38,13 +36,19 @@ static struct recording **link_to(const struct recording *member, const struct r
     return link;
 }
 
+static uint64_t finer(uint64_t so_far, uint64_t interval)
+{
+    return so_far ? least(so_far, interval) : interval;
+}
+
 // Where two recordings force different ways of sampling, the earlier one has its way.
 static void gather_demands(void)
 {
-    struct demands demands = {.interval = UINT64_MAX, .allocation_gap = UINT64_MAX};
+    struct demands demands = {.allocation_gap = UINT64_MAX};
     for (struct recording *each = NULL; (each = recordings_next(each));) {
         const struct options *options = &each->options;
-        if (!options->follow) demands.interval = least(demands.interval, options->interval);
+        if (!options->follow) demands.interval = finer(demands.interval, options->interval);
+        demands.finest_interval = finer(demands.finest_interval, options->interval);
         if (options->allocation_gap)
             demands.allocation_gap = least(demands.allocation_gap, options->allocation_gap);
         if (demands.ticks == TICKS_AUTO) demands.ticks = options->ticks;
@@ -55,7 +59,6 @@ static void gather_demands(void)
         demands.adapts |= options->allocation_gap == ADAPTIVE_GAP;
         demands.heap |= options->heap;
     }
-    if (!recordings.everywhere) demands.interval = 0;
     recordings.demands = demands;
     STORE(recordings.active, recordings_next(NULL) != NULL);
 }

@@ -4,6 +4,7 @@
 
 #include "os/ticks.h"
 #include "sampler/book.h"
+#include "sampler/lock.h"
 
 enum capture { CAPTURE_AUTO, CAPTURE_JOB, CAPTURE_SIGNAL };
 
@@ -42,7 +43,8 @@ struct recording {
 
 // What the running recordings ask of the sampler, taken together.
 struct demands {
-    uint64_t interval; // for every thread; 0 when only followed fibers are recorded
+    uint64_t interval;        // for every thread; 0 when only followed fibers are recorded
+    uint64_t finest_interval; // for any thread; 0 when nothing is recorded
     enum tick_source ticks;
     enum capture capture;
     enum native native;
@@ -59,7 +61,7 @@ struct recordings {
     struct recording *everywhere;
     struct recording *following;
     struct demands demands;
-    struct store store;
+    _Alignas(CACHE_LINE) struct store store; // written at each sample, and the above only read
     uint32_t generation; // goes up whenever the store's ids change their meaning
 };
 

@@ -44,8 +44,8 @@ static struct thread *take_record(void)
     struct thread *thread = free_records;
     if (thread) {
         free_records = thread->next_free;
-    } else if ((thread = calloc(1, sizeof *thread))) {
-        thread->next = all;
+    } else if ((thread = aligned_alloc(CACHE_LINE, sizeof *thread))) {
+        *thread = (struct thread){.next = all};
         all = thread;
     }
     return thread;

@@ -60,50 +60,52 @@ struct natives {
 };
 
 struct thread {
-    _Atomic pid_t tid;       // 0 while the record is free
+    // What a GVL event only reads. A line that is never written stays in every CPU's cache.
+    _Alignas(CACHE_LINE) _Atomic pid_t tid; // 0 while the record is free
+    enum gc_phase gc_phase;
     _Atomic uint64_t period; // between its ticks; 0 while nothing records it
-
-    // Since when it has been without the GVL, and has wanted it back; 0 while it holds it.
-    _Atomic uint64_t left_at;
-    _Atomic uint64_t ready_at;
     _Atomic uint64_t exited_at;
+    VALUE identity;
+    VALUE scope; // the current fiber's chain
+    bool followed;
+    bool restless;
+    struct ticker ticker;
+    struct kernel_tap tap;
+
+    // What it writes, which is one line up to the account's `queued`. The first two say since when
+    // the thread has been without the GVL, and has wanted it back, and are 0 while it holds it.
+    _Alignas(CACHE_LINE) _Atomic uint64_t left_at;
+    _Atomic uint64_t ready_at;
+    uint64_t at;         // its time is in the account up to here
+    uint32_t runs;       // since it was last judged restless or not
+    bool joined_waiting; // no event has been seen since recording began
+    struct account account;
+
+    struct account others; // of the fibers that nothing follows, while a followed one runs
+    uint64_t cpu;          // its CPU time is in the account up to here
+    uint64_t synced_at;    // when that was read
     _Atomic uint64_t skipped_ticks;
     _Atomic uint64_t away_ticks;
 
     VALUE value;
-    VALUE identity;
     VALUE fiber;     // 0 until it is seen to switch or is followed
-    VALUE scope;     // the current fiber's chain
     VALUE backtrace; // fetched for the next settlement, where its frames cannot be read
 
-    uint64_t at;        // its time is in the account up to here
-    uint64_t cpu;       // its CPU clock, likewise
-    uint64_t synced_at; // when that was read
-    enum gc_phase gc_phase;
-    struct account account;
-    struct account others; // of the fibers that nothing follows, while a followed one runs
-
-    struct ticker ticker;
-    struct kernel_tap tap;
     struct trail trail;
     struct natives natives;
     struct tally tally;
     uint64_t rest_until; // no tick is taken before this
     uint64_t last_cost;
-    uint64_t runs; // since it was last judged restless or not
     uint64_t cpu_when_judged;
-    bool restless;
     uint64_t gc_ticks[GC_PHASES];
     uint64_t ticks; // in Ruby code and not yet paid for: one long C call can gather many
     enum mark pending_jit;
     bool job_pending;
     bool fiber_unknown;
-    bool joined_waiting; // no event has been seen since recording began
     bool has_no_timer;
     bool has_no_tap;
     bool adopted; // it began before threads were watched
     bool ignored;
-    bool followed;
 
     struct thread *_Atomic next; // among all records, free ones too
     struct thread *next_free;

@@ -8,7 +8,9 @@
 
 #define CHECK_EVERY (50 * MILLISECOND)
 #define BRIEF_RUN (100 * MICROSECOND)
-enum { RUNS_TO_JUDGE = 32 };
+
+// Judging takes a system call. A restless thread is also judged at its ticks, so its runs can wait.
+enum { RUNS_TO_JUDGE = 32, RESTLESS_RUNS_TO_JUDGE = 1024 };
 
 static uint64_t checked_at;
 static bool signal_taken;
@@ -49,7 +51,8 @@ void tuning_note_run(struct thread *thread)
 {
     static int gentle = -1;
     if (gentle < 0) gentle = ticks_cpu_timer_is_gentle();
-    if (gentle && ++thread->runs == RUNS_TO_JUDGE) judge_rest(thread, clock_cpu(LOAD(thread->tid)));
+    if (gentle && ++thread->runs >= (thread->restless ? RESTLESS_RUNS_TO_JUDGE : RUNS_TO_JUDGE))
+        judge_rest(thread, clock_cpu(LOAD(thread->tid)));
 }
 
 // Only between perf and the CPU timer, which take nothing but system calls to open.
@@ -130,12 +133,7 @@ void tuning_update_all(bool everyone, uint64_t now)
             tuning_update(thread, now);
         }
     }
-    if (VM_HAS_GVL_EVENTS) return;
-
-    uint64_t period = 0;
-    for (struct recording *each = NULL; (each = recordings_next(each));)
-        period = period ? least(period, each->options.interval) : each->options.interval;
-    lookout_set(period);
+    if (!VM_HAS_GVL_EVENTS) lookout_set(recordings.demands.finest_interval);
 }
 
 void tuning_remove_recording(struct recording *recording, uint64_t now)

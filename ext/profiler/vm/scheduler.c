@@ -105,7 +105,7 @@ static void on_gvl_event(rb_event_flag_t event, const rb_internal_thread_event_d
         gvl_hooks->suspended();
     else
         gvl_hooks->exited();
-    errno = saved_errno;
+    if (errno != saved_errno) errno = saved_errno; // a write would dirty one more cache line
 }
 
 void vm_watch_gvl(const struct vm_gvl_hooks *hooks)
