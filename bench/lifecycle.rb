@@ -2,23 +2,16 @@
 
 # gems: stackprof vernier rperf
 #
-# What it costs to load the gem, to start and stop, to watch idle threads and to run many recordings at once.
-require_relative "support/tools"
+# What it costs to load the gem, to start and stop, and to run many recordings at once.
+require_relative "support/contest"
 require_relative "support/workloads"
 
-def microseconds(&) = Bench::Series.new(Array.new(3000) { Bench.wall(&) * 1e6 }.drop(1500))
+def microseconds(&) = Bench::Series.new(Array.new(8000) { Bench.wall(&) * 1e6 }.drop(5000))
 
 def with_idle_threads(count)
   Bench.forked do
-    threads = Array.new(count) { Thread.new { sleep } }
-    Thread.pass until threads.all?(&:stop?)
+    Bench::Workloads.idle_threads(count)
     yield
-  end
-end
-
-def idle_cost(tool)
-  with_idle_threads(200) do
-    Bench::Series.new(Array.new(3) { tool.timed(-> { sleep 0.5 })[:time] * 2000 })
   end
 end
 
@@ -41,14 +34,12 @@ Bench.table("Starting, stopping and standing by") do |table|
   end
 
   [Bench::Tool.ours, *Bench::Tool.peers.select { |tool| table.peer(tool.library) }].each do |tool|
-    ours = tool.name == "profiler"
     pair = Bench.forked { microseconds { tool.start.call.then { tool.stop.call } } }
-    table.row "start plus stop: #{tool.name}", pair, unit: "µs", at_most: (50 if ours)
-    table.row "200 idle threads: #{tool.name}", idle_cost(tool), unit: "ms of CPU a second", at_most: (1 if ours)
+    table.row "start plus stop: #{tool.name}", pair, unit: "µs", at_most: (50 if tool.name == "profiler")
   end
 
-  count = Bench::Workloads.count_for(0.05, 1) { |times| times.times { Bench::Workloads.fib(20) } }
+  count = Bench::Workloads.count_for(0.025, 1) { |times| times.times { Bench::Workloads.fib(20) } }
   work = -> { Bench::Workloads.descend(180) { count.times { Bench::Workloads.fib(20) } } }
-  many = recordings(16).compare(work, rounds: Bench.rounds(61), baseline: recordings(1))
-  table.row "16 recordings over one", many[:ratio], unit: "x", at_most: 1.01
+  contest = Bench::Contest.new([recordings(1), recordings(16)], turns: Bench.rounds(16)) { work }
+  table.row "16 recordings over one", contest.ratio("16 recordings", over: "1 recordings"), unit: "x", at_most: 1.01
 end

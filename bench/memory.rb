@@ -4,7 +4,7 @@
 #
 # The truth and the cost of allocation and heap profiles.
 require "objspace"
-require_relative "support/tools"
+require_relative "support/contest"
 require_relative "support/workloads"
 require_relative "../test/support/pprof"
 
@@ -42,37 +42,44 @@ def hoard(**options)
 end
 
 Tool = Bench::Tool
+
+def sampling_allocations(name, **options)
+  Tool.new(name, "profiler", -> { Profiler.start(**options) }, -> { Profiler.stop.stats[:allocation_samples] })
+end
+
 HOOK = Tool.new("an empty hook", Bench.floor, -> { Floor.hook_allocations(true) }, -> { Floor.hook_allocations(false) })
+ADAPTIVE = [
+  sampling_allocations("allocations and heap, with time sampled every 1 ms", allocations: true, heap: true),
+  sampling_allocations("allocations and heap alone", allocations: true, heap: true, mode: :cpu, interval: 1_000_000)
+].freeze
 SAME_RATE = [
-  Tool.ours("profiler", allocations: 200, mode: :cpu, interval: 1_000_000),
+  sampling_allocations("profiler", allocations: 200, mode: :cpu, interval: 1_000_000),
   Tool.new("stackprof", "stackprof", -> { StackProf.start(mode: :object, interval: 200, raw: true) },
            -> { StackProf.stop && StackProf.results[:samples] }),
   Tool.new("vernier", "vernier", -> { Vernier.start_profile(interval: 100_000, allocation_interval: 200) },
            -> { Vernier.stop_profile.main_thread[:allocations][:samples].size })
 ].freeze
 
-def counting_allocations(tool)
-  tool.dup.tap { |copy| copy.stop = -> { Profiler.stop.stats[:allocation_samples] } if tool.library == "profiler" }
+def allocating_work
+  count = Bench::Workloads.count_for(0.025, 1) { |times| times.times { mixed(500) } }
+  -> { Bench::Workloads.descend(50) { count.times { mixed(500) } } }
+end
+
+def costs(table)
+  work = allocating_work
+  same_rate = SAME_RATE.select { |tool| table.installed?(tool.library) }
+  contest = Bench::Contest.new([Tool.none, HOOK, *ADAPTIVE, *same_rate], turns: Bench.rounds(16)) { work }
+  over_hook = ->(tool) { contest.ratio(tool.name, over: HOOK.name) }
+  table.row "an empty hook, over none", contest.ratio(HOOK.name), unit: "x"
+  ADAPTIVE.each { |tool| table.row "#{tool.name}, over an empty hook", over_hook[tool], unit: "x", at_most: 1.03 }
+  same_rate.each { |tool| table.row "1 object in 200, over an empty hook: #{tool.name}", over_hook[tool], unit: "x" }
 end
 
 Bench.table("Allocations and the live heap") do |table|
-  require Bench.floor
   table.row "objects, against GC.stat", Bench::Series.new(Array.new(5) { count_error }), unit: "% off", at_most: 3
   table.row "bytes, against memsize_of", Bench::Series.new(Array.new(5) { byte_error }), unit: "% off", at_most: 10
 
-  count = Bench::Workloads.count_for(0.05, 1) { |times| times.times { mixed(500) } }
-  work = -> { Bench::Workloads.descend(50) { count.times { mixed(500) } } }
-  rounds = Bench.rounds(31)
-  table.row "an empty hook, over none", HOOK.compare(work, rounds:)[:ratio], unit: "x"
-  { "with time sampled every 1 ms" => {}, "alone" => { mode: :cpu, interval: 1_000_000 } }.each do |name, options|
-    tool = counting_allocations(Tool.ours(allocations: true, heap: true, **options))
-    table.row "allocations and heap #{name}, over an empty hook", tool.compare(work, rounds:, baseline: HOOK)[:ratio],
-              unit: "x", at_most: 1.03
-  end
-  SAME_RATE.select { |tool| table.peer(tool.library) }.each do |tool|
-    table.row "1 object in 200, over an empty hook: #{tool.name}",
-              counting_allocations(tool).compare(work, rounds:, baseline: HOOK)[:ratio], unit: "x"
-  end
+  costs(table)
 
   plain, = hoard
   { "true" => true, "10" => 10 }.each do |name, allocations|

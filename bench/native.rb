@@ -3,7 +3,7 @@
 # The cost of native frames, their agreement with `perf record`, and a million of them under stress.
 require "json"
 require "zlib"
-require_relative "support/tools"
+require_relative "support/contest"
 require_relative "support/workloads"
 require_relative "../test/support/pprof"
 
@@ -54,10 +54,10 @@ Bench.table("Native frames") do |table|
   if Bench.chosen?("cost")
     work = -> { Bench::Workloads.rdoc("time.rb") }
     10.times { work.call }
-    { "RDoc, Ruby frames only" => {}, "RDoc, native: true" => { native: true } }.each do |name, options|
-      table.row name, Bench::Tool.ours(**options).compare(work, rounds: Bench.rounds(41))[:ratio],
-                unit: "x", at_most: (1.04 if options.any?)
-    end
+    tools = [Bench::Tool.none, Bench::Tool.ours, Bench::Tool.ours("native", native: true)]
+    contest = Bench::Contest.new(tools, turns: Bench.rounds(10)) { work }
+    table.row "RDoc, Ruby frames only", contest.ratio("profiler"), unit: "x"
+    table.row "RDoc, native: true", contest.ratio("native"), unit: "x", at_most: 1.04
   end
   if Bench.chosen?("perf")
     10.times { library_work }

@@ -1,17 +1,20 @@
 # frozen_string_literal: true
 
-# gems: stackprof vernier rperf
+# gems: stackprof vernier rperf railties:~>7.2 puma:~>6.6 activejob:~>7.2
 #
-# Process CPU under each profiler, over the same work without it. ONLY picks workloads, TOOLS picks tools, ROUNDS sets
-# the length, and JIT=0 runs without YJIT.
-exec({ "RUBYOPT" => nil, "JIT" => nil }, RbConfig.ruby, __FILE__) if ENV["JIT"] == "0"
-
+# Process CPU under each profiler, over the same work without it, with YJIT and then without. ONLY picks workloads,
+# TOOLS picks tools, JIT=1 or JIT=0 picks one half, and ROUNDS sets the length. A whole run also draws its chart.
 require "zlib"
-require_relative "support/tools"
+require_relative "support/chart"
+require_relative "support/contest"
+require_relative "support/shop"
 require_relative "support/workloads"
 
 W = Bench::Workloads
-RUN = 0.05
+Tool = Bench::Tool
+TURN = 0.025
+BARE = "bare stack read"
+JIT = RubyVM.const_defined?(:YJIT) && RubyVM::YJIT.enabled?
 
 # Compiled code that calls a method does not warm that method's own entry from the interpreter, so the
 # very lambda that is measured is run first.
@@ -19,45 +22,106 @@ def repeated(unit, &work)
   count = unit
   run = -> { work.call(count) }
   100.times { run.call }
-  count = W.count_for(RUN, unit, &work)
-  run
+  count = W.count_for(TURN, unit, &work)
+  -> { run }
 end
 
-def compiled(work)
-  marked = !RubyVM::YJIT.enabled? || Bench.forked { Zlib.gunzip(Profiler.run(&work).to_pprof).include?("[yjit]") }
-  marked ? work : raise("the loop is not compiled")
-end
+# `fib` adds about 15 frames of its own.
+def at_depth(depth) = repeated(1) { |count| W.descend(depth) { count.times { W.fib(18) } } }
 
-def at_depth(depth) = repeated(1) { |count| W.descend(depth) { count.times { W.fib(20) } } }
+def hot(name)
+  repeated(10_000) { |count| W.public_send(name, count) }.tap do |prepare|
+    next if !JIT || Bench.forked { Zlib.gunzip(Profiler.run(&prepare.call).to_pprof).include?("[yjit]") }
 
-# Each is a target, and what prepares the work. `fib` adds about 15 frames of its own.
-WORKLOADS = {
-  "depth 20" => [1.02, -> { at_depth(0) }],
-  "depth 200" => [1.02, -> { at_depth(180) }],
-  "depth 1000" => [1.035, -> { at_depth(980) }],
-  "hot while loop" => [1.02, -> { compiled(repeated(10_000) { |count| W.while_loop(count) }) }],
-  "hot times loop" => [1.02, -> { compiled(repeated(10_000) { |count| W.times_loop(count) }) }],
-  "hot Hash loop" => [1.02, -> { compiled(repeated(10_000) { |count| W.hash_loop(count) }) }],
-  "RDoc" => [nil, -> { -> { W.rdoc("time.rb") }.tap { |work| 10.times { work.call } } }],
-  "32 threads passing messages" => [1.05, -> { -> { W.pass_messages(32, 600) } }]
-}.freeze
-
-tools = [Bench::Tool.ours, *Bench::Tool.floors, *Bench::Tool.peers]
-tools.select! { |tool| ENV["TOOLS"].split(",").any? { |name| tool.name.include?(name) } } if ENV["TOOLS"]
-
-Bench.table("Process CPU, wall mode, 1 ms") do |table|
-  tools.select! { |tool| tool.library.end_with?(".so") || table.peer(tool.library) }
-  WORKLOADS.each do |name, (target, prepare)|
-    next unless Bench.chosen?(name)
-
-    work = prepare.call
-    tools.each do |tool|
-      next if tool.library.end_with?(".so") && name.include?("threads") # the floors sample one thread
-
-      slow = name.start_with?("hot") && %w[stackprof rperf].include?(tool.name)
-      result = tool.compare(work, rounds: slow ? 3 : Bench.rounds(41))
-      table.row "#{name}: #{tool.name}, #{result[:rate].median.round} samples/s", result[:ratio],
-                unit: "x", at_most: (target if tool.name == "profiler")
-    end
+    raise "#{name} is not compiled"
   end
 end
+
+def rdoc
+  work = -> { W.rdoc("time.rb") }
+  15.times { work.call }
+  -> { work }
+end
+
+def rails
+  Bench::Shop.boot
+  Bench::Shop.browse(600)
+  -> { Bench::Shop.serve.tap { |get| get.call(25) }.then { |get| -> { get.call(4) } } }
+end
+
+def messages = -> { W.ring(32).then { |send| -> { send.call(80) } } }
+def idle = -> { W.idle_threads(200).then { -> { sleep 0.1 } } }
+
+# Each has its targets, and warms up the process that the tools' own are forked from.
+Workload = Struct.new(:name, :warm, :at_most, :over_bare, :turns, :slows_peers, keyword_init: true)
+WORKLOADS = [
+  Workload.new(name: "depth 20", warm: -> { at_depth(0) }, over_bare: 0.5),
+  Workload.new(name: "depth 200", warm: -> { at_depth(180) }, over_bare: 0.5),
+  Workload.new(name: "depth 1000", warm: -> { at_depth(980) }, over_bare: 0.5),
+  Workload.new(name: "hot while loop", warm: -> { hot(:while_loop) }, at_most: 1.02, slows_peers: JIT),
+  Workload.new(name: "hot times loop", warm: -> { hot(:times_loop) }, at_most: 1.02, slows_peers: JIT),
+  Workload.new(name: "hot Hash loop", warm: -> { hot(:hash_loop) }, at_most: 1.02, slows_peers: JIT),
+  Workload.new(name: "RDoc", warm: -> { rdoc }, turns: 10),
+  Workload.new(name: "Rails on Puma", warm: -> { rails }, turns: 12),
+  Workload.new(name: "32 threads passing messages", warm: -> { messages }, at_most: 1.05),
+  Workload.new(name: "200 idle threads", warm: -> { idle }, turns: 1)
+].freeze
+
+# Threads that run for microseconds at a time get the CPU timer from the gem, so their floors do too.
+def floors(workload)
+  cpu_timer = workload.name.include?("messages")
+  [Tool.floor("timer alone", cpu_timer:), Tool.floor(BARE, reads: true, cpu_timer:),
+   (Tool.floor("bare read and empty GVL hooks", reads: true, cpu_timer:, gvl_hooks: true) if cpu_timer)].compact
+end
+
+# A tool that ends compiled loops takes so long over them that a few turns must do.
+def contests(workload, tools, prepare)
+  slow, fast = tools.partition { |tool| workload.slows_peers && %w[stackprof rperf].include?(tool.name) }
+  turns = Bench.rounds(workload.turns || 16)
+  { fast => { turns: }, slow => { turns: 1, heats: 3 } }.reject { |group, _| group.empty? }.flat_map do |group, length|
+    contest = Bench::Contest.new([Tool.none, *group], **length, &prepare)
+    group.map { |tool| [tool.name, contest] }
+  end
+end
+
+def report_targets(table, workload, contest, tools)
+  return unless workload.over_bare && tools.any? { |tool| tool.name == BARE }
+
+  table.row "#{workload.name}: profiler over the #{BARE}", (contest.ratio("profiler", over: BARE) - 1) * 100,
+            unit: "points", at_most: workload.over_bare
+end
+
+def report(table, workload, name, contest)
+  title = "#{workload.name}: #{name}"
+  ours = name == "profiler"
+  rate = "#{title}, #{contest.rate(name).round} samples/s"
+  if workload.name.include?("idle")
+    return table.row(rate, contest.busyness(name) * 1000, unit: "ms of CPU a second", at_most: (1 if ours))
+  end
+
+  table.row rate, contest.ratio(name), unit: "x", at_most: (workload.at_most if ours)
+  return unless workload.name.include?("Rails")
+
+  table.row "#{title}, time for the requests", contest.ratio(name, of: :wall), unit: "x", at_most: (1.02 if ours)
+end
+
+def measure(table, workload, peers)
+  tools = [Tool.ours, *(floors(workload) unless workload.name.include?("idle")), *peers]
+  tools.select! { |tool| Bench.chosen?(tool.name, "TOOLS") }
+  results = Bench.forked { contests(workload, tools, workload.warm.call) }.to_h
+  results.each { |name, contest| report(table, workload, name, contest) }
+  report_targets(table, workload, results["profiler"], tools)
+  results.to_h { |name, contest| [name, contest.ratio(name)] }
+end
+
+unless ENV["JIT"] == (JIT ? "0" : "1")
+  Bench.table("Process CPU, wall mode, 1 ms, #{JIT ? "with YJIT" : "with no JIT"}") do |table|
+    peers = Tool.peers.select { |tool| table.installed?(tool.library) }
+    chosen = WORKLOADS.select { |workload| Bench.chosen?(workload.name) }
+    ratios = chosen.to_h { |workload| [workload.name, measure(table, workload, peers)] }
+    next unless JIT && chosen == WORKLOADS
+
+    File.write(File.expand_path("../tmp/overhead.svg", __dir__), Bench::Chart.new(ratios.except("200 idle threads")))
+  end
+end
+exec({ "RUBYOPT" => nil }, RbConfig.ruby, __FILE__) if JIT && ENV["JIT"] != "1" && $stdout.flush

@@ -1,39 +1,78 @@
 // The least that any profiler could cost: the gem's own timer with an empty handler, or with one
-// that only reads the stack.
+// that only reads the stack, and hooks that do nothing.
 #include <ruby.h>
 #include <ruby/debug.h>
+#include <ruby/thread.h>
+#include <stdatomic.h>
 
 #include "os/clock.h"
+#include "os/guard.h"
 #include "os/ticks.h"
 
-enum { DEPTH = 4096 };
+enum { DEPTH = 4096, MOST_THREADS = 256 };
 
-static struct ticker ticker;
-static volatile long ticks;
+static struct ticker tickers[MOST_THREADS];
+static atomic_long ticks;
 static volatile bool walks;
 
-static void on_tick(ucontext_t *interrupt)
+static void walk(void *unused)
 {
     static VALUE frames[DEPTH];
     static int lines[DEPTH];
-    ticks++;
-    if (walks && !rb_during_gc()) rb_profile_frames(0, DEPTH, frames, lines);
+    rb_profile_frames(0, DEPTH, frames, lines);
 }
 
-static VALUE start(VALUE self, VALUE walk)
+// Without the guard, the walk would now and then crash the benchmark.
+static void on_tick(ucontext_t *interrupt)
+{
+    ticks++;
+    if (walks && !rb_during_gc()) guard_run(walk, NULL);
+}
+
+// Takes the threads' native ids, whether to read their stacks, and whether to use the CPU timer.
+static VALUE start(VALUE self, VALUE threads, VALUE reads, VALUE cpu_timer)
 {
     ticks = 0;
-    walks = RTEST(walk);
-    if (!ticks_install(on_tick) || !ticker_set(&ticker, os_thread_id(), TICKS_AUTO, MILLISECOND))
-        rb_sys_fail("ticker");
+    walks = RTEST(reads);
+    guard_install();
+    if (RARRAY_LEN(threads) > MOST_THREADS) rb_raise(rb_eArgError, "too many threads");
+    if (!ticks_install(on_tick)) rb_sys_fail("SIGURG");
+
+    enum tick_source source = RTEST(cpu_timer) ? TICKS_CPU : TICKS_AUTO;
+    for (long index = 0; index < RARRAY_LEN(threads); index++)
+        if (!ticker_set(&tickers[index], NUM2INT(RARRAY_AREF(threads, index)), source, MILLISECOND))
+            rb_sys_fail("ticker");
     return Qnil;
 }
 
 static VALUE stop(VALUE self)
 {
-    ticker_set(&ticker, os_thread_id(), TICKS_AUTO, 0);
+    for (int index = 0; index < MOST_THREADS; index++)
+        ticker_set(&tickers[index], 0, TICKS_AUTO, 0);
     return LONG2NUM(ticks);
 }
+
+#ifdef RUBY_INTERNAL_THREAD_EVENT_READY
+static void on_gvl(rb_event_flag_t event, const rb_internal_thread_event_data_t *data, void *unused)
+{
+}
+
+// For good, as the gem's own hook is.
+static VALUE hook_gvl(VALUE self)
+{
+    static bool hooked;
+    if (!hooked)
+        rb_internal_thread_add_event_hook(on_gvl,
+                                          (RUBY_INTERNAL_THREAD_EVENT_READY) |
+                                              (RUBY_INTERNAL_THREAD_EVENT_RESUMED) |
+                                              (RUBY_INTERNAL_THREAD_EVENT_SUSPENDED),
+                                          NULL);
+    hooked = true;
+    return Qnil;
+}
+#else
+#define hook_gvl rb_f_notimplement
+#endif
 
 static void on_allocation(VALUE data, rb_trace_arg_t *event)
 {
@@ -53,7 +92,8 @@ static VALUE hook_allocations(VALUE self, VALUE on)
 RUBY_FUNC_EXPORTED void Init_floor(void)
 {
     VALUE module = rb_define_module("Floor");
-    rb_define_singleton_method(module, "start", start, 1);
+    rb_define_singleton_method(module, "start", start, 3);
     rb_define_singleton_method(module, "stop", stop, 0);
+    rb_define_singleton_method(module, "hook_gvl", hook_gvl, 0);
     rb_define_singleton_method(module, "hook_allocations", hook_allocations, 1);
 }

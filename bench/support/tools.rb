@@ -4,10 +4,12 @@ require "profiler"
 require "tmpdir"
 require_relative "bench"
 
-# The profilers under comparison, and the way they are compared.
+# The profilers under comparison.
 module Bench
   # A profiler, in wall mode at 1 ms and otherwise as it comes. `stop` returns the samples that it took.
   Tool = Struct.new(:name, :library, :start, :stop) do
+    def self.none = new("unprofiled", nil, -> {}, -> {})
+
     def self.ours(name = "profiler", **options)
       new(name, "profiler", -> { Profiler.start(**options) }, -> { Profiler.stop.stats[:samples] })
     end
@@ -21,30 +23,13 @@ module Bench
            -> { Rperf.stop[:sampling_count] })]
     end
 
-    def self.floors
-      { "the timer alone" => false, "a bare rb_profile_frames" => true }.map do |name, walks|
-        new(name, Bench.floor, -> { Floor.start(walks) }, -> { Floor.stop })
+    # The gem's timer on every thread, with a handler that is empty or only reads the stack.
+    def self.floor(name, reads: false, cpu_timer: false, gvl_hooks: false)
+      start = lambda do
+        Floor.hook_gvl if gvl_hooks
+        Floor.start(Thread.list.map(&:native_thread_id), reads, cpu_timer)
       end
-    end
-
-    # The process's CPU time for the work under this tool, over that without it, and the samples a second. Each tool
-    # gets a process of its own, in which short runs with and without it take turns.
-    def compare(work, rounds:, baseline: nil)
-      Bench.forked do
-        require library
-        plain = -> { baseline ? baseline.timed(work) : { time: Bench.cpu(&work) } }
-        off, on = Bench.interleave({ off: plain, on: -> { timed(work) } }, rounds:, measure: :result).values
-        { ratio: on[:time] / off[:time], time: on[:time], rate: on[:samples] / on[:time] }
-      end
-    end
-
-    def timed(work)
-      start.call
-      time = Bench.cpu(&work)
-      samples = stop.call
-      raise "#{name} took no samples" if samples&.zero?
-
-      { time:, samples: samples.to_i }
+      new(name, Bench.floor, start, -> { Floor.stop })
     end
   end
 
@@ -66,7 +51,7 @@ module Bench
       @floor ||= File.expand_path("../../tmp/floor-#{RUBY_VERSION}/floor.so", __dir__).tap do |library|
         extension = File.expand_path("../../ext/profiler", __dir__)
         includes = [extension, *RbConfig::CONFIG.values_at("rubyhdrdir", "rubyarchhdrdir")].map { "-I#{_1}" }
-        sources = ["#{__dir__}/floor.c", *Dir.glob("#{extension}/os/{clock,metronome,perf,ticks}.c")]
+        sources = ["#{__dir__}/floor.c", *Dir.glob("#{extension}/os/{clock,guard,metronome,perf,ticks}.c")]
         FileUtils.mkdir_p(File.dirname(library))
         flags = %w[-O2 -shared -fPIC -fvisibility=hidden -D_GNU_SOURCE]
         system("cc", *flags, *includes, *sources, "-o", library, exception: true)
@@ -74,7 +59,10 @@ module Bench
     end
 
     # The comma-separated parts of a benchmark that ONLY names, or all of them.
-    def chosen?(name) = ENV.fetch("ONLY", "").then { |only| only.empty? || only.split(",").any? { name.include?(_1) } }
+    def chosen?(name, variable = "ONLY")
+      ENV.fetch(variable, "").then { |only| only.empty? || only.split(",").any? { |part| name.include?(part) } }
+    end
+
     def rounds(default) = Integer(ENV.fetch("ROUNDS", default))
   end
 end

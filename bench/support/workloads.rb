@@ -33,12 +33,16 @@ module Bench
       sum
     end
 
-    # A token goes round a ring of threads, so the GVL changes hands at every message.
-    def pass_messages(threads, laps)
+    # Returns a lambda that sends a token round a ring of threads, so that the GVL changes hands at every message.
+    def ring(threads)
       queues = Array.new(threads) { Queue.new }
-      ring = queues.zip(queues.rotate).map { |from, to| Thread.new { laps.times { to << (from.pop + 1) } } }
-      queues.first << 0
-      ring.each(&:join)
+      queues.each_cons(2) { |from, to| Thread.new { loop { to << (from.pop + 1) } } }
+      ->(laps) { laps.times { (queues.first << 0) && queues.last.pop } }.tap { |send| send.call(1) }
+    end
+
+    def idle_threads(count)
+      threads = Array.new(count) { Thread.new { sleep } }
+      Thread.pass until threads.all?(&:stop?)
     end
 
     def rdoc(*files)

@@ -1,0 +1,96 @@
+# frozen_string_literal: true
+
+require_relative "tools"
+
+module Bench
+  # Tools side by side on the same work. Each records a process of its own, so that no hook that one leaves behind
+  # slows another or the unprofiled run. The processes take short turns, since the machine's speed drifts by far more
+  # than the tools differ. Two processes differ a little too, so there are several heats, each with new ones.
+  class Contest
+    HEATS = 7
+    WARM_TURNS = 2
+
+    # One tool's process. It is stopped between turns, or its timers would disturb the others.
+    class Runner
+      def initialize(tool, prepare)
+        @name = tool.name
+        @pipe = IO.popen("-", "r+b") || serve(tool, prepare)
+        ask("start")
+      end
+
+      # Seconds of wall time, and of the whole process's CPU time.
+      def turn = ask("turn")
+
+      # The samples that the tool took.
+      def finish = ask("stop")
+
+      def kill
+        Process.kill(:KILL, @pipe.pid)
+        @pipe.close
+      end
+
+      private
+
+      def ask(request)
+        Process.kill(:CONT, @pipe.pid)
+        @pipe.puts(request)
+        Marshal.load(@pipe).tap { Process.kill(:STOP, @pipe.pid) } # rubocop:disable Security/MarshalLoad
+      rescue EOFError
+        raise "the process of #{@name} died"
+      end
+
+      def serve(tool, prepare)
+        require tool.library if tool.library
+        work = prepare.call
+        actions = { "start" => -> { tool.start.call && nil }, "turn" => -> { timed(work) }, "stop" => tool.stop }
+        $stdin.each_line(chomp: true) { |request| $stdout.syswrite(Marshal.dump(actions[request].call)) }
+      rescue StandardError => e
+        warn e.full_message
+      ensure
+        exit!
+      end
+
+      def timed(work)
+        cpu = nil
+        { wall: Bench.wall { cpu = Bench.cpu(&work) }, cpu: }
+      end
+    end
+
+    # The block runs in each process, and returns the work of one turn.
+    def initialize(tools, turns:, heats: HEATS, &prepare)
+      @samples = Hash.new(0)
+      @seconds = Hash.new(0)
+      @heats = Array.new(heats) { run_heat(tools, turns, prepare) }
+      @samples.each { |name, count| raise "#{name} took no samples" if count.zero? }
+    end
+
+    # A value for each heat: the median, over its rounds, of one tool's turn over the other's.
+    def ratio(name, over: Tool.none.name, of: :cpu) = by_heat { |heat| heat[name][of] / heat[over][of] }
+
+    # Likewise, seconds of CPU for a second of wall time.
+    def busyness(name) = by_heat { |heat| heat[name][:cpu] / heat[name][:wall] }
+
+    # Samples for a second of work.
+    def rate(name) = @samples[name] / @seconds[name]
+
+    private
+
+    def by_heat = Series.new(@heats.map { |heat| yield(heat).median })
+
+    def run_heat(tools, turns, prepare)
+      GC.start
+      runners = {}
+      tools.each { |tool| runners[tool.name] = Runner.new(tool, prepare) }
+      rounds = Array.new(WARM_TURNS + turns) { runners.to_a.shuffle.to_h.transform_values(&:turn) }
+      runners.to_h { |name, runner| [name, tally(name, runner.finish, rounds.map { |round| round[name] })] }
+    ensure
+      runners.each_value(&:kill)
+    end
+
+    def tally(name, samples, turns)
+      @samples[name] += samples if samples
+      @seconds[name] += turns.sum { |turn| turn[:wall] }
+      Series.of(turns.drop(WARM_TURNS))
+    end
+  end
+end
