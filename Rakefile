@@ -41,7 +41,7 @@ def c_tests(name, tests, sanitizers)
   end
   programs = FileList[tests].map do |source|
     file source.pathmap("tmp/#{name}/%n") => [source, *headers, *objects] do |task|
-      sh(*compile, source, *objects, "-o", task.name, *%w[-lprotobuf-c -lz -ldw -ldl -lm -lrt])
+      sh(*compile, source, *objects, "-o", task.name, *%w[-lprotobuf-c -lz -ldl -lm -lrt])
     end
   end
   task name do

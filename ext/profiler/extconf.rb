@@ -45,9 +45,10 @@ unless try_static_assert("PROTOBUF_C_VERSION_NUMBER >= 1003000", "protobuf-c/pro
 end
 need_library("zlib", package: "zlib", header: "zlib.h", link: "z", function: "deflate")
 
-# Optional: elfutils gives native frames their files and lines, and the names that are not exported.
+# Optional: elfutils gives native frames their files and lines, and the names that are not exported. It is loaded
+# when first wanted, so it is not linked.
 dir_config("libdw")
-if enable_config("libdw", true) && have_library("dw", "dwfl_begin", "elfutils/libdwfl.h")
+if enable_config("libdw", true) && have_header("elfutils/libdwfl.h")
   $defs << "-DHAVE_LIBDW"
 else
   message "Building without libdw (libdw-dev, elfutils-devel): native frames get exported names only.\n"

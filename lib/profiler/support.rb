@@ -7,7 +7,8 @@ module Profiler
 
     class << self
       def features
-        @features ||= Sampler::FEATURES.merge(perf_ticks: Sampler.perf?, kernel_frames: Sampler.kernel_frames?).freeze
+        @features ||= Sampler::FEATURES.merge(native_lines: Sampler.native_lines?, perf_ticks: Sampler.perf?,
+                                              kernel_frames: Sampler.kernel_frames?).freeze
       end
 
       # Raises UnsupportedError, or makes up for what Ruby lacks.

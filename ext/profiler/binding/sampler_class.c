@@ -211,6 +211,11 @@ static VALUE sampler_s_kernel_frames_p(VALUE klass)
     return sampler_has_kernel_frames() ? Qtrue : Qfalse;
 }
 
+static VALUE sampler_s_native_lines_p(VALUE klass)
+{
+    return binary_reads_files() ? Qtrue : Qfalse;
+}
+
 // What was settled when the extension was built.
 static VALUE built_features(void)
 {
@@ -224,7 +229,6 @@ static VALUE built_features(void)
         {"fiber_storage", VM_HAS_FIBER_STORAGE},
         {"allocations_with_ractors", vm_hooks_survive_ractors()},
         {"native_stacks", unwind_is_available()},
-        {"native_lines", binary_reads_files()},
     };
     VALUE features = rb_hash_new();
     for (size_t index = 0; index < sizeof known / sizeof *known; index++)
@@ -246,6 +250,7 @@ void sampler_class_define(VALUE module)
     rb_define_singleton_method(klass, "shut_down", sampler_s_shut_down, 0);
     rb_define_singleton_method(klass, "perf?", sampler_s_perf_p, 0);
     rb_define_singleton_method(klass, "kernel_frames?", sampler_s_kernel_frames_p, 0);
+    rb_define_singleton_method(klass, "native_lines?", sampler_s_native_lines_p, 0);
     rb_define_method(klass, "peek", sampler_peek, 0);
     rb_define_method(klass, "flush", sampler_flush, 0);
     rb_define_method(klass, "stop", sampler_stop, 0);

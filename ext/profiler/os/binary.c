@@ -2,17 +2,52 @@
 
 #ifdef HAVE_LIBDW
 
+#include <dlfcn.h>
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 #include <zlib.h>
 
+// clang-format off
+#define FUNCTIONS(X) \
+    X(begin) \
+    X(build_id_find_debuginfo) \
+    X(end) \
+    X(lineinfo) \
+    X(module_build_id) \
+    X(module_getsrc) \
+    X(module_getsym_info) \
+    X(module_getsymtab) \
+    X(report_elf) \
+    X(report_end)
+// clang-format on
+
+// The library is loaded on first use, so that the gem loads faster, and also where it is missing.
+static struct {
+#define DECLARE(name) __typeof__(dwfl_##name) *(name);
+    FUNCTIONS(DECLARE)
+    bool loaded;
+} dwfl;
+
+static void load(void)
+{
+    void *library = dlopen("libdw.so.1", RTLD_NOW | RTLD_LOCAL);
+    unsigned missing = 0;
+    if (!library) return;
+#define FIND(name) missing += !(dwfl.name = dlsym(library, "dwfl_" #name));
+    FUNCTIONS(FIND)
+    dwfl.loaded = missing == 0;
+}
+
 bool binary_reads_files(void)
 {
-    return true;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load);
+    return dwfl.loaded;
 }
 
 static int open_if_checksum(const char *path, GElf_Word checksum)
@@ -34,7 +69,7 @@ static int find_debug_file(Dwfl_Module *module, void **data, const char *name, D
                            const char *file, const char *link, GElf_Word checksum, char **found)
 {
     static const char *const PLACES[][2] = {{"", "/"}, {"", "/.debug/"}, {"/usr/lib/debug", "/"}};
-    int fd = dwfl_build_id_find_debuginfo(module, data, name, base, file, link, checksum, found);
+    int fd = dwfl.build_id_find_debuginfo(module, data, name, base, file, link, checksum, found);
     const char *slash = file && link ? strrchr(file, '/') : NULL;
     for (size_t index = 0; fd < 0 && slash && index < sizeof PLACES / sizeof *PLACES; index++) {
         char path[PATH_MAX];
@@ -55,7 +90,7 @@ static bool is_same_build(Dwfl_Module *file, const struct module *module)
 {
     const unsigned char *id;
     GElf_Addr address;
-    int length = dwfl_module_build_id(file, &id, &address);
+    int length = dwfl.module_build_id(file, &id, &address);
     if (length <= 0) return module->build_id_length == 0;
     return (uint32_t)length == module->build_id_length &&
            memcmp(id, module->build_id, (size_t)length) == 0;
@@ -63,12 +98,12 @@ static bool is_same_build(Dwfl_Module *file, const struct module *module)
 
 static void read_symbols(struct binary *binary)
 {
-    int count = dwfl_module_getsymtab(binary->file);
+    int count = dwfl.module_getsymtab(binary->file);
     for (int number = 1; number < count; number++) {
         GElf_Sym symbol;
         GElf_Addr address;
         const char *name =
-            dwfl_module_getsym_info(binary->file, number, &symbol, &address, NULL, NULL, NULL);
+            dwfl.module_getsym_info(binary->file, number, &symbol, &address, NULL, NULL, NULL);
         if (name && symbol.st_size > 0 && GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
             symbol_index_add(&binary->index, address, symbol.st_size, name, strcspn(name, "@"));
     }
@@ -79,14 +114,14 @@ void binary_open(struct binary *binary, const struct module *module)
 {
     static const Dwfl_Callbacks callbacks = {.find_elf = find_no_binary,
                                              .find_debuginfo = find_debug_file};
-    *binary = (struct binary){.session = dwfl_begin(&callbacks)};
+    *binary = (struct binary){.session = binary_reads_files() ? dwfl.begin(&callbacks) : NULL};
     symbol_index_init(&binary->index);
     int fd = binary->session ? open(module->path, O_RDONLY | O_CLOEXEC) : -1;
     if (fd < 0) return;
 
     Dwfl_Module *file =
-        dwfl_report_elf(binary->session, module->path, module->path, fd, module->bias, true);
-    dwfl_report_end(binary->session, NULL, NULL);
+        dwfl.report_elf(binary->session, module->path, module->path, fd, module->bias, true);
+    dwfl.report_end(binary->session, NULL, NULL);
     if (!file) close(fd);
     if (!file || !is_same_build(file, module)) return;
     binary->file = file;
@@ -96,13 +131,13 @@ void binary_open(struct binary *binary, const struct module *module)
 void binary_close(struct binary *binary)
 {
     symbol_index_free(&binary->index);
-    dwfl_end(binary->session);
+    if (binary->session) dwfl.end(binary->session);
 }
 
 const char *binary_source(const struct binary *binary, uintptr_t address, int *line)
 {
-    Dwfl_Line *found = binary->file ? dwfl_module_getsrc(binary->file, address) : NULL;
-    return found ? dwfl_lineinfo(found, NULL, line, NULL, NULL, NULL) : NULL;
+    Dwfl_Line *found = binary->file ? dwfl.module_getsrc(binary->file, address) : NULL;
+    return found ? dwfl.lineinfo(found, NULL, line, NULL, NULL, NULL) : NULL;
 }
 
 #else

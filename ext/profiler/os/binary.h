@@ -1,5 +1,6 @@
 // The names and lines in one module's file and its separate debug file, read with elfutils where
-// the gem was built with it. Never reaches the network. Uses malloc, and reads files.
+// the gem was built with it and it is installed. Never reaches the network. Uses malloc, and reads
+// files.
 #ifndef PROFILER_OS_BINARY_H
 #define PROFILER_OS_BINARY_H
 
@@ -12,6 +13,7 @@ struct binary {
     void *file;
 };
 
+// The first call loads the library.
 bool binary_reads_files(void);
 
 // The index stays empty when the file is gone, or is no longer the one that was loaded.

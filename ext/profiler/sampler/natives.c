@@ -1,5 +1,6 @@
 #include "sampler/natives.h"
 
+#include "os/binary.h"
 #include "os/clock.h"
 #include "os/guard.h"
 #include "os/interrupt.h"
@@ -16,6 +17,7 @@ void natives_prepare(void)
     static bool prepared;
     guard_install();
     modules_init();
+    binary_reads_files(); // now, since a fork must not come in the middle of loading
     if (!prepared) vm_show_dispatch(unwind_learn_boundaries);
     prepared = true;
 }
