@@ -45,6 +45,7 @@ Bench.table("#{SAMPLES} samples of Rails") do |table|
   table.row "stop", Bench.wall { profile = recording.stop } * 1000, unit: "ms"
   table.row "RSS growth at its peak, in stop", (Bench.peak_rss - before).fdiv(MIB), unit: "MiB"
   table.row "samples", profile.stats[:samples], at_least: SAMPLES
+  table.row "distinct stacks and states", Profiler.const_get(:Tables).of(profile).row_count
   table.row "samples dropped", profile.stats[:dropped], at_most: 0
   table.row "file", profile.to_pprof.bytesize.fdiv(MIB), unit: "MiB"
 

@@ -103,6 +103,8 @@ module Profiler
     class << self
       # Checks the given keywords and returns them with the defaults filled in. A trace file needs a timeline.
       def resolve(given)
+        return DEFAULTS if given.empty?
+
         given.each { |name, value| fetch(name).check(value) }
         options = DEFAULTS.merge(given)
         out = options[:out]

@@ -105,18 +105,14 @@ module Profiler
       Profile.new(tables, stats_of(facts))
     end
 
-    # Threads can differ in their tick source, and a JIT can start midway. The rarer case is the one to tell.
     def stats_of(facts)
-      troubles = facts.delete(:troubles)
-      facts[:warning] = TROUBLES.values_at(*troubles).join("; ") unless troubles.empty?
-      facts[:tick_source] = facts[:tick_source].last
-      facts[:capture] = facts[:capture].last
+      facts.delete(:troubles)&.then { |troubles| facts[:warning] = TROUBLES.values_at(*troubles).join("; ") }
       facts[:mode] = @options[:mode]
       facts[:interval] = @options[:interval]
       facts[:pid] = Process.pid
       facts[:ruby] = RUBY_VERSION
-      @footprint&.then { |footprint| facts.merge!(footprint.stats) }
-      facts.compact! || facts
+      @footprint&.then { |footprint| facts.merge!(footprint.stats.compact) }
+      facts
     end
   end
 end

@@ -36,16 +36,22 @@ VALUE snapshots_new(struct snapshot **snapshot)
 // rb_intern remembers the ID of a literal, so this is a macro.
 #define PUT(hash, key, value) rb_hash_aset(hash, ID2SYM(rb_intern(key)), value)
 
-// The names of the bits that are set, where a name of NULL is not reported.
-static VALUE names_of(unsigned bits, const char *const *names, size_t count)
+static VALUE names_of(unsigned bits, const char *const *names)
 {
     VALUE found = rb_ary_new();
-    for (size_t bit = 0; bit < count; bit++)
-        if (names[bit] && bits & 1U << bit) rb_ary_push(found, ID2SYM(rb_intern(names[bit])));
+    for (; bits; bits >>= 1, names++)
+        if (bits & 1) rb_ary_push(found, ID2SYM(rb_intern(*names)));
     return found;
 }
 
-#define NAMES_OF(bits, names) names_of(bits, names, sizeof(names) / sizeof *(names))
+// Threads can differ in their tick source, and a JIT can start midway. The rarer case, which has
+// the higher bit, is the one to tell. Bit 0 stands for none.
+static void put_rarest(VALUE facts, ID key, unsigned bits, const char *const *names)
+{
+    const char *name = NULL;
+    for (; bits; bits >>= 1) name = *names++;
+    if (name) rb_hash_aset(facts, ID2SYM(key), ID2SYM(rb_intern(name)));
+}
 
 static VALUE facts_of(const struct snapshot *snapshot, const struct naming_counts *counts)
 {
@@ -56,7 +62,7 @@ static VALUE facts_of(const struct snapshot *snapshot, const struct naming_count
                                            "no_kernel_tap", "pauses_untimed"};
     const struct book *book = &snapshot->book;
 
-    VALUE facts = rb_hash_new();
+    VALUE facts = vm_hash_new(24);
     PUT(facts, "samples", ULL2NUM(counts->samples));
     PUT(facts, "dropped", ULL2NUM(book->dropped));
     PUT(facts, "truncated", ULL2NUM(counts->truncated));
@@ -70,9 +76,9 @@ static VALUE facts_of(const struct snapshot *snapshot, const struct naming_count
     PUT(facts, "cost_ns", ULL2NUM(book->tally.cost));
     PUT(facts, "duration_ns", ULL2NUM(snapshot->ended_at - book->started_at));
     PUT(facts, "rate", ULL2NUM(counts->cpu ? counts->cpu_samples * SECOND / counts->cpu : 0));
-    PUT(facts, "tick_source", NAMES_OF(book->tick_sources, SOURCES));
-    PUT(facts, "capture", NAMES_OF(book->captures, CAPTURES));
-    PUT(facts, "troubles", NAMES_OF(book->troubles, TROUBLES));
+    put_rarest(facts, rb_intern("tick_source"), book->tick_sources, SOURCES);
+    put_rarest(facts, rb_intern("capture"), book->captures, CAPTURES);
+    if (book->troubles) PUT(facts, "troubles", names_of(book->troubles, TROUBLES));
     return facts;
 }
 

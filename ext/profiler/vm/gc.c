@@ -28,10 +28,19 @@ enum gc_phase vm_gc_phase(void)
     return rb_during_gc() ? phase_of_pause() : GC_IDLE;
 }
 
+static bool is_marking(void)
+{
+    return rb_gc_latest_gc_info(state_symbol) == ID2SYM(rb_intern("marking"));
+}
+
 size_t vm_gc_full_count(bool finished)
 {
-    bool marking = rb_gc_latest_gc_info(state_symbol) == ID2SYM(rb_intern("marking"));
-    return rb_gc_stat(ID2SYM(rb_intern("major_gc_count"))) - (finished && marking);
+    return rb_gc_stat(ID2SYM(rb_intern("major_gc_count"))) - (finished && is_marking());
+}
+
+size_t vm_gc_epoch(void)
+{
+    return 2 * rb_gc_count() - is_marking();
 }
 
 void vm_gc_collect(void)

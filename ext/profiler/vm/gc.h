@@ -16,6 +16,10 @@ enum gc_phase vm_gc_phase(void);
 // How many full collections have begun, or have `finished` marking. GVL held.
 size_t vm_gc_full_count(bool finished);
 
+// Changes when marking begins and when it ends. So an object that is alive during one epoch is
+// neither freed nor moved until the next. GVL held.
+size_t vm_gc_epoch(void);
+
 // A full collection, also under GC.disable. Calls Ruby.
 void vm_gc_collect(void);
 

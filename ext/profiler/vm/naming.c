@@ -4,6 +4,7 @@
 #include <ruby/encoding.h>
 
 #include "core/stable_name.h"
+#include "vm/name_cache.h"
 
 enum { LONGEST_NAME = 1024, LONGEST_PATH = 4096 };
 
@@ -60,6 +61,9 @@ uint32_t vm_name(struct profile *profile, VALUE name)
 
 uint32_t vm_function(struct profile *profile, VALUE handle)
 {
+    uint32_t known = name_cache_find(profile, handle);
+    if (known) return known;
+
     VALUE path = rb_profile_frame_absolute_path(handle);
     VALUE first_line = rb_profile_frame_first_lineno(handle);
     struct function function = {.name = vm_name(profile, rb_profile_frame_full_label(handle))};
@@ -67,6 +71,7 @@ uint32_t vm_function(struct profile *profile, VALUE handle)
         vm_text(profile, RTEST(path) ? path : rb_profile_frame_path(handle), LONGEST_PATH);
     if (FIXNUM_P(first_line) && FIX2LONG(first_line) > 0)
         function.start_line = FIX2LONG(first_line);
+    name_cache_add(profile, handle, function);
     return profile_function(profile, function);
 }
 

@@ -38,6 +38,12 @@
 #define VM_DATA(object) RTYPEDDATA_DATA(object)
 #endif
 
+#if VM_VERSION >= 302
+#define vm_hash_new(capacity) rb_hash_new_capa(capacity)
+#else
+#define vm_hash_new(capacity) rb_hash_new()
+#endif
+
 // Whether it has yet to join GC's old generation. Before Ruby 3.3 the flag is two bits of age.
 static inline bool vm_is_young(VALUE object)
 {
