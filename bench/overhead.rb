@@ -15,6 +15,7 @@ Tool = Bench::Tool
 TURN = 0.025
 BARE = "bare stack read"
 JIT = RubyVM.const_defined?(:YJIT) && RubyVM::YJIT.enabled?
+TITLE = JIT ? "with YJIT" : "with no JIT"
 
 # Compiled code that calls a method does not warm that method's own entry from the interpreter, so the
 # very lambda that is measured is run first.
@@ -114,14 +115,22 @@ def measure(table, workload, peers)
   results.to_h { |name, contest| [name, contest.ratio(name)] }
 end
 
-unless ENV["JIT"] == (JIT ? "0" : "1")
-  Bench.table("Process CPU, wall mode, 1 ms, #{JIT ? "with YJIT" : "with no JIT"}") do |table|
+def measure_all
+  Bench.table("Process CPU, wall mode, 1 ms, #{TITLE}") do |table|
     peers = Tool.peers.select { |tool| table.installed?(tool.library) }
-    chosen = WORKLOADS.select { |workload| Bench.chosen?(workload.name) }
-    ratios = chosen.to_h { |workload| [workload.name, measure(table, workload, peers)] }
-    next unless JIT && chosen == WORKLOADS
-
-    File.write(File.expand_path("../tmp/overhead.svg", __dir__), Bench::Chart.new(ratios.except("200 idle threads")))
+    WORKLOADS.select { |workload| Bench.chosen?(workload.name) }.to_h { [_1.name, measure(table, _1, peers)] }
   end
 end
-exec({ "RUBYOPT" => nil }, RbConfig.ruby, __FILE__) if JIT && ENV["JIT"] != "1" && $stdout.flush
+
+# The half with YJIT leaves its figures in a file, and the half without is a new process.
+CHART = File.expand_path("../tmp/overhead.svg", __dir__)
+panels = ARGV.empty? ? {} : Marshal.load(File.binread(ARGV.first)) # rubocop:disable Security/MarshalLoad
+panels[TITLE] = measure_all.except("200 idle threads") unless ENV["JIT"] == (JIT ? "0" : "1")
+if JIT && ENV["JIT"] != "1"
+  File.binwrite("#{CHART}.half", Marshal.dump(panels))
+  $stdout.flush
+  exec({ "RUBYOPT" => nil }, RbConfig.ruby, __FILE__, "#{CHART}.half")
+elsif ENV.values_at("ONLY", "TOOLS").none?
+  File.write(CHART, Bench::Chart.new(panels))
+  puts "The chart is in #{CHART}"
+end
