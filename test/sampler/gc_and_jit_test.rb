@@ -48,6 +48,18 @@ class GcAndJitTest < SamplerTest
     assert_equal feature?(:signal_capture) ? :signal : :job, found.stats[:capture]
   end
 
+  # Compiling has no safe point, so a postponed job would charge it to the first method that the new code calls.
+  def test_stacks_are_read_at_the_tick_with_no_jit_too
+    skip "this Ruby's interpreter can show a half-built frame" if (RUBY_VERSION.split(".").map(&:to_i) <=> [3, 3, 4]) < 0
+    found = profile("20.times { eval(code) }", setup: <<~'RUBY')
+      def first_call = nil
+      code = "first_call\n#{"x = [1, 2].sum { _1 * 2 } if $never\n" * 1000}"
+    RUBY
+
+    assert_equal :signal, found.stats[:capture]
+    assert_operator found.total(:cpu, under: "Object#first_call"), :<, found.total(:cpu) / 4
+  end
+
   # After one postponed job, the rest of this loop would run in the interpreter.
   def test_a_long_loop_stays_compiled_when_the_jit_is_switched_on_late
     need :signal_capture

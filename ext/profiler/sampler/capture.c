@@ -12,6 +12,7 @@
 #include "sampler/natives.h"
 #include "sampler/pauses.h"
 #include "sampler/tuning.h"
+#include "vm/frames.h"
 #include "vm/job.h"
 #include "vm/scheduler.h"
 
@@ -21,9 +22,9 @@ enum { REST_FACTOR = 9 };
 bool capture_is_in_handler(void)
 {
     const struct demands *demands = &recordings.demands;
-    bool wanted = demands->capture == CAPTURE_AUTO ? jit_is_on() || demands->native
-                                                   : demands->capture == CAPTURE_SIGNAL;
-    return VM_WALKS_IN_HANDLER && wanted;
+    if (!VM_WALKS_IN_HANDLER) return false;
+    if (demands->capture != CAPTURE_AUTO) return demands->capture == CAPTURE_SIGNAL;
+    return vm_frames_are_fenced() || jit_is_on() || demands->native;
 }
 
 // A thread that has switched fibers has a Fiber object for each, so this never allocates one.

@@ -109,7 +109,8 @@ static enum start_status install(const struct options *options)
     if (!vm_job_install(capture_job)) return START_NO_JOB;
     if (options->ticks == TICKS_PERF && !sampler_has_perf()) return START_NO_PERF;
     if (!ticks_install(capture_on_tick)) return START_SIGNAL_TAKEN;
-    if (options->capture == CAPTURE_SIGNAL) guard_install();
+    if (options->capture == CAPTURE_AUTO ? vm_frames_are_fenced() : options->capture != CAPTURE_JOB)
+        guard_install();
     if (options->native) natives_prepare();
     gvl_watch();
     return START_OK;

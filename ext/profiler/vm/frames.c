@@ -9,6 +9,7 @@
 
 // Those of a method entry and of an iseq, in either order.
 static VALUE kinds[2];
+static bool fenced;
 
 static VALUE kind_of(VALUE handle)
 {
@@ -19,6 +20,9 @@ static VALUE kind_of(VALUE handle)
 // `require` itself, and the file that called it.
 void vm_frames_init(void)
 {
+    long patch = strtol(strrchr(ruby_version, '.') + 1, NULL, 10);
+    fenced = VM_VERSION > 303 || (VM_VERSION == 303 && patch >= 4);
+
     enum { DEPTH = 64 };
     VALUE handles[DEPTH];
     int count = rb_profile_frames(0, DEPTH, handles, NULL);
@@ -27,6 +31,11 @@ void vm_frames_init(void)
     kinds[0] = kind_of(handles[0]);
     for (int index = 1; index < count && !kinds[1]; index++)
         if (kind_of(handles[index]) != kinds[0]) kinds[1] = kind_of(handles[index]);
+}
+
+bool vm_frames_are_fenced(void)
+{
+    return fenced;
 }
 
 int vm_walk(VALUE thread, int limit, VALUE *handles, int *lines)

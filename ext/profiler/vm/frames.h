@@ -8,6 +8,10 @@
 // Call once, from a Ruby stack.
 void vm_frames_init(void);
 
+// Whether the interpreter fills a frame before it publishes it, as it does from Ruby 3.3.4. Before
+// that, a walk in a signal handler is worth its risk only to keep JIT code running.
+bool vm_frames_are_fenced(void);
+
 // Reads the frames nearest the leaf, leaf first, of the current fiber of `thread` (Qnil for the
 // calling one). More than `limit` means that the stack goes on; the arrays hold `limit` + 2.
 int vm_walk(VALUE thread, int limit, VALUE *handles, int *lines);
