@@ -76,8 +76,8 @@ static void capture(struct thread *thread, enum activity activity, const ucontex
     thread->tally.native_fallbacks++;
 }
 
-// An unwind that outlasts the interval would be followed at once by the next, for ever. One slow
-// one may be a preemption, so it takes two in a row to earn a rest.
+// An unwind that outlasts the interval would be followed at once by the next, and leave the program
+// no time. One slow one may be a preemption, so it takes two in a row to earn a rest.
 void natives_capture(struct thread *thread, enum activity activity, const ucontext_t *interrupt)
 {
     if (!recordings.demands.native) return;
