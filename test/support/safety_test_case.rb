@@ -8,6 +8,7 @@ class SafetyTest < SamplerTest
   PRELUDE = <<~RUBY.freeze
     EVERYTHING = #{EVERYTHING}
     Thread.report_on_exception = false
+    def perf_events = Dir.glob("/proc/self/fd/*").count { (File.readlink(_1) rescue "").include?("perf_event") }
     def tick_timers = File.read("/proc/self/timers").scan("signal: #{Signal.list["URG"]}/").size
   RUBY
 

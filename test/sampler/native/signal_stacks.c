@@ -89,6 +89,20 @@ static VALUE faults_seen(VALUE self)
     return INT2FIX(faults);
 }
 
+static void compute_in_handler(int signal)
+{
+    for (long end = cpu_microseconds() + 60000; cpu_microseconds() < end;)
+        for (volatile int count = 0; count < 10000; count++) continue;
+}
+
+// As compaction's read barrier runs, but for 60 ms.
+static VALUE compute_on_signal_stack(VALUE self)
+{
+    sigaction(SIGUSR2,
+              &(struct sigaction){.sa_handler = compute_in_handler, .sa_flags = SA_ONSTACK}, NULL);
+    return INT2FIX(raise(SIGUSR2));
+}
+
 void Init_signal_stacks(void)
 {
     pthread_key_create(&key, on_native_exit);
@@ -96,6 +110,7 @@ void Init_signal_stacks(void)
     rb_define_global_function("untouched_signal_stack", untouched_signal_stack, 0);
     rb_define_global_function("watch_native_exit", watch_native_exit, 0);
     rb_define_global_function("native_exits", native_exits, 0);
+    rb_define_global_function("compute_on_signal_stack", compute_on_signal_stack, 0);
     rb_define_global_function("take_faults", take_faults, 0);
     rb_define_global_function("faults_seen", faults_seen, 0);
 }

@@ -16,9 +16,10 @@ class CrowdsTest < SafetyTest
         threads.map { |thread| thread.value rescue :raised }
       end
       Profiler.stop
-      tell ends: ends.flatten.tally, timers: tick_timers
+      tell ends: ends.flatten.tally, timers: tick_timers, events: perf_events
     RUBY
 
+    assert_operator result.delete(:events), :<=, 1
     assert_equal({ ends: { nil => 670, raised: 670, returned: 670 }, timers: 0 }, result)
   end
 
@@ -117,5 +118,22 @@ class CrowdsTest < SafetyTest
     RUBY
 
     assert_equal [3, 3], result[:statuses]
+  end
+
+  def test_a_fork_while_another_thread_surveys_the_heap
+    result = told(<<~RUBY)
+      inside, gate = Queue.new, Queue.new
+      pause = Module.new { %i[[] _id2ref].each { |name| define_method(name) { |key| (inside << 1; gate.pop) if Thread.current[:pause]; super(key) } } }
+      [ObjectSpace::WeakMap, ObjectSpace.singleton_class].each { _1.prepend(pause) }
+      recording = Profiler::Recording.start(allocations: 1, heap: true)
+      kept = Array.new(10) { Object.new }
+      thread = Thread.new { Thread.current[:pause] = true; recording.flush }
+      inside.pop
+      status = Process.wait2(fork { exit!(recording.stop ? 3 : 1) }).last.exitstatus
+      gate.close
+      tell status:, flushed: thread.value.class.name
+    RUBY
+
+    assert_equal({ status: 3, flushed: "Profiler::Profile" }, result)
   end
 end

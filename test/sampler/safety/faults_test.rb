@@ -125,10 +125,10 @@ class FaultsTest < SafetyTest
     result = told(<<~RUBY)
       #{extension("host_calls")}
       Profiler.start(interval: 100, native: true, ticks: :monotonic)
-      hard_to_unwind(10_000_000, false)
+      200.times { hard_to_unwind(300_000, false) }
       Profiler.stop
       Profiler.start(interval: 100, native: true)
-      hard_to_unwind(10_000_000, true)
+      200.times { hard_to_unwind(300_000, true) }
       tell samples: Profiler.stop.stats[:samples]
     RUBY
 
@@ -158,5 +158,22 @@ class FaultsTest < SafetyTest
     RUBY
 
     assert_equal result[:during], result[:after]
+  end
+
+  def test_ticks_inside_another_handler_are_skipped
+    need :perf_ticks
+    result = told("#{extension("signal_stacks")}; tell profile: Profiler.run { compute_on_signal_stack }")
+
+    assert_operator result[:profile].stats[:skipped_ticks], :>, 2 * result[:profile].stats[:samples]
+  end
+
+  def test_no_stack_is_read_during_a_collection
+    need :perf_ticks
+    found = told(<<~RUBY)[:profile]
+      kept = Array.new(200_000) { Object.new }
+      tell profile: Profiler.run(native: true) { 10.times { GC.start } }
+    RUBY
+
+    assert_operator found.total(:samples, state: "gc"), :>, found.total(:samples, state: "running")
   end
 end

@@ -51,7 +51,7 @@ class MeaningTest < SafetyTest
       Profiler.with_labels(a: +"b") do
         churn 0.005
         ObjectSpace.each_object(Object) { |object| object.class.name && ObjectSpace.memsize_of(object) }
-        ObjectSpace.reachable_objects_from_root
+        Profiler::Recording.start(allocations: 1).tap { ObjectSpace.reachable_objects_from_root }.discard
         File.open(File::NULL, "w") { |null| ObjectSpace.dump_all(output: null) }
       end
       tell profile: Profiler.stop
@@ -159,5 +159,21 @@ class MeaningTest < SafetyTest
     RUBY
 
     assert_equal result[:plain], result[:profiled]
+  end
+
+  def test_an_exception_that_arrives_as_the_sampler_starts_or_stops_waits_its_turn
+    result = told(<<~RUBY)
+      sampler = Profiler.const_get(:Sampler)
+      Profiler.run {}
+      tell ends: %i[start stop].map { |name|
+        interrupt = TracePoint.new(:c_return) { |point| Thread.current.raise(IOError) if point.method_id == name && sampler.then { _1 == point.self || _1 === point.self } }
+        error = (interrupt.enable { Profiler.run(ticks: :cpu, labels: { name: }) { sleep 0.002 } } rescue $!.class)
+        Profiler.export("\#{name}.pb.gz")
+        [error, tick_timers]
+      }
+    RUBY
+
+    assert_equal [[IOError, 0]] * 2, result[:ends]
+    assert_predicate Pprof.read(File.join(dir, "stop.pb.gz")).total(:wall, name: "stop"), :positive?
   end
 end

@@ -103,7 +103,7 @@ class ShortageTest < SafetyTest
       ours = Dir.children("/proc/self/fd").select { (File.readlink("/proc/self/fd/#{_1}") rescue "").include?("perf_event") }
       files = ours.map { |number| IO.for_fd(Integer(number), "r+").reopen(File.open("log", "a+")) }
       Profiler.stop
-      profile = Profiler.run(ticks: :cpu) { spin 0.03 }
+      profile = Profiler.run(ticks: :perf) { spin 0.03 }
       tell written: files.map { |file| file.syswrite("x") }, profile:
     RUBY
 
