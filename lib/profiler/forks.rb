@@ -5,8 +5,15 @@ module Profiler
   module Forks
     # Process.daemon forks without calling Process._fork.
     module Hooks
-      def _fork = super.tap { |pid| Forks.in_child if pid.zero? }
-      def daemon(...) = super.tap { Forks.in_child }
+      def _fork
+        HeapTracking.before_fork
+        super.tap { |pid| Forks.in_child if pid.zero? }
+      end
+
+      def daemon(...)
+        HeapTracking.before_fork
+        super.tap { Forks.in_child }
+      end
     end
 
     @callbacks = []

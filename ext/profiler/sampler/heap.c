@@ -15,6 +15,7 @@ static struct vec held;
 static uint64_t first_held_key = 1;
 
 static VALUE finalizer = Qnil;
+static _Atomic VALUE finalizing; // the Thread that is inside it, or 0
 static const struct thread *worker, *armer;
 static size_t armed_in; // the count of collections then, plus 1
 static uint64_t random_state;
@@ -134,6 +135,7 @@ bool heap_is_at_work(const struct thread *thread)
 void heap_after_fork(void)
 {
     worker = NULL;
+    STORE(finalizing, 0);
 }
 
 static struct live_object *object_at(const struct recording *recording, uint32_t index)
@@ -217,9 +219,31 @@ static void after_gc(void)
     arm();
 }
 
+static VALUE run_finalizer(VALUE unused)
+{
+    STORE(finalizing, rb_thread_current());
+    vm_gc_finalize(after_gc);
+    return Qnil;
+}
+
+static VALUE end_finalizer(VALUE unused)
+{
+    STORE(finalizing, 0);
+    return Qnil;
+}
+
 static VALUE finalize(VALUE self, VALUE id)
 {
-    vm_gc_finalize(after_gc);
+    return rb_ensure(run_finalizer, Qnil, end_finalizer, Qnil);
+}
+
+// If Ruby forks while another thread is inside a finalizer, the child never runs any. The wait is
+// bounded, since a trap handler can hold ours up.
+static VALUE before_fork(VALUE self)
+{
+    uint64_t deadline = clock_now() + 10 * SECOND;
+    while (LOAD(finalizing) && LOAD(finalizing) != rb_thread_current() && clock_now() < deadline)
+        rb_thread_wait_for((struct timeval){.tv_usec = 1000});
     return Qnil;
 }
 
@@ -233,6 +257,7 @@ void heap_init(void)
     rb_funcall(profiler, rb_intern("private_constant"), 1, ID2SYM(rb_intern("HeapTracking")));
     rb_ext_ractor_safe(true);
     rb_define_singleton_method(finalizer, "call", finalize, 1);
+    rb_define_singleton_method(finalizer, "before_fork", before_fork, 0);
     rb_ext_ractor_safe(false);
 }
 

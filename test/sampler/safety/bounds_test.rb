@@ -34,7 +34,7 @@ class BoundsTest < SafetyTest
 
   { evaluated_methods: 'Class.new { class_eval("def go = Object.new") }.new.go',
     evaluated_scripts: 'eval("[nil].dup; " * 20, TOPLEVEL_BINDING, index.to_s)',
-    classes_with_one_body: "Class.new { def self.go = Object.new }.go",
+    classes_with_one_body: "Class.new { attr_accessor(*:a..:h); def self.go = Object.new }.go",
     structs: "Struct.new(:a, :b).members",
     classes_of_sampled_objects: "Class.new { attr_accessor :a, :b }.new" }.each do |name, code|
     define_method(:"test_endless_#{name}") do
@@ -55,7 +55,7 @@ class BoundsTest < SafetyTest
   def test_rebuilding_the_tables_makes_no_room_for_more_classes
     result = kept(<<~RUBY, rounds: 4000)
       def round(index)
-        Profiler.with_labels(same: "label") { Class.new { class_eval("def self.go = Object.new") }.go }
+        Profiler.with_labels(same: "label") { Class.new { class_eval("attr_accessor(*:a..:h); def self.go = Object.new") }.go }
       end
     RUBY
 

@@ -51,7 +51,11 @@ class MeaningTest < SafetyTest
       Profiler.with_labels(a: +"b") do
         churn 0.005
         ObjectSpace.each_object(Object) { |object| object.class.name && ObjectSpace.memsize_of(object) }
-        Profiler::Recording.start(allocations: 1).tap { ObjectSpace.reachable_objects_from_root }.discard
+        hidden = ->(all) { all.grep(ObjectSpace::InternalObjectWrapper).select { %i[T_DATA T_ARRAY].include?(_1.type) } }
+        level = hidden.call(ObjectSpace.reachable_objects_from_root.values.flatten(1))
+        every = Profiler::Recording.start(allocations: 1)
+        4.times { level = hidden.call(level.flat_map { ObjectSpace.reachable_objects_from(_1) || [] }) }
+        every.discard
         File.open(File::NULL, "w") { |null| ObjectSpace.dump_all(output: null) }
       end
       tell profile: Profiler.stop
@@ -175,5 +179,22 @@ class MeaningTest < SafetyTest
 
     assert_equal [[IOError, 0]] * 2, result[:ends]
     assert_predicate Pprof.read(File.join(dir, "stop.pb.gz")).total(:wall, name: "stop"), :positive?
+  end
+
+  # A time slice can end inside the heap's finalizer. A pause in its weak references makes it so.
+  def test_a_child_runs_finalizers_though_another_thread_was_inside_ours
+    result = told(<<~RUBY)
+      Profiler.start(allocations: 1, heap: true)
+      inside = Queue.new
+      pause = Module.new { %i[[]= _id2ref].each { |name| define_method(name) { |*all| (inside.close; sleep 0.1) if Thread.current[:pause] && !inside.closed?; super(*all) } } }
+      [ObjectSpace::WeakMap, ObjectSpace.singleton_class].each { _1.prepend(pause) }
+      Thread.new { Thread.current[:pause] = true; (Array.new(2000) { Object.new }; GC.start) until inside.closed? }
+      inside.pop
+      runs = 0
+      count = proc { runs += 1 }
+      tell status: Process.wait2(fork { 100.times { ObjectSpace.define_finalizer(Object.new, count) }; 2.times { GC.start }; exit!(runs > 0) }).last.exitstatus
+    RUBY
+
+    assert_equal 0, result[:status]
   end
 end
