@@ -3,9 +3,11 @@
 require "timeout"
 require "zlib"
 require_relative "../support/work"
+require_relative "upheavals"
 
 # What has broken profilers, each a few milliseconds long. A hazard knows its own result, and raises when it differs.
 class Hazards
+  include Upheavals
   include Work
 
   class Changed < StandardError; end
@@ -19,7 +21,10 @@ class Hazards
     end
   end
 
-  def self.names = public_instance_methods(false).sort
+  # These are left out of an unprofiled run, which has no `options`.
+  OF_THE_PROFILER = %i[labels recordings killed_while_recording starts_from_many_threads].freeze
+
+  def self.names = (public_instance_methods(false) + Upheavals.public_instance_methods).sort
 
   def initialize(random, options)
     @random = random
@@ -27,6 +32,7 @@ class Hazards
   end
 
   def arithmetic = same(17_711) { fibonacci(22) }
+  def counting = same(:bottom) { descend(@random.rand(1..8)) { count(100_000) || :bottom } }
   def deep_stack = same(:bottom) { descend(@random.rand(1..2000)) { count(50_000) || :bottom } }
   def garbage = same(2000) { Array.new(2000) { |index| [index.to_s, { index => "x" * (index % 700) }] }.size }
   def collection = GC.start(full_mark: @random.rand(8).zero?, immediate_sweep: heads?)
@@ -111,16 +117,21 @@ class Hazards
 
   def finalizers = 50.times { ObjectSpace.define_finalizer(Object.new, FINALIZER) }
   def signals = %w[USR1 URG].each { |name| Process.kill(name, Process.pid) }
-  def spawning = same("ok\n") { `echo ok` }
+  def spawning = heads? ? same("ok\n") { `echo ok` } : same([true] * 3) { Array.new(3) { system("true") } }
 
-  def forking
-    ending = @random.rand(3)
-    pid = fork do
-      garbage
-      Profiler::Recording.start(**@options.call).tap { arithmetic }.stop if ending == 1
-      ending == 2 ? exec("exit 7") : exit!(7)
+  def crowds
+    gate = Queue.new
+    all = Array.new(100) { |index| Thread.new { gate.pop || index } }
+    all.first(30).each(&:kill)
+    gate.close
+    same((30...100).sum) { all.each(&:join).drop(30).sum(&:value) }
+  end
+
+  def starts_from_many_threads
+    all = Array.new(4) do
+      Thread.new { Profiler::Recording.start(interval: 100).tap { count(2000) || Thread.pass }.stop.class }
     end
-    same(7) { Process.wait2(pid).last.exitstatus }
+    same([Profiler::Profile]) { all.map(&:value).uniq }
   end
 
   def recordings

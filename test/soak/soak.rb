@@ -21,7 +21,8 @@ class Soak
     rounds.times { |index| round(seed + index, seconds.fdiv(rounds)) }
     figures = %i[samples allocation_samples abandoned_walks hazards crashes hangs changed_results peak_rss_mib]
     puts "soak: #{ruby} seed=#{seed} seconds=#{seconds} #{figures.map { "#{_1}=#{@totals[_1]}" }.join(" ")}"
-    @totals.values_at(:crashes, :hangs, :changed_results).sum.zero? && @totals[:samples].positive?
+    @totals.values_at(:crashes, :hangs, :changed_results).sum.zero? &&
+      @totals[ENV.key?("SOAK_UNPROFILED") ? :hazards : :samples].positive?
   end
 
   private
@@ -56,7 +57,7 @@ class Soak
   def failed(kind, seed, text)
     @totals[kind] += 1
     puts "FAILED (#{kind}) #{ruby} seed=#{seed}; to repeat it: rake 'soak[#{ROUND_SECONDS},#{seed}]'"
-    puts text.scrub.sub(/^-- Other runtime information.*/m, "")
+    puts kind == :hangs ? text : text.scrub.sub(/^-- Other runtime information.*/m, "")
   end
 end
 

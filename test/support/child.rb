@@ -2,6 +2,7 @@
 
 require "rbconfig"
 require "tmpdir"
+require_relative "autopsy"
 
 # Runs Ruby in a child process with a deadline, so that a crash or a hang fails one test and no more.
 module Child
@@ -28,9 +29,9 @@ module Child
       pid = Process.spawn(env, *command, in: File::NULL, out:, err:, chdir:, pgroup: true, **spawn_options)
       waiter = Process.detach(pid)
       finished = waiter.join(deadline)
-      Process.kill(:KILL, -pid) unless finished
+      evidence = examine_and_kill(pid, err) unless finished
       result = Result.new(File.read(out, encoding: "UTF-8"), File.read(err, encoding: "UTF-8"), waiter.value)
-      flunk "still running after #{deadline} s: #{command.last}\n#{result.err.scrub}" unless finished
+      flunk "still running after #{deadline} s: #{command.last}\n#{result.err.scrub}\n#{evidence}" unless finished
       result
     end
   end
@@ -47,5 +48,18 @@ module Child
 
     assert_predicate result.status, :success?, "#{result.status}\n#{result.err.scrub[0, 4000]}"
     result
+  end
+
+  private
+
+  def examine_and_kill(group, err)
+    pids = Autopsy.processes(group, err)
+    Autopsy.report(pids)
+  ensure
+    [-group, *pids].each do |pid|
+      Process.kill(:KILL, pid)
+    rescue Errno::ESRCH
+      next
+    end
   end
 end
