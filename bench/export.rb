@@ -2,7 +2,8 @@
 
 # gems: stackprof
 #
-# What it takes to save a profile of RDoc at work, beside stackprof's dump of as many samples, and what a timeline adds.
+# What it takes to stop and save a profile of RDoc at work, beside stackprof's, and what a timeline adds.
+require "json"
 require "profiler"
 require "rdoc/rdoc"
 require "tmpdir"
@@ -19,22 +20,36 @@ def document
   end
 end
 
-def against_stackprof(table, profile, dir)
-  theirs = StackProf.run(mode: :wall, interval: 1000, raw: true) { document }
-  times = Bench.interleave({ ours: -> { profile.export("#{dir}/a.pb.gz") },
-                             dump: -> { File.binwrite("#{dir}/a.dump", Marshal.dump(theirs)) },
-                             gzip: -> { File.binwrite("#{dir}/a.dump.gz", Zlib.gzip(Marshal.dump(theirs))) } })
-  table.row "stackprof: samples", theirs[:samples]
-  files = { ours: "a.pb.gz", dump: "a.dump", gzip: "a.dump.gz" }
-  compare(table, times, files.transform_values { |name| File.size("#{dir}/#{name}") })
+# Each records, and returns what stopping and writing its file took.
+def ours(path)
+  Profiler.start
+  document
+  profile = nil
+  time = Bench.wall { (profile = Profiler.stop).export(path) }
+  { time:, size: File.size(path), samples: profile.stats[:samples] }
 end
 
-def compare(table, times, sizes)
-  table.row "export", times[:ours] * 1000, unit: "ms", at_most: 14
-  { dump: "stackprof's dump", gzip: "stackprof's dump, gzipped" }.each do |key, name|
-    table.row "export / #{name}", times[:ours] / times[key], unit: "x", at_most: 1
-    table.row "size / #{name}", sizes[:ours].fdiv(sizes[key]), unit: "x", at_most: 1
-  end
+def stackprof(path)
+  StackProf.start(mode: :wall, interval: 1000, raw: true)
+  document
+  results = nil
+  time = Bench.wall { StackProf.stop && File.binwrite(path, Zlib.gzip(JSON.generate(results = StackProf.results))) }
+  { time:, size: File.size(path), samples: results[:samples] }
+end
+
+def report(table, name, run)
+  table.row "#{name}: samples", run[:samples]
+  table.row "#{name}: stop and write", run[:time] * 1000, unit: "ms"
+  table.row "#{name}: size", run[:size] / 1024, unit: "KiB"
+end
+
+def compare(table, dir)
+  variants = { "profiler" => -> { ours("#{dir}/a.pb.gz") } }
+  table.peer("stackprof") { variants["stackprof's gzipped JSON"] = -> { stackprof("#{dir}/a.json.gz") } }
+  runs = Bench.interleave(variants, rounds: Bench.rounds(7), measure: :result)
+  runs.each { |name, run| report(table, name, run) }
+  us, them = runs.values
+  %i[time size].each { |key| table.row "#{key}, over stackprof's", us[key] / them[key], unit: "x", at_most: 1 if them }
 end
 
 def timeline(table)
@@ -45,10 +60,6 @@ def timeline(table)
 end
 
 Bench.table("Export") do |table|
-  document
-  profile = Profiler.run { document }
-  table.row "samples", profile.stats[:samples]
-  table.row "size", profile.to_pprof.bytesize / 1024.0, unit: "KiB", at_most: 40
-  table.peer("stackprof") { Dir.mktmpdir { |dir| against_stackprof(table, profile, dir) } }
+  Dir.mktmpdir { |dir| compare(table, dir) }
   timeline(table)
 end

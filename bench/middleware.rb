@@ -9,7 +9,7 @@ require_relative "../test/support/puma_server"
 
 CALLS = 100_000
 THREADS = 8
-ROUNDS = Integer(ENV.fetch("BENCH_ROUNDS", 9))
+ROUNDS = Bench.rounds(21)
 
 # A fixed amount of work, unlike a loop on the CPU clock, which would absorb the profiler's cost. Each request's
 # work is in a method named after its number, and it logs its own time, so that files can be checked against it.

@@ -10,8 +10,8 @@ begin
 rescue LoadError => e
   raise unless e.message.include?("libprotobuf-c")
 
-  raise LoadError, "#{e.message}\nprofiler needs protobuf-c where it runs, not only where it is built. The package is " \
-                   "libprotobuf-c1 on Debian and Ubuntu, and protobuf-c elsewhere."
+  raise LoadError, "#{e.message}\nprofiler needs protobuf-c where it runs, not only where it is built. " \
+                   "The package is libprotobuf-c1 on Debian and Ubuntu, and protobuf-c elsewhere."
 end
 
 # A sampling profiler that writes pprof. These methods run one recording; Recording runs any number beside it.

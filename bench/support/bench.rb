@@ -56,6 +56,25 @@ module Bench
       Usage.new(children_cpu - before, seconds, out)
     end
 
+    # The block's value, worked out in a child process.
+    def forked
+      IO.popen("-", binmode: true) do |child|
+        next Marshal.load(child.read) if child # rubocop:disable Security/MarshalLoad
+
+        $stdout.write(Marshal.dump(yield))
+        $stdout.flush
+      rescue StandardError => e
+        child ? raise : warn(e.full_message)
+      end
+    end
+
+    # The comma-separated parts of a benchmark that ONLY names, or all of them.
+    def chosen?(name, variable = "ONLY")
+      ENV.fetch(variable, "").then { |only| only.empty? || only.split(",").any? { |part| name.include?(part) } }
+    end
+
+    def rounds(default) = Integer(ENV.fetch("ROUNDS", default))
+
     # Resident bytes of a process, now or at their highest.
     def rss(pid = Process.pid) = status_bytes(pid, "VmRSS")
     def peak_rss(pid = Process.pid) = status_bytes(pid, "VmHWM")

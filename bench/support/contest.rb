@@ -56,16 +56,28 @@ module Bench
       end
     end
 
-    # The block runs in each process, and returns the work of one turn.
-    def initialize(tools, turns:, heats: HEATS, &prepare)
+    # The block runs in each process, and returns the work of one turn. A heat lasts `turns`, and at least `seconds`.
+    def initialize(tools, turns: 1, seconds: 0, heats: HEATS, &prepare)
+      @turns = turns
+      @length = seconds
       @samples = Hash.new(0)
       @seconds = Hash.new(0)
-      @heats = Array.new(heats) { run_heat(tools, turns, prepare) }
+      @heats = Array.new(heats) { run_heat(tools, prepare) }
       @samples.each { |name, count| raise "#{name} took no samples" if count.zero? }
     end
 
     # A value for each heat: the median, over its rounds, of one tool's turn over the other's.
     def ratio(name, over: Tool.none.name, of: :cpu) = by_heat { |heat| heat[name][of] / heat[over][of] }
+
+    # Likewise, but of whole heats, so that what happens in only a few turns counts.
+    def total_ratio(name, of: :cpu)
+      Series.new(@heats.map { |heat| heat[name][of].values.sum / heat[Tool.none.name][of].values.sum })
+    end
+
+    # Likewise, the time that this share of the turns stayed within, less that of the unprofiled ones.
+    def added_delay(name, share)
+      Series.new(@heats.map { |heat| heat[name][:wall].quantile(share) - heat[Tool.none.name][:wall].quantile(share) })
+    end
 
     # Likewise, seconds of CPU for a second of wall time.
     def busyness(name) = by_heat { |heat| heat[name][:cpu] / heat[name][:wall] }
@@ -77,14 +89,23 @@ module Bench
 
     def by_heat = Series.new(@heats.map { |heat| yield(heat).median })
 
-    def run_heat(tools, turns, prepare)
+    def run_heat(tools, prepare)
       GC.start
       runners = {}
       tools.each { |tool| runners[tool.name] = Runner.new(tool, prepare) }
-      rounds = Array.new(WARM_TURNS + turns) { runners.to_a.shuffle.to_h.transform_values(&:turn) }
+      rounds = play(runners)
       runners.to_h { |name, runner| [name, tally(name, runner.finish, rounds.map { |round| round[name] })] }
     ensure
       runners.each_value(&:kill)
+    end
+
+    def play(runners)
+      finish = Time.now + @length
+      rounds = []
+      until rounds.size >= WARM_TURNS + @turns && Time.now >= finish
+        rounds << runners.to_a.shuffle.to_h.transform_values(&:turn)
+      end
+      rounds
     end
 
     def tally(name, samples, turns)

@@ -34,18 +34,6 @@ module Bench
   end
 
   class << self
-    # The block's value, worked out in a child process.
-    def forked
-      IO.popen("-", binmode: true) do |child|
-        next Marshal.load(child.read) if child # rubocop:disable Security/MarshalLoad
-
-        $stdout.write(Marshal.dump(yield))
-        $stdout.flush
-      rescue StandardError => e
-        child ? raise : warn(e.full_message)
-      end
-    end
-
     # Builds floor.c, and returns what to require.
     def floor
       @floor ||= File.expand_path("../../tmp/floor-#{RUBY_VERSION}/floor.so", __dir__).tap do |library|
@@ -57,12 +45,5 @@ module Bench
         system("cc", *flags, *includes, *sources, "-o", library, exception: true)
       end
     end
-
-    # The comma-separated parts of a benchmark that ONLY names, or all of them.
-    def chosen?(name, variable = "ONLY")
-      ENV.fetch(variable, "").then { |only| only.empty? || only.split(",").any? { |part| name.include?(part) } }
-    end
-
-    def rounds(default) = Integer(ENV.fetch("ROUNDS", default))
   end
 end

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "utf8"
+
 module Profiler
   # A profile's stats: how they add up, and how they travel in a pprof file's comments.
   module Stats
@@ -60,7 +62,7 @@ module Profiler
       def dump(value)
         case value
         when Symbol then ":#{dump(value.name)}"
-        when String then value.dup.force_encoding(Encoding::UTF_8).scrub.dump
+        when String then UTF8.scrub(value).dump
         else value.to_s
         end
       end
@@ -75,7 +77,7 @@ module Profiler
 
       def undump(text)
         case text
-        when /\A"/ then text.undump.force_encoding(Encoding::UTF_8).scrub.freeze
+        when /\A"/ then UTF8.scrub(text.undump).freeze
         when /\A:"/ then undump(text.delete_prefix(":"))&.to_sym
         when "true", "false" then text == "true"
         else Integer(text, 10, exception: false) || Float(text, exception: false)

@@ -26,6 +26,15 @@ class NamesTest < ProfilerTest
     end
   end
 
+  # A stand-in for the extension fails as the loader does in a deploy image that lacks the library.
+  def test_a_missing_protobuf_c_names_its_package
+    FileUtils.mkdir_p("#{dir}/slim/profiler")
+    File.write("#{dir}/slim/profiler/profiler.rb", 'raise LoadError, "libprotobuf-c.so.1: cannot open shared object"')
+    result = run_app('$LOAD_PATH.unshift("slim"); require "profiler"')
+
+    assert_match(/cannot open shared object.*The package is libprotobuf-c1/m, result.err)
+  end
+
   def test_our_own_files_are_not_foreign
     result = run_app('require "profiler/version"; require "profiler"; p Profiler::Error')
 

@@ -50,7 +50,7 @@ class GcAndJitTest < SamplerTest
 
   # Compiling has no safe point, so a postponed job would charge it to the first method that the new code calls.
   def test_stacks_are_read_at_the_tick_with_no_jit_too
-    skip "this Ruby's interpreter can show a half-built frame" if (RUBY_VERSION.split(".").map(&:to_i) <=> [3, 3, 4]) < 0
+    skip "this Ruby can show a half-built frame" if Gem::Version.new(RUBY_VERSION) < Gem::Version.new("3.3.4")
     found = profile("20.times { eval(code) }", setup: <<~'RUBY')
       def first_call = nil
       code = "first_call\n#{"x = [1, 2].sum { _1 * 2 } if $never\n" * 1000}"
