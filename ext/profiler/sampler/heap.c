@@ -6,6 +6,7 @@
 #include "sampler/allocations.h"
 #include "sampler/threads.h"
 #include "vm/objects.h"
+#include "vm/scheduler.h"
 #include "vm/weak.h"
 
 enum { SENTINELS = 3, LEAST_OBJECTS = 64, LEAST_TO_PRUNE = 1024 };
@@ -136,6 +137,7 @@ void heap_after_fork(void)
 {
     worker = NULL;
     STORE(finalizing, 0);
+    vm_forget_others_in_hooks();
 }
 
 static struct live_object *object_at(const struct recording *recording, uint32_t index)
@@ -237,13 +239,24 @@ static VALUE finalize(VALUE self, VALUE id)
     return rb_ensure(run_finalizer, Qnil, end_finalizer, Qnil);
 }
 
-// If Ruby forks while another thread is inside a finalizer, the child never runs any. The wait is
-// bounded, since a trap handler can hold ours up.
-static VALUE before_fork(VALUE self)
+// If Ruby forks while another thread is inside a finalizer, the child never runs any.
+static bool others_are_inside(void)
+{
+    VALUE thread = LOAD(finalizing);
+    return (thread && thread != rb_thread_current()) || vm_others_are_in_hooks();
+}
+
+// The wait is bounded, since a trap handler can hold a thread up in there.
+void heap_wait_for_others(void)
 {
     uint64_t deadline = clock_now() + 10 * SECOND;
-    while (LOAD(finalizing) && LOAD(finalizing) != rb_thread_current() && clock_now() < deadline)
+    while (others_are_inside() && clock_now() < deadline)
         rb_thread_wait_for((struct timeval){.tv_usec = 1000});
+}
+
+static VALUE before_fork(VALUE self)
+{
+    heap_wait_for_others();
     return Qnil;
 }
 

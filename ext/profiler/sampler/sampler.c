@@ -262,6 +262,7 @@ void sampler_note_ractors(bool present)
         if (each->options.allocation_gap) each->book.troubles |= TROUBLE_RACTOR_STARTED;
     sampler_unlock();
     update_hooks();
+    heap_wait_for_others();
 }
 
 void sampler_note_jit(enum mark jit)

@@ -25,16 +25,48 @@ void vm_threads_init(void)
     fiber_class = rb_path2class("Fiber");
 }
 
-static void on_life_event(rb_event_flag_t event, VALUE data, VALUE self, ID method, VALUE owner)
+static VALUE call_life_hook(VALUE event)
 {
-    int saved_errno = errno;
     if (event == RUBY_EVENT_FIBER_SWITCH)
         life_hooks->fiber_entered();
     else if (event == RUBY_EVENT_THREAD_BEGIN)
         life_hooks->thread_began();
     else
         life_hooks->thread_ending();
+    return Qnil;
+}
+
+static unsigned in_life_hooks;
+static _Thread_local unsigned own_life_hooks;
+
+static VALUE leave_life_hook(VALUE unused)
+{
+    in_life_hooks--;
+    own_life_hooks--;
+    return Qnil;
+}
+
+static void on_life_event(rb_event_flag_t event, VALUE data, VALUE self, ID method, VALUE owner)
+{
+    int saved_errno = errno;
+    if (VM_VERSION >= 400) {
+        call_life_hook(event);
+    } else {
+        in_life_hooks++;
+        own_life_hooks++;
+        rb_ensure(call_life_hook, event, leave_life_hook, Qnil);
+    }
     errno = saved_errno;
+}
+
+bool vm_others_are_in_hooks(void)
+{
+    return in_life_hooks > own_life_hooks;
+}
+
+void vm_forget_others_in_hooks(void)
+{
+    in_life_hooks = own_life_hooks;
 }
 
 void vm_watch_lives(const struct vm_life_hooks *hooks)

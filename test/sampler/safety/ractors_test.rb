@@ -28,6 +28,21 @@ class RactorsTest < SafetyTest
     assert_equal !feature?(:allocations_with_ractors), warning(result[:profile]).include?("allocations were not")
   end
 
+  # The hook for a thread's end asks for its name, and a time slice can end there.
+  def test_a_ractor_may_start_here_or_in_a_child_while_a_thread_is_inside_one_of_our_hooks
+    result = told(<<~RUBY)
+      Thread.prepend(Module.new { def name = (self[:inside]&.then { _1.close; sleep 0.1 }; super) })
+      Profiler.start(allocations: 100)
+      hold_up = -> { Queue.new.tap { |inside| Thread.new { Thread.current[:inside] = inside } }.pop }
+      hold_up.call
+      child = Process.wait2(fork { exit!(outcome(Ractor.new { 3 })) }).last.exitstatus
+      hold_up.call
+      tell child:, here: outcome(Ractor.new { 3 })
+    RUBY
+
+    assert_equal({ child: 3, here: 3 }, result)
+  end
+
   def test_allocations_are_refused_beside_a_ractor_where_they_would_crash
     result = told(<<~RUBY)
       Ractor.new { Ractor.receive }
