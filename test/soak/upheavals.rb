@@ -60,15 +60,12 @@ module Upheavals
     end
   end
 
-  # Before Ruby 3.4, Ractors crash by themselves among so much else.
-  if RUBY_VERSION >= "3.4"
-    def ractors
-      apart do
-        GC.auto_compact = false
-        all = Array.new(2) { Ractor.new { Array.new(20) { Array.new(500, &:to_s).size }.sum } }
-        garbage
-        same(20_000) { all.sum { |ractor| ractor.respond_to?(:value) ? ractor.value : ractor.take } }
-      end
+  def ractors
+    apart do
+      GC.auto_compact = false
+      all = Array.new(2) { Ractor.new { Array.new(20) { Array.new(500, &:to_s).size }.sum } }
+      garbage
+      same(20_000) { all.sum { |ractor| ractor.respond_to?(:value) ? ractor.value : ractor.take } }
     end
   end
 
