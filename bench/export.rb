@@ -14,7 +14,7 @@ SECONDS = 1.6
 
 def document
   finish = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID) + SECONDS
-  Dir.glob("#{RbConfig::CONFIG["rubylibdir"]}/{uri,optparse,rubygems}/*.rb").cycle do |file|
+  Dir.glob("#{RbConfig::CONFIG["rubylibdir"]}/{uri,rubygems}/*.rb").cycle do |file|
     Dir.mktmpdir { |dir| RDoc::RDoc.new.document(["--quiet", "--ri", "--op", "#{dir}/doc", file]) }
     break if Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID) > finish
   end
