@@ -61,6 +61,12 @@ bool ticks_cpu_timer_is_gentle(void)
     return uname(&system) == 0 && strtol(system.release, NULL, 10) >= 6;
 }
 
+uint64_t ticks_cpu_timer_resolution(void)
+{
+    struct timespec tick;
+    return clock_getres(CLOCK_MONOTONIC_COARSE, &tick) == 0 ? clock_nanoseconds(tick) : UINT64_MAX;
+}
+
 // Ticks in the kernel are left out: a signal raised there would interrupt a call about to wait.
 static bool open_perf_event(struct perf_event *event, pid_t tid)
 {

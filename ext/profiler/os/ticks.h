@@ -37,6 +37,9 @@ bool ticks_install(void (*on_tick)(ucontext_t *interrupt));
 // Older ones can raise it in a call that is about to wait.
 bool ticks_cpu_timer_is_gentle(void);
 
+// The kernel's tick, which is the shortest period that a CPU timer can keep.
+uint64_t ticks_cpu_timer_resolution(void);
+
 // Starts, retimes or (for a period of 0) stops the ticker. Sets errno on failure. Stopping leaves
 // a perf event open until ticker_close, since opening the first in a while takes milliseconds.
 bool ticker_set(struct ticker *ticker, pid_t tid, enum tick_source source, uint64_t period);

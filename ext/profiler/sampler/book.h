@@ -3,7 +3,7 @@
 #ifndef PROFILER_SAMPLER_BOOK_H
 #define PROFILER_SAMPLER_BOOK_H
 
-#include "sampler/store.h"
+#include "sampler/store_copy.h"
 
 enum measure {
     SAMPLES,

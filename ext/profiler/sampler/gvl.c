@@ -8,27 +8,33 @@
 #include "vm/scheduler.h"
 
 // Many threads can wait at once, so sampling each once an interval could cost any amount. The
-// quantum doubles while waits are sampled more than once an interval in all, and that costs more
-// than one part in COST_SHARE of the time.
+// quantum doubles while waits cost more than one part in COST_SHARE of the time, and the process
+// takes more samples than a lone thread would.
 enum { COST_SHARE = 400, MOST_DOUBLINGS = 8, MOST_DOUBLINGS_FOLLOWED = 2 };
 #define WINDOW (20 * MILLISECOND)
+#define LULL (500 * MILLISECOND)
 
 static struct {
     _Alignas(CACHE_LINE) uint64_t start;
     uint64_t cost;
-    uint64_t periods; // one for each sample
+    uint64_t waits; // a period for each sample of one
+    uint64_t ticks; // likewise
     unsigned doublings;
 } window;
 
+// However busy the process is, its waits get a quarter of the samples.
 static void govern(uint64_t now)
 {
-    uint64_t elapsed = now - window.start, cost = least(window.cost * COST_SHARE, window.periods);
+    uint64_t periods = window.waits + least(3 * window.waits, window.ticks / 4 * 3);
+    uint64_t elapsed = now - window.start, cost = least(window.cost * COST_SHARE, periods);
     if (elapsed < WINDOW && cost < WINDOW) return;
 
     for (; cost > elapsed && window.doublings < MOST_DOUBLINGS; cost /= 2) window.doublings++;
-    for (; 3 * cost < elapsed && window.doublings > 0; cost *= 2) window.doublings--;
+    // Load comes in bursts, so one lull undoes only a doubling or so.
+    uint64_t halvings = least(1 + elapsed / LULL, window.doublings);
+    for (; 3 * cost < elapsed && halvings > 0; cost *= 2, halvings--) window.doublings--;
     window.start = now;
-    window.cost = window.periods = 0;
+    window.cost = window.waits = window.ticks = 0;
 }
 
 // A followed fiber may be recorded for only a few intervals in all.
@@ -68,7 +74,7 @@ static void sample_wait(struct thread *thread, struct wait due, struct wait real
     }
     uint64_t cost = clock_now() - real.end;
     window.cost += least(cost, 100 * MICROSECOND); // more is a preemption
-    window.periods += sample.period;
+    window.waits += sample.period;
     thread->tally.cost += cost;
     sample_end(&sample, thread, CAPTURE_AUTO);
 }
@@ -185,6 +191,12 @@ void gvl_watch(void)
     static const struct vm_gvl_hooks hooks = {on_suspended, on_ready, on_resumed, on_exited,
                                               own_tag};
     vm_watch_gvl(&hooks);
+    if (!LOAD(recordings.active)) window.doublings = 0;
+}
+
+void gvl_note_tick(uint64_t period)
+{
+    window.ticks += period;
 }
 
 void gvl_note_held(struct thread *thread, uint64_t now)

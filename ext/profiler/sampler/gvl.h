@@ -8,6 +8,9 @@
 // GVL held.
 void gvl_watch(void);
 
+// A running thread was sampled, which leaves less room for waits. Lock held.
+void gvl_note_tick(uint64_t period);
+
 // The calling thread is known to hold the GVL, whatever its events have said. Lock held.
 void gvl_note_held(struct thread *thread, uint64_t now);
 

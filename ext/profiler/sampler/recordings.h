@@ -55,7 +55,7 @@ struct demands {
     bool heap;
 };
 
-struct recordings {
+struct recordings {      // NOLINT(clang-analyzer-optin.performance.Padding): laid out by cache line
     _Atomic bool active; // needs no lock
     bool beside_ractors; // noted only where they cannot bear an allocation hook
     struct recording *everywhere;

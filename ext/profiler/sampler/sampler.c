@@ -54,6 +54,7 @@ void sampler_init(void)
     vm_threads_init();
     vm_gc_init();
     recordings_init();
+    tuning_init();
     heap_init();
     rb_gc_register_mark_object(rb_data_typed_object_wrap(0, &recordings, &root_type));
     process_watch();

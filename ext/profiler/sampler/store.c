@@ -19,9 +19,9 @@ struct kept {
     bool generated;
 };
 
-struct memo {
+struct definition {
     uint64_t key;
-    uint64_t value;
+    uint64_t copies;
 };
 
 void store_init(struct store *store, allocator allocate)
@@ -30,7 +30,7 @@ void store_init(struct store *store, allocator allocate)
     table_init_trie(&store->nodes, sizeof(struct node), allocate);
     table_init(&store->contexts, sizeof(struct context), sizeof(struct context), allocate);
     table_init(&store->objects, sizeof(VALUE), sizeof(struct kept), allocate);
-    table_init(&store->definitions, sizeof(uint64_t), sizeof(struct memo), allocate);
+    table_init(&store->definitions, sizeof(uint64_t), sizeof(struct definition), allocate);
 }
 
 void store_free(struct store *store)
@@ -65,10 +65,10 @@ static uint32_t intern(struct store *store, struct table *table, const void *key
     return id ? id : NO_ROOM;
 }
 
-static struct memo *memo_for(struct table *memos, uint64_t key)
+static uint64_t count_copy(struct store *store, uint64_t definition)
 {
-    uint32_t id = table_intern(memos, &key);
-    return id ? table_at(memos, id) : NULL;
+    uint32_t id = definition ? table_intern(&store->definitions, &definition) : 0;
+    return id ? ++((struct definition *)table_at(&store->definitions, id))->copies : 0;
 }
 
 static uint16_t price(const struct store *store, const struct kept *kept)
@@ -83,8 +83,7 @@ static bool keep(struct store *store, struct kept kept)
     if (table_find(&store->objects, &kept.object)) return true;
     if (store->used >= store->limit) return false;
 
-    struct memo *copies = kept.definition ? memo_for(&store->definitions, kept.definition) : NULL;
-    if (copies && ++copies->value > ORDINARY_COPIES) kept.generated = true;
+    if (count_copy(store, kept.definition) > ORDINARY_COPIES) kept.generated = true;
     if (kept.cost == 0) kept.cost = price(store, &kept);
     uint32_t id = intern(store, &store->objects, &kept.object, kept.cost);
     if (id == NO_ROOM) return false;
@@ -110,6 +109,12 @@ bool store_keep_new_class(struct store *store, VALUE klass)
     return keep(store, (struct kept){.object = klass, .generated = true});
 }
 
+bool store_keep_as_in(struct store *store, const struct store *other, VALUE object)
+{
+    uint32_t id = table_find(&other->objects, &object);
+    return id == 0 || keep(store, *(const struct kept *)table_at(&other->objects, id));
+}
+
 uint32_t store_push(struct store *store, uint32_t parent, int32_t line, VALUE value)
 {
     if (parent == NO_ROOM) return NO_ROOM;
@@ -129,64 +134,4 @@ uint32_t store_context(struct store *store, const struct context *context)
     uint32_t id = intern(store, &store->contexts, context, CONTEXT_COST);
     if (store->used > used) store->used += scope_bytes(context->origin.scope);
     return id;
-}
-
-void store_copy_init(struct store_copy *copy, const struct store *from, struct store *to)
-{
-    *copy = (struct store_copy){.from = from, .to = to};
-    table_init(&copy->nodes, sizeof(uint64_t), sizeof(struct memo), heap_allocator);
-    table_init(&copy->scopes, sizeof(uint64_t), sizeof(struct memo), heap_allocator);
-    vec_init(&copy->path, sizeof(uint32_t), heap_allocator);
-}
-
-void store_copy_free(struct store_copy *copy)
-{
-    table_free(&copy->nodes);
-    table_free(&copy->scopes);
-    vec_free(&copy->path);
-}
-
-static bool copy_cost(struct store_copy *copy, VALUE object)
-{
-    uint32_t id = table_find(&copy->from->objects, &object);
-    return id == 0 || keep(copy->to, *(const struct kept *)table_at(&copy->from->objects, id));
-}
-
-uint32_t store_copy_stack(struct store_copy *copy, uint32_t stack)
-{
-    uint32_t copied = 0;
-    copy->path.count = 0;
-    for (; stack != 0; stack = store_node(copy->from, stack)->parent) {
-        const struct memo *memo = memo_for(&copy->nodes, stack);
-        if (!memo) return NO_ROOM;
-        if ((copied = (uint32_t)memo->value) != 0) break;
-
-        uint32_t memo_id = (uint32_t)(memo - (struct memo *)(void *)copy->nodes.items.items) + 1;
-        if (!vec_append(&copy->path, &memo_id, 1)) return NO_ROOM;
-    }
-    while (copy->path.count > 0) {
-        uint32_t memo_id = *(uint32_t *)vec_at(&copy->path, --copy->path.count);
-        struct memo *memo = table_at(&copy->nodes, memo_id);
-        const struct node *node = store_node(copy->from, (uint32_t)memo->key);
-        if (node_is_ruby(node) && !copy_cost(copy, node->value)) return NO_ROOM;
-        memo->value = copied = store_push(copy->to, copied, node->line, node->value);
-    }
-    return copied;
-}
-
-static VALUE first_equal_scope(struct store_copy *copy, VALUE scope)
-{
-    struct memo *memo = NIL_P(scope) ? NULL : memo_for(&copy->scopes, scope_hash(scope));
-    if (!memo) return scope;
-    if (memo->value == 0) memo->value = scope;
-    return scope_equal(memo->value, scope) ? memo->value : scope;
-}
-
-uint32_t store_copy_context(struct store_copy *copy, uint32_t id)
-{
-    struct context context = *store_context_at(copy->from, id);
-    if (context.origin.epoch == 0)
-        context.origin.scope = first_equal_scope(copy, context.origin.scope);
-    context.holder_scope = first_equal_scope(copy, context.holder_scope);
-    return copy_cost(copy, context.klass) ? store_context(copy->to, &context) : NO_ROOM;
 }

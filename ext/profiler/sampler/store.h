@@ -73,6 +73,9 @@ uint32_t store_context(struct store *store, const struct context *context);
 // when there is no room.
 bool store_keep_new_class(struct store *store, VALUE klass);
 
+// Pays for an object what it cost another store, if anything. False when there is no room.
+bool store_keep_as_in(struct store *store, const struct store *other, VALUE object);
+
 static inline uint32_t store_push_mark(struct store *store, uint32_t parent, enum mark mark)
 {
     return store_push(store, parent, NODE_MARK, mark);
@@ -92,21 +95,5 @@ static inline bool node_is_ruby(const struct node *node)
 {
     return node->line >= 0 || node->line == NODE_LOCATION;
 }
-
-// Copies what is still wanted into another store. Uses malloc.
-struct store_copy {
-    const struct store *from;
-    struct store *to;
-    struct table nodes;  // old id to new
-    struct table scopes; // hash to the first scope that had it
-    struct vec path;
-};
-
-void store_copy_init(struct store_copy *copy, const struct store *from, struct store *to);
-void store_copy_free(struct store_copy *copy);
-uint32_t store_copy_stack(struct store_copy *copy, uint32_t stack);
-
-// Contexts that differ only in which of two equal scopes they name become one.
-uint32_t store_copy_context(struct store_copy *copy, uint32_t id);
 
 #endif

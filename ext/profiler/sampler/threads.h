@@ -59,7 +59,7 @@ struct natives {
     uint64_t last_cost;
 };
 
-struct thread {
+struct thread { // NOLINT(clang-analyzer-optin.performance.Padding): laid out by cache line
     // What a GVL event only reads. A line that is never written stays in every CPU's cache.
     _Alignas(CACHE_LINE) _Atomic pid_t tid; // 0 while the record is free
     enum gc_phase gc_phase;

@@ -7,13 +7,25 @@
 #include "sampler/natives.h"
 
 #define CHECK_EVERY (50 * MILLISECOND)
+
+// A thread is restless if its runs are shorter than this. The bar is lower where the CPU timer
+// would cost it no samples.
 #define BRIEF_RUN (100 * MICROSECOND)
+#define BRIEF_RUN_AT_NO_LOSS (2 * MILLISECOND)
 
 // Judging takes a system call. A restless thread is also judged at its ticks, so its runs can wait.
 enum { RUNS_TO_JUDGE = 32, RESTLESS_RUNS_TO_JUDGE = 1024 };
 
 static uint64_t checked_at;
 static bool signal_taken;
+static bool cpu_timer_is_gentle;
+static uint64_t cpu_timer_resolution;
+
+void tuning_init(void)
+{
+    cpu_timer_is_gentle = ticks_cpu_timer_is_gentle();
+    cpu_timer_resolution = ticks_cpu_timer_resolution();
+}
 
 static uint64_t period_for(const struct thread *thread, bool *followed)
 {
@@ -38,20 +50,24 @@ enum tick_source tuning_source(const struct thread *thread, enum tick_source ask
     return asked == TICKS_AUTO && thread->restless ? TICKS_CPU : asked;
 }
 
+static uint64_t brief_run(const struct thread *thread)
+{
+    return LOAD(thread->period) >= cpu_timer_resolution ? BRIEF_RUN_AT_NO_LOSS : BRIEF_RUN;
+}
+
 // Judges by the CPU time of the runs since it last did.
 static void judge_rest(struct thread *thread, uint64_t cpu)
 {
     uint64_t run = beyond(cpu, thread->cpu_when_judged) / most(thread->runs, 1);
-    thread->restless = run < (thread->restless ? 2 * BRIEF_RUN : BRIEF_RUN);
+    thread->restless = run < (thread->restless ? 2 : 1) * brief_run(thread);
     thread->runs = 0;
     thread->cpu_when_judged = cpu;
 }
 
 void tuning_note_run(struct thread *thread)
 {
-    static int gentle = -1;
-    if (gentle < 0) gentle = ticks_cpu_timer_is_gentle();
-    if (gentle && ++thread->runs >= (thread->restless ? RESTLESS_RUNS_TO_JUDGE : RUNS_TO_JUDGE))
+    uint32_t due = thread->restless ? RESTLESS_RUNS_TO_JUDGE : RUNS_TO_JUDGE;
+    if (cpu_timer_is_gentle && ++thread->runs >= due)
         judge_rest(thread, clock_cpu(LOAD(thread->tid)));
 }
 
@@ -61,7 +77,7 @@ void tuning_note_sample(struct thread *thread)
     struct ticker *ticker = &thread->ticker;
     if (!thread->restless || recordings.demands.ticks != TICKS_AUTO || ticker->source != TICKS_CPU)
         return;
-    if (beyond(thread->cpu, thread->cpu_when_judged) < RUNS_TO_JUDGE * BRIEF_RUN) return;
+    if (beyond(thread->cpu, thread->cpu_when_judged) < RUNS_TO_JUDGE * brief_run(thread)) return;
 
     judge_rest(thread, thread->cpu);
     ticker_set(ticker, LOAD(thread->tid), tuning_source(thread, TICKS_AUTO), ticker->period);
@@ -97,6 +113,8 @@ void tuning_apply(struct thread *thread)
 static void set_period(struct thread *thread, uint64_t period, uint64_t now)
 {
     if (period && !LOAD(thread->period)) ledger_open(thread, now);
+    // It was judged for a coarser interval, and a short recording cannot wait for it to be again.
+    if (period < LOAD(thread->period)) thread->restless = false;
     if (period == 0) {
         account_reset(&thread->account);
         account_reset(&thread->others);

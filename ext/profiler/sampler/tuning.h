@@ -4,6 +4,8 @@
 
 #include "sampler/threads.h"
 
+void tuning_init(void);
+
 // Works out the thread's period, and opens its account if it had none.
 void tuning_update(struct thread *thread, uint64_t now);
 

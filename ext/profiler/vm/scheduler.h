@@ -27,13 +27,13 @@ struct vm_gvl_hooks {
 
 // GVL held.
 void vm_watch_lives(const struct vm_life_hooks *hooks);
+void vm_watch_gvl(const struct vm_gvl_hooks *hooks);
+void vm_thread_tag(VALUE thread, void *tag);
 
 // A hook that is removed stays in force, for Ractors to crash on, until no thread is inside any
 // hook. In the child of a fork, that is never. Always false where Ractors can bear the hooks.
 bool vm_others_are_in_hooks(void);
 void vm_forget_others_in_hooks(void); // in the child of a fork
-void vm_watch_gvl(const struct vm_gvl_hooks *hooks);
-void vm_thread_tag(VALUE thread, void *tag);
 
 // False in the first GVL events of a thread on Ruby 3.2, where any question about it would crash.
 bool vm_has_stack(void);
