@@ -7,6 +7,7 @@
 require_relative "support/contest"
 require_relative "support/shop"
 require_relative "support/sink"
+require "profiler/continuous"
 
 # The process runs for only half of the time, so this period holds the default ten seconds of work.
 def continuous(address)

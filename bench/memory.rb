@@ -67,7 +67,7 @@ end
 
 def costs(table)
   work = allocating_work
-  same_rate = SAME_RATE.select { |tool| table.installed?(tool.library) }
+  same_rate = SAME_RATE.select { |tool| table.peer(tool.library) }
   contest = Bench::Contest.new([Tool.none, HOOK, *ADAPTIVE, *same_rate], turns: Bench.rounds(16)) { work }
   over_hook = ->(tool) { contest.ratio(tool.name, over: HOOK.name) }
   table.row "an empty hook, over none", contest.ratio(HOOK.name), unit: "x"

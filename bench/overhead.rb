@@ -47,14 +47,14 @@ end
 def rails
   Bench::Shop.boot
   Bench::Shop.browse(600)
-  -> { Bench::Shop.serve.tap { |get| get.call(25) }.then { |get| -> { get.call(4) } } }
+  -> { Bench::Shop.serve.tap { |get| get.call(15) }.then { |get| -> { get.call(5) } } }
 end
 
 def messages = -> { W.ring(32).then { |send| -> { send.call(80) } } }
 def idle = -> { W.idle_threads(200).then { -> { sleep 0.1 } } }
 
 # Each has its targets, and warms up the process that the tools' own are forked from.
-Workload = Struct.new(:name, :warm, :at_most, :over_bare, :turns, :slows_peers, keyword_init: true)
+Workload = Struct.new(:name, :warm, :at_most, :over_bare, :turns, :heats, :slows_peers, keyword_init: true)
 WORKLOADS = [
   Workload.new(name: "depth 20", warm: -> { at_depth(0) }, over_bare: 0.5),
   Workload.new(name: "depth 200", warm: -> { at_depth(180) }, over_bare: 0.5),
@@ -63,7 +63,7 @@ WORKLOADS = [
   Workload.new(name: "hot times loop", warm: -> { hot(:times_loop) }, at_most: 1.02, slows_peers: JIT),
   Workload.new(name: "hot Hash loop", warm: -> { hot(:hash_loop) }, at_most: 1.02, slows_peers: JIT),
   Workload.new(name: "RDoc", warm: -> { rdoc }, turns: 10),
-  Workload.new(name: "Rails on Puma", warm: -> { rails }, turns: 12),
+  Workload.new(name: "Rails on Puma", warm: -> { rails }, turns: 8, heats: 21),
   Workload.new(name: "32 threads passing messages", warm: -> { messages }, at_most: 1.05),
   Workload.new(name: "200 idle threads", warm: -> { idle }, turns: 1)
 ].freeze
@@ -79,7 +79,8 @@ end
 def contests(workload, tools, prepare)
   slow, fast = tools.partition { |tool| workload.slows_peers && %w[stackprof rperf].include?(tool.name) }
   turns = Bench.rounds(workload.turns || 16)
-  { fast => { turns: }, slow => { turns: 1, heats: 3 } }.reject { |group, _| group.empty? }.flat_map do |group, length|
+  lengths = { fast => { turns:, heats: workload.heats }.compact, slow => { turns: 1, heats: 3 } }
+  lengths.reject { |group, _| group.empty? }.flat_map do |group, length|
     contest = Bench::Contest.new([Tool.none, *group], **length, &prepare)
     group.map { |tool| [tool.name, contest] }
   end
@@ -117,7 +118,7 @@ end
 
 def measure_all
   Bench.table("Process CPU, wall mode, 1 ms, #{TITLE}") do |table|
-    peers = Tool.peers.select { |tool| table.installed?(tool.library) }
+    peers = Tool.peers.select { |tool| table.peer(tool.library) }
     WORKLOADS.select { |workload| Bench.chosen?(workload.name) }.to_h { [_1.name, measure(table, _1, peers)] }
   end
 end

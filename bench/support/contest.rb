@@ -40,7 +40,6 @@ module Bench
       end
 
       def serve(tool, prepare)
-        require tool.library if tool.library
         work = prepare.call
         actions = { "start" => -> { tool.start.call && nil }, "turn" => -> { timed(work) }, "stop" => tool.stop }
         $stdin.each_line(chomp: true) { |request| $stdout.syswrite(Marshal.dump(actions[request].call)) }
@@ -58,6 +57,8 @@ module Bench
 
     # The block runs in each process, and returns the work of one turn. A heat lasts `turns`, and at least `seconds`.
     def initialize(tools, turns: 1, seconds: 0, heats: HEATS, &prepare)
+      # Code that only one process loaded would change its heap, and so how often it collects.
+      tools.filter_map(&:library).each { |library| require library }
       @turns = turns
       @length = seconds
       @samples = Hash.new(0)

@@ -31,9 +31,6 @@ module Bench
       true
     end
 
-    # Likewise, but leaves it to a child process to load.
-    def installed?(name) = Gem::Specification.find_all_by_name(name).any? || peer(name)
-
     def to_s
       widths = [HEADINGS, *@rows].transpose.map { |column| column.map(&:size).max }
       lines = [HEADINGS, widths.map { |width| "-" * width }, *@rows].map do |cells|

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require "profiler"
+require "profiler/recording"
 require "tmpdir"
 require_relative "bench"
 
