@@ -82,6 +82,13 @@ class TimeTest < SamplerTest
     end
   end
 
+  def test_brief_calls_without_the_gvl_keep_their_stack
+    found = profile("100.times { Zlib.deflate(noise); count 100_000 }", "interval: 100",
+                    setup: 'require "zlib"; noise = Random.new(1).bytes(50_000)')
+
+    assert_operator found.total(:cpu, under: "(without GVL)"), :<, found.total(:cpu, under: "Zlib.deflate") / 100
+  end
+
   def test_computing_without_the_gvl_is_running
     %w[wall cpu].each do |mode|
       result = told(<<~RUBY)

@@ -56,9 +56,12 @@ static void pay_unseen(struct sample *sample, struct thread *thread, const struc
             if (thread->account.gc[phase])
                 ledger_pay_gc(sample, thread, sample_site(sample, walk->stack), phase);
 
+    // A job that the lookout asked for runs as the call returns, even if a tick got in before it.
     if (!VM_HAS_GVL_EVENTS && thread->account.away)
         lookout_pay_away(sample, thread,
-                         ledger_absent_site(sample, thread, walk, MARK_WITHOUT_GVL));
+                         lookout_has_asked()
+                             ? sample_site(sample, walk->stack)
+                             : ledger_absent_site(sample, thread, walk, MARK_WITHOUT_GVL));
 }
 
 // A walk that fails leaves the time in the account, for the next one.
@@ -106,8 +109,10 @@ static void tick_without_gvl(struct thread *thread, const ucontext_t *interrupt,
     atomic_fetch_add(&thread->away_ticks, 1);
     if ((!VM_HAS_GVL_EVENTS || recordings.demands.native) && sampler_try_lock()) {
         bool is_recorded = LOAD(thread->period) && !interrupt_was_on_alternate_stack(interrupt);
-        if (is_recorded && !VM_HAS_GVL_EVENTS)
+        if (is_recorded && !VM_HAS_GVL_EVENTS) {
             move_last_tick_to(thread, &thread->account.away, now);
+            lookout_note_away_tick(now);
+        }
         if (is_recorded) natives_capture(thread, ACTIVITY_AWAY, interrupt);
         sampler_unlock();
     }

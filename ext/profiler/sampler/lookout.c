@@ -11,10 +11,11 @@
 
 static struct {
     uint64_t period;
-    uint64_t asked_at; // 0 unless it is waiting for the job to run
+    uint64_t asked_at; // 0 unless a job was asked for that has not run
     uint64_t jobs;
     const struct thread *runner;
     sem_t job_ran;
+    bool waiting; // for that
     bool alive;
 } lookout;
 
@@ -36,7 +37,8 @@ static void *keep_watch(void *unused)
         uint64_t period = lookout.period, jobs = lookout.jobs;
         lookout.alive = period != 0;
         asking = asking && period && vm_job_request(0);
-        if (asking) lookout.asked_at = clock_now();
+        if (asking && !lookout.asked_at) lookout.asked_at = clock_now();
+        lookout.waiting = asking;
         sampler_unlock();
         if (period == 0) return NULL;
 
@@ -49,7 +51,8 @@ static void *keep_watch(void *unused)
 
 static void wake(void)
 {
-    if (lookout.asked_at) sem_post(&lookout.job_ran);
+    if (lookout.waiting) sem_post(&lookout.job_ran);
+    lookout.waiting = false;
     lookout.asked_at = 0;
 }
 
@@ -66,8 +69,18 @@ void lookout_set(uint64_t period)
 
 void lookout_after_fork(void)
 {
-    lookout.alive = false;
+    lookout.alive = lookout.waiting = false;
     lookout.asked_at = 0;
+}
+
+void lookout_note_away_tick(uint64_t now)
+{
+    if (threads_count() == 1 && !lookout.asked_at && vm_job_request(0)) lookout.asked_at = now;
+}
+
+bool lookout_has_asked(void)
+{
+    return lookout.asked_at != 0;
 }
 
 void lookout_note_job(const struct thread *thread)

@@ -11,6 +11,11 @@
 // Sets how often it looks. For 0, its thread ends.
 void lookout_set(uint64_t period);
 void lookout_after_fork(void);
+bool lookout_has_asked(void); // for a job that has not run yet
+
+// A lone thread that computes without the GVL races with no other, so its own tick can ask. The
+// lookout may not get a CPU in time. Safe in a signal handler.
+void lookout_note_away_tick(uint64_t now);
 
 // Every run of the job calls this. The thread may be NULL.
 void lookout_note_job(const struct thread *thread);
