@@ -68,8 +68,14 @@ WORKLOADS = [
   Workload.new(name: "200 idle threads", warm: -> { idle }, turns: 1)
 ].freeze
 
+def ours(workload)
+  workload.name.include?("Rails") ? [Tool.ours, Tool.ours("profiler, ticks: :cpu", ticks: :cpu)] : [Tool.ours]
+end
+
 # Threads that run for microseconds at a time get the CPU timer from the gem, so their floors do too.
 def floors(workload)
+  return [] if workload.name.include?("idle")
+
   cpu_timer = workload.name.include?("messages")
   [Tool.floor("timer alone", cpu_timer:), Tool.floor(BARE, reads: true, cpu_timer:),
    (Tool.floor("bare read and empty GVL hooks", reads: true, cpu_timer:, gvl_hooks: true) if cpu_timer)].compact
@@ -108,8 +114,7 @@ def report(table, workload, name, contest)
 end
 
 def measure(table, workload, peers)
-  tools = [Tool.ours, *(floors(workload) unless workload.name.include?("idle")), *peers]
-  tools.select! { |tool| Bench.chosen?(tool.name, "TOOLS") }
+  tools = [*ours(workload), *floors(workload), *peers].select { |tool| Bench.chosen?(tool.name, "TOOLS") }
   results = Bench.forked { contests(workload, tools, workload.warm.call) }.to_h
   results.each { |name, contest| report(table, workload, name, contest) }
   report_targets(table, workload, results["profiler"], tools)
