@@ -19,7 +19,7 @@ module Bench
         end
       end
 
-      def browse(requests) = requests.times { Workloads.descend(80) { call_0_0(0) } } # rubocop:disable Naming/VariableNumber
+      def browse(requests) = requests.times { Workloads.descend(80) { call_0_0(0) } }
 
       private
 
