@@ -4,6 +4,17 @@ require_relative "../support/sampler_test_case"
 
 # Exit, fork and exec.
 class ProcessTest < SamplerTest
+  # Its thread signals the one that forks, and holds a lock of the C library's meanwhile. The shim draws that out.
+  def test_a_fork_waits_for_the_portable_tick_source_to_finish_signalling
+    shim = shared_library("slow_signals.c", File.join(dir, "slow_signals.so"), "-ldl")
+    result = told(<<~RUBY, env: { "PROFILER_PORTABLE_TICKS" => "1", "LD_PRELOAD" => shim })
+      Profiler.start(interval: 100)
+      tell statuses: Array.new(20) { spin(0.002).then { Process.wait2(fork { exit!(0) }).last.exitstatus } }
+    RUBY
+
+    assert_equal [0] * 20, result[:statuses]
+  end
+
   BUSY = <<~RUBY
     include Work
     Profiler.start(interval: 100, out: "exit.pb.gz")

@@ -119,6 +119,16 @@ bool metronome_claim_tick(void)
     return own && atomic_exchange(&own->sent, false);
 }
 
+void metronome_before_fork(void)
+{
+    pthread_mutex_lock(&mutex);
+}
+
+void metronome_in_forking_parent(void)
+{
+    pthread_mutex_unlock(&mutex);
+}
+
 void metronome_after_fork(void)
 {
     mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;

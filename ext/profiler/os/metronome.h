@@ -21,6 +21,10 @@ void metronome_pause(struct beat *beat, bool paused);
 // In a signal handler: whether the metronome has signalled this thread since it last asked.
 bool metronome_claim_tick(void);
 
+// While glibc signals a thread it holds a lock of that thread's, which the child of a fork would
+// inherit. So the metronome stands still from the first of these until one of the other two.
+void metronome_before_fork(void);
+void metronome_in_forking_parent(void);
 void metronome_after_fork(void);
 
 #endif

@@ -26,13 +26,16 @@ static void before_fork(void)
     uint64_t deadline = clock_now() + SECOND;
     bool locked;
     while (!(locked = sampler_try_lock()) && clock_now() < deadline) sched_yield();
-    if (locked) locked_for_fork = true;
+    if (!locked) return;
+    locked_for_fork = true;
+    metronome_before_fork();
 }
 
 static void in_forking_parent(void)
 {
     if (!locked_for_fork) return;
     locked_for_fork = false;
+    metronome_in_forking_parent();
     sampler_unlock();
 }
 

@@ -20,8 +20,7 @@ static VALUE kind_of(VALUE handle)
 // `require` itself, and the file that called it.
 void vm_frames_init(void)
 {
-    long patch = strtol(strrchr(ruby_version, '.') + 1, NULL, 10);
-    fenced = VM_VERSION > 303 || (VM_VERSION == 303 && patch >= 4);
+    fenced = 1000L * VM_VERSION + strtol(strrchr(ruby_version, '.') + 1, NULL, 10) >= 303004;
 
     enum { DEPTH = 64 };
     VALUE handles[DEPTH];
