@@ -17,7 +17,7 @@ module Profiler
         raise UnsupportedError, reason if reason
 
         Heritage.install if options[:threads] == :current && !Sampler::FEATURES[:fiber_storage]
-        watch_ractors(options) unless Sampler::FEATURES[:allocations_with_ractors]
+        watch_ractors(options)
       end
 
       private
@@ -34,15 +34,12 @@ module Profiler
       end
 
       def watch_ractors(options)
-        allocations = options[:allocations] || options[:heap]
-        return unless allocations || options[:timeline]
-
         present = Ractor.count > 1
-        if allocations && present
+        if present && (options[:allocations] || options[:heap]) && !Sampler::FEATURES[:allocations_with_ractors]
           raise UnsupportedError, "sampling allocations beside Ractors crashes this Ruby; it needs Ruby 4.0"
         end
 
-        Ractor.singleton_class.prepend(Ractors)
+        @wrapped ||= Ractor.singleton_class.prepend(Ractors)
         Sampler.note_ractors(present)
       end
     end

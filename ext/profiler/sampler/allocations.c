@@ -165,10 +165,15 @@ static void on_sampled(VALUE object)
     adapt(now - start, now);
 }
 
+bool allocations_are_safe(void)
+{
+    return vm_hooks_survive_ractors() || !recordings.beside_ractors;
+}
+
 void allocations_update(void)
 {
     const struct demands *demands = &recordings.demands;
-    bool wanted = LOAD(recordings.active) && demands->allocations && !recordings.beside_ractors;
+    bool wanted = LOAD(recordings.active) && demands->allocations && allocations_are_safe();
     if (wanted && !hooked) {
         // Some JIT releases leave a frame unfinished as they allocate.
         guard_install();

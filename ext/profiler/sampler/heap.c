@@ -200,7 +200,7 @@ static const rb_data_type_t sentinel_type = {.wrap_struct_name = "Profiler heap 
 // A stale word on the machine stack can keep the last one alive, so there are spares.
 static void arm(void)
 {
-    if (recordings.beside_ractors) return;
+    if (!allocations_are_safe()) return;
     if (armed_in == rb_gc_count() + 1 || !LOAD(recordings.active) || !recordings.demands.heap)
         return;
     armer = thread_self();

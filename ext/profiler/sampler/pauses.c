@@ -51,8 +51,9 @@ static void on_gc(enum gc_phase phase)
 void pauses_update(void)
 {
     const struct demands *demands = &recordings.demands;
-    bool is_safe = VM_GC_HOOKS_SURVIVE_RACTORS || !recordings.beside_ractors;
-    hooked = LOAD(recordings.active) && is_safe && (VM_GC_HOOKS_ARE_FREE || demands->timeline);
+    // Beside Ractors, even an empty GC hook can make Ruby free live objects.
+    hooked = LOAD(recordings.active) && !recordings.beside_ractors &&
+             (VM_GC_HOOKS_ARE_FREE || demands->timeline);
     vm_watch_gc(hooked ? on_gc : NULL);
     pauses_check_hook();
 }

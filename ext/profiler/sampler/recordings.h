@@ -57,7 +57,7 @@ struct demands {
 
 struct recordings {      // NOLINT(clang-analyzer-optin.performance.Padding): laid out by cache line
     _Atomic bool active; // needs no lock
-    bool beside_ractors; // noted only where they cannot bear an allocation hook
+    bool beside_ractors;
     struct recording *everywhere;
     struct recording *following;
     struct demands demands;

@@ -259,7 +259,7 @@ void sampler_note_ractors(bool present)
     if (recordings.beside_ractors == present) return;
     sampler_lock();
     recordings.beside_ractors = present;
-    for (struct recording *each = NULL; present && (each = recordings_next(each));)
+    for (struct recording *each = NULL; !allocations_are_safe() && (each = recordings_next(each));)
         if (each->options.allocation_gap) each->book.troubles |= TROUBLE_RACTOR_STARTED;
     sampler_unlock();
     update_hooks();

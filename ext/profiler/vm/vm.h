@@ -26,9 +26,6 @@
 // Earlier, any GC hook puts every allocation on the slow path.
 #define VM_GC_HOOKS_ARE_FREE (VM_VERSION >= 303)
 
-// Earlier, a GC hook can crash a Ractor as it starts (Ruby bug 18464).
-#define VM_GC_HOOKS_SURVIVE_RACTORS (VM_VERSION >= 303)
-
 // Small typed data lives in its object's slot, with no malloc.
 #if VM_VERSION >= 303
 #define VM_EMBEDDED RUBY_TYPED_EMBEDDABLE

@@ -65,17 +65,28 @@ class RactorsTest < SafetyTest
     end
   end
 
-  def test_a_timeline_keeps_its_gc_pauses_beside_a_ractor_or_says_not
+  # The corruption that the hook risks is too rare to wait for. With no tick due, only the hook could see a pause.
+  def test_the_gc_hook_is_off_beside_a_ractor_and_a_timeline_says_so
     result = told(<<~RUBY)
-      Profiler.start(timeline: true, interval: 1_000_000)
+      def collect = Profiler.with_labels(late: "yes") { 3.times { GC.start } }
+      recordings = [false, true].map { |timeline| Profiler::Recording.start(timeline:, interval: 1_000_000, ticks: :cpu) }
       ractor = Ractor.new { Ractor.receive }
-      3.times { GC.start }
-      tell profile: Profiler.stop
+      collect
+      tell profiles: recordings.map(&:stop), later: Profiler.run(interval: 1_000_000, ticks: :cpu) { collect }
     RUBY
-    exact = RUBY_VERSION >= "3.3"
 
-    assert_equal !exact, warning(result[:profile]).include?("GC pauses")
-    assert_predicate result[:profile].total(:wall, state: "gc"), :positive? if exact
+    assert_equal([false, true], result[:profiles].map { |found| warning(found).include?("GC pauses") })
+    [*result[:profiles], result[:later]].each { |found| assert_equal 0, found.total(:wall, state: "gc", late: "yes") }
+  end
+
+  def test_ticks_still_find_gc_beside_a_ractor
+    result = told(<<~RUBY)
+      kept = Array.new(300_000) { Object.new }
+      ractor = Ractor.new { Ractor.receive }
+      tell profile: Profiler.run { 10.times { GC.start } }
+    RUBY
+
+    assert_operator result[:profile].total(:cpu, state: "gc"), :>, result[:profile].total(:cpu) / 2
   end
 
   def test_a_timeline_says_when_a_collected_ractor_took_its_gc_pauses
