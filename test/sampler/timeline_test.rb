@@ -25,7 +25,8 @@ class TimelineTest < SamplerTest
 
     assert_near found.total(:wall), events.sum(&:duration) * 1000, within: 0.005, slack: 0
     assert_operator first.size, :>=, 2
-    assert_operator first.map(&:start).max, :<, nap.start
+    # With no GVL events, a wait also takes up to four intervals of the time lost to a busy machine before it.
+    assert_operator first.map(&:start).max, :<, nap.start + (feature?(:gvl_states) ? 0 : 4000)
     assert_operator nap.duration, :>, 45_000
     assert_operator other.map(&:start).min, :>=, nap.start + nap.duration
   end
