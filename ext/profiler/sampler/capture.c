@@ -56,12 +56,9 @@ static void pay_unseen(struct sample *sample, struct thread *thread, const struc
             if (thread->account.gc[phase])
                 ledger_pay_gc(sample, thread, sample_site(sample, walk->stack), phase);
 
-    // A job that the lookout asked for runs as the call returns, even if a tick got in before it.
     if (!VM_HAS_GVL_EVENTS && thread->account.away)
         lookout_pay_away(sample, thread,
-                         lookout_has_asked()
-                             ? sample_site(sample, walk->stack)
-                             : ledger_absent_site(sample, thread, walk, MARK_WITHOUT_GVL));
+                         ledger_absent_site(sample, thread, walk, MARK_WITHOUT_GVL));
 }
 
 // A walk that fails leaves the time in the account, for the next one.
@@ -208,11 +205,11 @@ void capture_job(void)
     uint64_t now = clock_now();
     sampler_lock();
     if (is_recorded) gvl_note_held(thread, now);
+    // First, or a tick that got in between a wait and its job would take the wait's time.
+    if (is_recorded && !VM_HAS_GVL_EVENTS) lookout_pay_wait(thread, now);
     if (is_recorded && thread->job_pending) {
         if (thread->synced_at != thread->at) ledger_read_cpu(thread);
         take_sample(thread, thread->pending_jit, CAPTURE_JOB, now);
-    } else if (is_recorded && !VM_HAS_GVL_EVENTS) {
-        lookout_pay_wait(thread, now);
     }
     if (!VM_HAS_GVL_EVENTS) lookout_note_job(thread);
     sampler_unlock();

@@ -78,11 +78,6 @@ void lookout_note_away_tick(uint64_t now)
     if (threads_count() == 1 && !lookout.asked_at && vm_job_request(0)) lookout.asked_at = now;
 }
 
-bool lookout_has_asked(void)
-{
-    return lookout.asked_at != 0;
-}
-
 void lookout_note_job(const struct thread *thread)
 {
     lookout.jobs++;

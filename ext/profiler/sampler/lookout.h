@@ -11,7 +11,6 @@
 // Sets how often it looks. For 0, its thread ends.
 void lookout_set(uint64_t period);
 void lookout_after_fork(void);
-bool lookout_has_asked(void); // for a job that has not run yet
 
 // A lone thread that computes without the GVL races with no other, so its own tick can ask. The
 // lookout may not get a CPU in time. Safe in a signal handler.
@@ -20,7 +19,7 @@ void lookout_note_away_tick(uint64_t now);
 // Every run of the job calls this. The thread may be NULL.
 void lookout_note_job(const struct thread *thread);
 
-// For a job that no tick asked for: pays the wait that has just ended to the calling stack.
+// If the lookout asked for this job, pays the wait that has just ended to the calling stack.
 void lookout_pay_wait(struct thread *thread, uint64_t now);
 
 // Pays for what the thread has computed without the GVL.
