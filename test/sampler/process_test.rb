@@ -74,6 +74,7 @@ class ProcessTest < SamplerTest
 
   def test_a_daemon_goes_on_recording
     result = assert_ruby(<<~RUBY, flags: ["-r#{WORK}"])
+      GC.disable # After a fork, one collection can take half of the spin.
       reader, writer = IO.pipe
       fork do
         Profiler.start
