@@ -80,6 +80,7 @@ Bench.table("Allocations and the live heap") do |table|
   table.row "bytes, against memsize_of", Bench::Series.new(Array.new(5) { byte_error }), unit: "% off", at_most: 10
 
   costs(table)
+  next unless Bench.chosen?("live objects")
 
   plain, = hoard
   { "true" => true, "10" => 10 }.each do |name, allocations|

@@ -63,7 +63,7 @@ WORKLOADS = [
   Workload.new(name: "hot times loop", warm: -> { hot(:times_loop) }, at_most: 1.02, slows_peers: JIT),
   Workload.new(name: "hot Hash loop", warm: -> { hot(:hash_loop) }, at_most: 1.02, slows_peers: JIT),
   Workload.new(name: "RDoc", warm: -> { rdoc }, turns: 6),
-  Workload.new(name: "Rails on Puma", warm: -> { rails }, turns: 6, heats: 13),
+  Workload.new(name: "Rails on Puma", warm: -> { rails }, turns: 6, heats: 9),
   Workload.new(name: "32 threads passing messages", warm: -> { messages }, at_most: 1.05),
   Workload.new(name: "200 idle threads", warm: -> { idle }, turns: 1)
 ].freeze

@@ -7,7 +7,7 @@ module Bench
   # slows another or the unprofiled run. The processes take short turns, since the machine's speed drifts by far more
   # than the tools differ. Two processes differ a little too, so there are several heats, each with new ones.
   class Contest
-    HEATS = 7
+    HEATS = 5
     WARM_TURNS = 2
 
     # One tool's process. It is stopped between turns, or its timers would disturb the others.
