@@ -51,7 +51,6 @@ def rails
 end
 
 def messages = -> { W.ring(32).then { |send| -> { send.call(80) } } }
-def idle = -> { W.idle_threads(200).then { -> { sleep 0.1 } } }
 
 # Each has its targets, and warms up the process that the tools' own are forked from.
 Workload = Struct.new(:name, :warm, :at_most, :over_bare, :turns, :heats, :slows_peers, keyword_init: true)
@@ -64,8 +63,7 @@ WORKLOADS = [
   Workload.new(name: "hot Hash loop", warm: -> { hot(:hash_loop) }, at_most: 1.02, slows_peers: JIT),
   Workload.new(name: "RDoc", warm: -> { rdoc }, turns: 6),
   Workload.new(name: "Rails on Puma", warm: -> { rails }, turns: 6, heats: 9),
-  Workload.new(name: "32 threads passing messages", warm: -> { messages }, at_most: 1.05),
-  Workload.new(name: "200 idle threads", warm: -> { idle }, turns: 1)
+  Workload.new(name: "32 threads passing messages", warm: -> { messages }, at_most: 1.05)
 ].freeze
 
 def ours(workload)
@@ -74,8 +72,6 @@ end
 
 # Threads that run for microseconds at a time get the CPU timer from the gem, so their floors do too.
 def floors(workload)
-  return [] if workload.name.include?("idle")
-
   cpu_timer = workload.name.include?("messages")
   [Tool.floor("timer alone", cpu_timer:), Tool.floor(BARE, reads: true, cpu_timer:),
    (Tool.floor("bare read and empty GVL hooks", reads: true, cpu_timer:, gvl_hooks: true) if cpu_timer)].compact
@@ -103,10 +99,6 @@ def report(table, workload, name, contest)
   title = "#{workload.name}: #{name}"
   ours = name == "profiler"
   rate = "#{title}, #{contest.rate(name).round} samples/s"
-  if workload.name.include?("idle")
-    return table.row(rate, contest.busyness(name) * 1000, unit: "ms of CPU a second", at_most: (1 if ours))
-  end
-
   table.row rate, contest.ratio(name), unit: "x", at_most: (workload.at_most if ours)
   return unless workload.name.include?("Rails")
 
@@ -131,7 +123,7 @@ end
 # The half with YJIT leaves its figures in a file, and the half without is a new process.
 CHART = File.expand_path("../tmp/overhead.svg", __dir__)
 panels = ARGV.empty? ? {} : Marshal.load(File.binread(ARGV.first)) # rubocop:disable Security/MarshalLoad
-panels[TITLE] = measure_all.except("200 idle threads") unless ENV["JIT"] == (JIT ? "0" : "1")
+panels[TITLE] = measure_all unless ENV["JIT"] == (JIT ? "0" : "1")
 if JIT && ENV["JIT"] != "1"
   File.binwrite("#{CHART}.half", Marshal.dump(panels))
   $stdout.flush

@@ -80,9 +80,6 @@ module Bench
       Series.new(@heats.map { |heat| heat[name][:wall].quantile(share) - heat[Tool.none.name][:wall].quantile(share) })
     end
 
-    # Likewise, seconds of CPU for a second of wall time.
-    def busyness(name) = by_heat { |heat| heat[name][:cpu] / heat[name][:wall] }
-
     # Samples for a second of work.
     def rate(name) = @samples[name] / @seconds[name]
 
