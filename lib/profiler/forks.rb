@@ -6,12 +6,12 @@ module Profiler
     # Process.daemon forks without calling Process._fork.
     module Hooks
       def _fork
-        HeapTracking.before_fork
+        Sampler.before_fork
         super.tap { |pid| Forks.in_child if pid.zero? }
       end
 
       def daemon(...)
-        HeapTracking.before_fork
+        Sampler.before_fork
         super.tap { Forks.in_child }
       end
     end

@@ -154,6 +154,19 @@ class MemoryTest < SamplerTest
     assert_equal [410, 10], kept
   end
 
+  # Another library's fork hook can run before ours, while nothing is being recorded.
+  def test_a_collection_straight_after_a_fork_does_not_leave_the_childs_objects_held
+    result = told(<<~RUBY)
+      #{MAKERS}
+      Process.singleton_class.prepend(Module.new { def _fork = super.tap { |pid| 2.times { GC.start } if pid.zero? } })
+      Profiler.start(allocations: 1, heap: true)
+      child = fork { small 200; 2.times { GC.start }; exit!(ObjectSpace.each_object(Point).count) }
+      tell alive: Process.wait2(child).last.exitstatus
+    RUBY
+
+    assert_operator result[:alive], :<, 10
+  end
+
   def test_after_ractors_allocations_appear_or_the_profile_says_not
     found = profile(<<~RUBY, "allocations: 1, heap: true", setup: MAKERS, flags: ["-W0"])
       Array.new(10) { Ractor.new { Array.new(1000) { Object.new }.size } }.each { _1.respond_to?(:value) ? _1.value : _1.take }

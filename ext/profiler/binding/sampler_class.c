@@ -189,9 +189,15 @@ static VALUE sampler_s_note_ractors(VALUE klass, VALUE present)
     return Qnil;
 }
 
+static VALUE sampler_s_before_fork(VALUE klass)
+{
+    process_wait_for_others();
+    return Qnil;
+}
+
 static VALUE sampler_s_after_fork(VALUE klass)
 {
-    process_after_fork();
+    sampler_after_fork();
     return Qnil;
 }
 
@@ -257,4 +263,8 @@ void sampler_class_define(VALUE module)
     rb_define_method(klass, "discard", sampler_discard, 0);
     rb_define_method(klass, "running?", sampler_running_p, 0);
     rb_define_method(klass, "totals", sampler_totals, 0);
+
+    rb_ext_ractor_safe(true);
+    rb_define_singleton_method(klass, "before_fork", sampler_s_before_fork, 0);
+    rb_ext_ractor_safe(false);
 }

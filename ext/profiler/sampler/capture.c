@@ -19,12 +19,16 @@
 // After a sample, ticks are skipped for this many times its cost: at most a tenth of the time.
 enum { REST_FACTOR = 9 };
 
+bool capture_takes_handler(enum capture capture, bool native)
+{
+    if (!VM_WALKS_IN_HANDLER) return false;
+    if (capture != CAPTURE_AUTO) return capture == CAPTURE_SIGNAL;
+    return vm_frames_are_fenced() || jit_is_on() || native;
+}
+
 bool capture_is_in_handler(void)
 {
-    const struct demands *demands = &recordings.demands;
-    if (!VM_WALKS_IN_HANDLER) return false;
-    if (demands->capture != CAPTURE_AUTO) return demands->capture == CAPTURE_SIGNAL;
-    return vm_frames_are_fenced() || jit_is_on() || demands->native;
+    return capture_takes_handler(recordings.demands.capture, recordings.demands.native);
 }
 
 // A thread that has switched fibers has a Fiber object for each, so this never allocates one.

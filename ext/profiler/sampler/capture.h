@@ -1,6 +1,5 @@
-// From a tick to a sample. The handler notes the clocks, and then either asks for the postponed job
-// to read the stack, or reads it itself under the fault guard. It does that while a JIT is on,
-// since a job would throw the program out of its compiled code.
+// From a tick to a sample. The handler notes the clocks, and reads the stack under the fault guard.
+// Where that is unsafe it asks for the postponed job, which throws a thread out of compiled code.
 #ifndef PROFILER_SAMPLER_CAPTURE_H
 #define PROFILER_SAMPLER_CAPTURE_H
 
@@ -9,7 +8,8 @@
 void capture_on_tick(ucontext_t *interrupt);
 void capture_job(void);
 
-// Whether ticks are now meant to walk in the handler.
+// Whether ticks would walk in the handler with these options, and whether they are now meant to.
+bool capture_takes_handler(enum capture capture, bool native);
 bool capture_is_in_handler(void);
 
 // Reads the calling thread's stack at a safe point. False when there is none to read, or when the

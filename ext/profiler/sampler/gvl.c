@@ -191,7 +191,11 @@ void gvl_watch(void)
     static const struct vm_gvl_hooks hooks = {on_suspended, on_ready, on_resumed, on_exited,
                                               own_tag};
     vm_watch_gvl(&hooks);
-    if (!LOAD(recordings.active)) window.doublings = 0;
+}
+
+void gvl_forget_load(void)
+{
+    window.doublings = 0;
 }
 
 void gvl_note_tick(uint64_t period)

@@ -8,6 +8,9 @@
 // GVL held.
 void gvl_watch(void);
 
+// The first recording samples every wait, however busy the process was at the last. Lock held.
+void gvl_forget_load(void);
+
 // A running thread was sampled, which leaves less room for waits. Lock held.
 void gvl_note_tick(uint64_t period);
 

@@ -6,7 +6,6 @@
 #include "sampler/allocations.h"
 #include "sampler/threads.h"
 #include "vm/objects.h"
-#include "vm/scheduler.h"
 #include "vm/weak.h"
 
 enum { SENTINELS = 3, LEAST_OBJECTS = 64, LEAST_TO_PRUNE = 1024 };
@@ -137,7 +136,6 @@ void heap_after_fork(void)
 {
     worker = NULL;
     STORE(finalizing, 0);
-    vm_forget_others_in_hooks();
 }
 
 static struct live_object *object_at(const struct recording *recording, uint32_t index)
@@ -239,25 +237,10 @@ static VALUE finalize(VALUE self, VALUE id)
     return rb_ensure(run_finalizer, Qnil, end_finalizer, Qnil);
 }
 
-// If Ruby forks while another thread is inside a finalizer, the child never runs any.
-static bool others_are_inside(void)
+bool heap_other_is_finalizing(void)
 {
     VALUE thread = LOAD(finalizing);
-    return (thread && thread != rb_thread_current()) || vm_others_are_in_hooks();
-}
-
-// The wait is bounded, since a trap handler can hold a thread up in there.
-void heap_wait_for_others(void)
-{
-    uint64_t deadline = clock_now() + 10 * SECOND;
-    while (others_are_inside() && clock_now() < deadline)
-        rb_thread_wait_for((struct timeval){.tv_usec = 1000});
-}
-
-static VALUE before_fork(VALUE self)
-{
-    heap_wait_for_others();
-    return Qnil;
+    return thread && thread != rb_thread_current();
 }
 
 // The finalizer is a method, since a Proc's frame would be named after whichever method made it.
@@ -270,7 +253,6 @@ void heap_init(void)
     rb_funcall(profiler, rb_intern("private_constant"), 1, ID2SYM(rb_intern("HeapTracking")));
     rb_ext_ractor_safe(true);
     rb_define_singleton_method(finalizer, "call", finalize, 1);
-    rb_define_singleton_method(finalizer, "before_fork", before_fork, 0);
     rb_ext_ractor_safe(false);
 }
 

@@ -17,8 +17,8 @@ void heap_update(void);
 bool heap_is_at_work(const struct thread *thread);
 void heap_after_fork(void);
 
-// Until no other thread is inside the finalizer or one of our hooks. Lets them run.
-void heap_wait_for_others(void);
+// Whether another thread is inside the finalizer. From any Ractor.
+bool heap_other_is_finalizing(void);
 
 // Follows an object on behalf of one entry. `key` is 0 for the object's first recording. Lock held.
 void heap_track(struct recording *recording, uint32_t entry, VALUE object, uint64_t weight,

@@ -13,6 +13,7 @@
 #include "sampler/lookout.h"
 #include "sampler/parking.h"
 #include "sampler/tuning.h"
+#include "vm/scheduler.h"
 
 static volatile bool forked;
 static bool exiting;
@@ -58,6 +59,14 @@ void process_watch(void)
     pthread_atfork(before_fork, in_forking_parent, in_forked_child);
 }
 
+// The wait is bounded, since a trap handler can hold a thread up in there.
+void process_wait_for_others(void)
+{
+    uint64_t deadline = clock_now() + 10 * SECOND;
+    while ((heap_other_is_finalizing() || vm_others_are_in_hooks()) && clock_now() < deadline)
+        rb_thread_wait_for((struct timeval){.tv_usec = 1000});
+}
+
 // A recording that followed only the parent's other threads has nothing left to follow.
 static struct recording *first_orphan(const struct thread *self)
 {
@@ -78,6 +87,7 @@ void process_after_fork(void)
     holders_clear();
     allocations_forget();
     heap_after_fork();
+    vm_forget_others_in_hooks();
     recordings_clear(now);
     for (struct recording *orphan; (orphan = first_orphan(survivor));)
         tuning_remove_recording(orphan, now);

@@ -6,6 +6,10 @@
 
 void process_watch(void);
 
+// Lets other threads run until none is inside our finalizer or one of our hooks. If Ruby forks
+// while one is inside a finalizer, the child never runs any. From any Ractor.
+void process_wait_for_others(void);
+
 // In the child of a fork, starts the recordings afresh. Does nothing elsewhere.
 void process_after_fork(void);
 

@@ -110,8 +110,7 @@ static enum start_status install(const struct options *options)
     if (!vm_job_install(capture_job)) return START_NO_JOB;
     if (options->ticks == TICKS_PERF && !sampler_has_perf()) return START_NO_PERF;
     if (!ticks_install(capture_on_tick)) return START_SIGNAL_TAKEN;
-    if (options->capture == CAPTURE_AUTO ? vm_frames_are_fenced() : options->capture != CAPTURE_JOB)
-        guard_install();
+    if (capture_takes_handler(options->capture, options->native)) guard_install();
     if (options->native) natives_prepare();
     gvl_watch();
     return START_OK;
@@ -144,6 +143,7 @@ static enum start_status add_recording(struct recording *recording, struct threa
         settle_recording(recording, now);
     forget_sites(recording, self);
 
+    if (!LOAD(recordings.active)) gvl_forget_load();
     recordings_add(recording, now);
     if (options->follow) scope_at(recording->scope)->recording = recording;
     tuning_signal_regained();
@@ -254,6 +254,13 @@ void sampler_ignore_current_thread(void)
     sampler_unlock();
 }
 
+// A collection since the fork found nothing recording, and so did not arm the heap's finalizer.
+void sampler_after_fork(void)
+{
+    process_after_fork();
+    update_hooks();
+}
+
 void sampler_note_ractors(bool present)
 {
     if (recordings.beside_ractors == present) return;
@@ -263,7 +270,7 @@ void sampler_note_ractors(bool present)
         if (each->options.allocation_gap) each->book.troubles |= TROUBLE_RACTOR_STARTED;
     sampler_unlock();
     update_hooks();
-    heap_wait_for_others();
+    process_wait_for_others();
 }
 
 void sampler_note_jit(enum mark jit)

@@ -34,6 +34,7 @@ bool sampler_cut(struct recording *recording, enum cut cut, struct snapshot *sna
 void sampler_settle(struct recording *recording);
 
 void sampler_ignore_current_thread(void);
+void sampler_after_fork(void);
 void sampler_note_jit(enum mark jit);
 
 // For the releases that crash when a Ractor starts under an allocation or GC hook.
