@@ -80,7 +80,7 @@ module Profiler
           stop || @last_profile
         end
       ensure
-        stop_without_raising if pending
+        Exits.stop_without_raising(self) if pending
       end
     end
 
@@ -97,13 +97,6 @@ module Profiler
       started = (@loaded ||= Traps.loading { Recording }).start(**options)
     ensure
       @permit << :start unless started
-    end
-
-    # The block's own exception matters more than ours.
-    def stop_without_raising
-      stop
-    rescue StandardError, NoMemoryError => e
-      warn "profiler: could not write the profile: #{e.message}"
     end
   end
 end

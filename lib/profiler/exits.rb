@@ -20,23 +20,26 @@ module Profiler
       def add(recording, memory:) = @unfinished[recording] = memory
       def remove(recording) = @unfinished.delete(recording)
 
+      # For when the program's own exception, or its exit status, matters more than ours.
+      def stop_without_raising(recorder)
+        recorder.stop
+      rescue StandardError, NoMemoryError => e
+        warn "profiler: could not write the profile: #{e.message}"
+      end
+
       private
 
       def finalizer = ->(_id) { finish }
 
       # By the time of the finalizer the other threads are gone, and their stacks with them.
-      def settle = @unfinished.to_a.each { |recording, memory| memory ? write(recording) : recording.totals }
-
-      def finish
-        @unfinished.to_a.each { |recording, _| write(recording) }
-      ensure
-        Sampler.shut_down
+      def settle
+        @unfinished.to_a.each { |recording, memory| memory ? stop_without_raising(recording) : recording.totals }
       end
 
-      def write(recording)
-        recording.stop
-      rescue StandardError, NoMemoryError => e
-        warn "profiler: could not write the profile: #{e.message}"
+      def finish
+        @unfinished.to_a.each { |recording, _| stop_without_raising(recording) }
+      ensure
+        Sampler.shut_down
       end
     end
   end
