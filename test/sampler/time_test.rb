@@ -33,7 +33,8 @@ class TimeTest < SamplerTest
       Profiler.start
       work = { "busy" => -> { spin 0.15 }, "mixed" => -> { 20.times { spin 0.002; sleep 0.002 } },
                "garbage" => -> { churn 0.1 } }
-      threads = work.map { |name, job| Thread.new { Thread.current.name = name; [name, clocked(&job)] } }
+      # Passing gives a new time slice, so that no wait for the GVL comes after the clocks are read.
+      threads = work.map { |name, job| Thread.new { Thread.current.name = name; [name, clocked { job.call; Thread.pass }] } }
       tell clocks: threads.to_h(&:value), profile: Profiler.stop
     RUBY
 
@@ -102,6 +103,21 @@ class TimeTest < SamplerTest
 
       assert_sampled result[:clocks][:cpu], result[:profile].total(:cpu, under: "Zlib.deflate", state: "running")
     end
+  end
+
+  # A busy machine keeps a thread off its CPU with the GVL held, as this poll does.
+  def test_computing_without_the_gvl_keeps_its_cpu_time_after_a_stall
+    need :gvl_states
+    result = told(<<~RUBY)
+      #{extension("host_calls")}; require "zlib"
+      noise = Random.new(1).bytes(20_000).bytes.map { |byte| byte & 1 }.pack("C*")
+      GC.disable
+      Profiler.start
+      cpu = Array.new(5) { interrupted_poll(40, false); clocked { Zlib.deflate(noise, 9) }[:cpu] }.sum
+      tell cpu:, profile: Profiler.stop
+    RUBY
+
+    assert_sampled result[:cpu], result[:profile].total(:cpu, under: "Zlib.deflate", state: "running")
   end
 
   def test_short_waits_get_their_share_beside_long_ones

@@ -48,8 +48,8 @@ static void rest_after(struct thread *thread, uint64_t start)
 {
     uint64_t end = clock_now(), cost = end - start;
     thread->rest_until = end + REST_FACTOR * least(cost, thread->last_cost);
+    thread_count_cost(thread, cost);
     thread->last_cost = cost;
-    thread->tally.cost += cost;
 }
 
 // Pays for what earlier ticks found the thread doing where its stack could not be read.

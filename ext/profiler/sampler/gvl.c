@@ -73,9 +73,9 @@ static void sample_wait(struct thread *thread, struct wait due, struct wait real
         account->queued += due.queued;
     }
     uint64_t cost = clock_now() - real.end;
-    window.cost += least(cost, 100 * MICROSECOND); // more is a preemption
+    window.cost += least(cost, SLOW_SAMPLE);
     window.waits += sample.period;
-    thread->tally.cost += cost;
+    thread_count_cost(thread, cost);
     sample_end(&sample, thread, CAPTURE_AUTO);
 }
 
@@ -130,6 +130,19 @@ static struct thread *watched_self(void)
     return thread && !LOAD(thread->exited_at) ? thread : NULL;
 }
 
+// A run that has gone an interval with no tick may have been kept off its CPU. Unless the clock is
+// read now, it would be given the CPU time of what the thread goes on to compute without the GVL.
+static void look_for_stall(struct thread *thread, uint64_t now)
+{
+    uint64_t period = LOAD(thread->period);
+    if (period == 0 || beyond(now, thread->at) <= period) return;
+
+    sampler_lock();
+    ledger_advance(thread, now);
+    ledger_read_cpu(thread);
+    sampler_unlock();
+}
+
 static void on_suspended(void)
 {
     struct thread *thread = watched_self();
@@ -138,6 +151,7 @@ static void on_suspended(void)
     uint64_t now = clock_now();
     STORE(thread->left_at, now);
     if (holders_current() != thread) return;
+    look_for_stall(thread, now);
     holders_release(now);
     ticker_pause(&thread->ticker);
 }

@@ -51,9 +51,12 @@ struct wait ledger_advance(struct thread *thread, uint64_t now)
 
 uint64_t ledger_read_cpu(struct thread *thread)
 {
+    struct account *account = &thread->account;
     uint64_t spent = beyond(clock_cpu(LOAD(thread->tid)), thread->cpu);
     thread->cpu += spent;
-    thread->account.cpu += spent;
+    account->cpu += spent;
+    if (VM_HAS_GVL_EVENTS)
+        account->stalled = most(account->stalled, beyond(account->held, account->cpu));
     thread->synced_at = thread->at;
     return spent;
 }
@@ -74,11 +77,16 @@ static uint64_t in_gc(const struct account *account)
     return account->gc[GC_MARKING] + account->gc[GC_SWEEPING];
 }
 
-// The CPU clock is not read at every change of state. Time with the GVL is taken to be on a CPU,
-// and what is left over was spent without it.
+// The CPU clock is not read at every change of state. Time with the GVL is taken to be on a CPU
+// unless a reading showed otherwise, and what is left over was spent without it.
+static uint64_t held_on_cpu(const struct account *account)
+{
+    return beyond(account->held, account->stalled);
+}
+
 uint64_t ledger_cpu_while_away(const struct account *account, uint64_t away)
 {
-    return least(away, beyond(account->cpu, account->held + in_gc(account)));
+    return least(away, beyond(account->cpu, held_on_cpu(account) + in_gc(account)));
 }
 
 static void pay_away(struct sample *sample, struct account *account, struct site site,
@@ -111,7 +119,7 @@ void ledger_pay_wait(struct sample *sample, struct account *account, struct site
 static uint64_t take_held(struct account *account, uint64_t period, struct charge *running)
 {
     uint64_t cpu = beyond(account->cpu, in_gc(account));
-    if (cpu > account->held) cpu = most(account->held, beyond(cpu, account->away));
+    cpu = most(least(cpu, held_on_cpu(account)), beyond(cpu, account->away));
 
     // Interrupts and the like are always there, and are not worth a row of their own.
     uint64_t off_cpu = beyond(account->held, cpu);
@@ -120,7 +128,7 @@ static uint64_t take_held(struct account *account, uint64_t period, struct charg
     running->cpu = cpu;
     running->wall = account->held - off_cpu;
     account->cpu -= cpu;
-    account->held = 0;
+    account->held = account->stalled = 0;
     return off_cpu;
 }
 

@@ -3,6 +3,7 @@
 #ifndef PROFILER_SAMPLER_THREADS_H
 #define PROFILER_SAMPLER_THREADS_H
 
+#include "os/clock.h"
 #include "os/kernel.h"
 #include "sampler/lock.h"
 #include "sampler/recordings.h"
@@ -25,7 +26,8 @@ struct account {
     uint64_t queued; // waiting for it
     uint64_t parked; // as a suspended fiber
     uint64_t gc[GC_PHASES];
-    uint64_t cpu; // spent during all of those
+    uint64_t cpu;     // spent during all of those
+    uint64_t stalled; // the part of `held` that is known to have been off the CPU
     struct site last_run;
     struct site last_wait;
 };
@@ -138,6 +140,15 @@ void thread_close_timers(struct thread *thread);
 // For the child of a fork: closes the descriptors that watch the parent. Takes no lock.
 void threads_forget_tickers(void);
 void thread_set_id(struct thread *thread, pid_t tid);
+
+// Reading the CPU clock invites the kernel to preempt a thread. So a slower sample than this is
+// taken to have been preempted, unless the last tick's was as slow.
+#define SLOW_SAMPLE (100 * MICROSECOND)
+
+static inline void thread_count_cost(struct thread *thread, uint64_t cost)
+{
+    thread->tally.cost += least(cost, most(SLOW_SAMPLE, thread->last_cost));
+}
 
 static inline void thread_forget_ticks(struct thread *thread)
 {
