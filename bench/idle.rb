@@ -17,10 +17,9 @@ def idle_cost(tool)
   end
 end
 
-jit = RubyVM.const_defined?(:YJIT) && RubyVM::YJIT.enabled?
-Bench.table("200 idle threads, #{jit ? "with YJIT" : "with no JIT"}") do |table|
+Bench.table("200 idle threads, #{Bench.jit_title}") do |table|
   [Bench::Tool.ours, *Bench::Tool.peers.select { |tool| table.peer(tool.library) }].each do |tool|
     table.row tool.name, idle_cost(tool), unit: "ms of CPU a second", at_most: (1 if tool.name == "profiler")
   end
 end
-exec({ "RUBYOPT" => nil }, RbConfig.ruby, __FILE__) if jit && $stdout.flush
+Bench.again_without_jit if Bench.yjit?

@@ -14,8 +14,8 @@ W = Bench::Workloads
 Tool = Bench::Tool
 TURN = 0.025
 BARE = "bare stack read"
-JIT = RubyVM.const_defined?(:YJIT) && RubyVM::YJIT.enabled?
-TITLE = JIT ? "with YJIT" : "with no JIT"
+JIT = Bench.yjit?
+TITLE = Bench.jit_title
 
 # Compiled code that calls a method does not warm that method's own entry from the interpreter, so the
 # very lambda that is measured is run first.
@@ -53,7 +53,8 @@ end
 def messages = -> { W.ring(32).then { |send| -> { send.call(80) } } }
 
 # Each has its targets, and warms up the process that the tools' own are forked from.
-Workload = Struct.new(:name, :warm, :at_most, :over_bare, :turns, :heats, :slows_peers, keyword_init: true)
+Workload = Struct.new(:name, :warm, :at_most, :over_bare, :turns, :heats, :slows_peers, :serves, :restless,
+                      keyword_init: true)
 WORKLOADS = [
   Workload.new(name: "depth 20", warm: -> { at_depth(0) }, over_bare: 0.5),
   Workload.new(name: "depth 200", warm: -> { at_depth(180) }, over_bare: 0.5),
@@ -62,17 +63,17 @@ WORKLOADS = [
   Workload.new(name: "hot times loop", warm: -> { hot(:times_loop) }, at_most: 1.02, slows_peers: JIT),
   Workload.new(name: "hot Hash loop", warm: -> { hot(:hash_loop) }, at_most: 1.02, slows_peers: JIT),
   Workload.new(name: "RDoc", warm: -> { rdoc }, turns: 6),
-  Workload.new(name: "Rails on Puma", warm: -> { rails }, turns: 6, heats: 9),
-  Workload.new(name: "32 threads passing messages", warm: -> { messages }, at_most: 1.05)
+  Workload.new(name: "Rails on Puma", warm: -> { rails }, turns: 6, heats: 9, serves: true, restless: true),
+  Workload.new(name: "32 threads passing messages", warm: -> { messages }, at_most: 1.05, restless: true)
 ].freeze
 
 def ours(workload)
-  workload.name.include?("Rails") ? [Tool.ours, Tool.ours("profiler, ticks: :cpu", ticks: :cpu)] : [Tool.ours]
+  workload.serves ? [Tool.ours, Tool.ours("profiler, ticks: :perf", ticks: :perf)] : [Tool.ours]
 end
 
-# Threads that run for microseconds at a time get the CPU timer from the gem, so their floors do too.
+# Threads that switch between ticks get the CPU timer from the gem, so their floors do too.
 def floors(workload)
-  cpu_timer = workload.name.include?("messages")
+  cpu_timer = workload.restless
   [Tool.floor("timer alone", cpu_timer:), Tool.floor(BARE, reads: true, cpu_timer:),
    (Tool.floor("bare read and empty GVL hooks", reads: true, cpu_timer:, gvl_hooks: true) if cpu_timer)].compact
 end
@@ -100,7 +101,7 @@ def report(table, workload, name, contest)
   ours = name == "profiler"
   rate = "#{title}, #{contest.rate(name).round} samples/s"
   table.row rate, contest.ratio(name), unit: "x", at_most: (workload.at_most if ours)
-  return unless workload.name.include?("Rails")
+  return unless workload.serves
 
   table.row "#{title}, time for the requests", contest.ratio(name, of: :wall), unit: "x", at_most: (1.02 if ours)
 end
@@ -126,8 +127,7 @@ panels = ARGV.empty? ? {} : Marshal.load(File.binread(ARGV.first)) # rubocop:dis
 panels[TITLE] = measure_all unless ENV["JIT"] == (JIT ? "0" : "1")
 if JIT && ENV["JIT"] != "1"
   File.binwrite("#{CHART}.half", Marshal.dump(panels))
-  $stdout.flush
-  exec({ "RUBYOPT" => nil }, RbConfig.ruby, __FILE__, "#{CHART}.half")
+  Bench.again_without_jit("#{CHART}.half")
 elsif ENV.values_at("ONLY", "TOOLS").none?
   File.write(CHART, Bench::Chart.new(panels))
   puts "The chart is in #{CHART}"

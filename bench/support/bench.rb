@@ -73,6 +73,15 @@ module Bench
       ENV.fetch(variable, "").then { |only| only.empty? || only.split(",").any? { |part| name.include?(part) } }
     end
 
+    def yjit? = RubyVM.const_defined?(:YJIT) && RubyVM::YJIT.enabled?
+    def jit_title = yjit? ? "with YJIT" : "with no JIT"
+
+    # Replaces this process with the same script, run with no JIT.
+    def again_without_jit(*arguments)
+      $stdout.flush
+      exec({ "RUBYOPT" => nil }, RbConfig.ruby, $PROGRAM_NAME, *arguments)
+    end
+
     def rounds(default) = Integer(ENV.fetch("ROUNDS", default))
 
     # Resident bytes of a process, now or at their highest.

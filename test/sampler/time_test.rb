@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require "etc"
 require_relative "../support/sampler_test_case"
 
 class TimeTest < SamplerTest
@@ -183,13 +184,32 @@ class TimeTest < SamplerTest
 
   def test_a_thread_that_switches_constantly_and_then_settles_down_gets_its_rate_back
     need :perf_ticks
-    found = profile("2000.times { to << 1; back.pop }; spin 0.2", setup: <<~RUBY)
+    found = profile("2000.times { to << 1; back.pop }; spin 0.4", setup: <<~RUBY)
       to, back = Queue.new, Queue.new
       Thread.new { loop { back << to.pop } }
     RUBY
 
-    assert_operator found.total(:samples, under: /spin/, state: "running"), :>, 120
+    assert_operator found.total(:samples, under: /spin/, state: "running"), :>, 240
     assert_near 2 * found.duration_nanos, found.total(:wall), within: 0.1
+  end
+
+  def test_a_thread_that_switches_between_ticks_gives_up_perf_unless_it_is_followed_or_perf_is_forced
+    %i[perf_ticks gvl_states].each { |feature| need feature }
+    skip "the CPU timer can interrupt a wait here" if Etc.uname[:release].to_i < 6
+    skip "the CPU timer loses no samples here" if Process.clock_getres(Process::CLOCK_MONOTONIC_COARSE) <= 0.002
+    result = told(<<~RUBY)
+      to, back = Queue.new, Queue.new
+      Thread.new { loop { back << to.pop } }
+      work = -> { 200.times { spin 0.00015; to << 1; back.pop } }
+      timers = -> { File.read("/proc/self/timers").scan("tid.\#{$$}\n").size }
+      tell timers: [{}, { threads: :current }, { ticks: :perf }].map { |options|
+        Profiler.start(interval: 2000, **options)
+        work.call
+        timers.call.tap { Profiler.stop }
+      }
+    RUBY
+
+    assert_equal [1, 0, 0], result[:timers]
   end
 
   def test_without_descriptors_to_spare_the_cpu_timer_is_used

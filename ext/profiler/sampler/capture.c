@@ -83,7 +83,7 @@ static void take_sample(struct thread *thread, enum mark jit, enum capture captu
     }
     thread_forget_ticks(thread);
     thread->tally.abandoned_walks += result == WALK_ABANDONED;
-    gvl_note_tick(sample.period);
+    gvl_note_tick(tuning_real_period(thread));
     rest_after(thread, start);
     sample_end(&sample, thread, capture);
     tuning_note_sample(thread);

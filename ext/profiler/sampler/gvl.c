@@ -18,7 +18,7 @@ static struct {
     _Alignas(CACHE_LINE) uint64_t start;
     uint64_t cost;
     uint64_t waits; // a period for each sample of one
-    uint64_t ticks; // likewise
+    uint64_t ticks; // the time that they stood for
     unsigned doublings;
 } window;
 

@@ -8,10 +8,9 @@
 
 #define CHECK_EVERY (50 * MILLISECOND)
 
-// A thread is restless if its runs are shorter than this. The bar is lower where the CPU timer
-// would cost it no samples.
-#define BRIEF_RUN (100 * MICROSECOND)
-#define BRIEF_RUN_AT_NO_LOSS (2 * MILLISECOND)
+// The bounds on how short a thread's runs must be for it to count as restless.
+#define BRIEFEST_RUN (100 * MICROSECOND)
+#define LONGEST_BRIEF_RUN (2 * MILLISECOND)
 
 // Judging takes a system call. A restless thread is also judged at its ticks, so its runs can wait.
 enum { RUNS_TO_JUDGE = 32, RESTLESS_RUNS_TO_JUDGE = 1024 };
@@ -43,16 +42,27 @@ static uint64_t period_for(const struct thread *thread, bool *followed)
     return period;
 }
 
-// A perf event is reprogrammed at each context switch, and the CPU timer is not. That one is only a
-// last resort, as on a busy machine it can miss a thread for long.
+// A perf event is reprogrammed at each context switch, and the CPU timer is not. That one is not
+// for every thread, as it is coarse, and on a busy machine can miss a thread for long.
 enum tick_source tuning_source(const struct thread *thread, enum tick_source asked)
 {
     return asked == TICKS_AUTO && thread->restless ? TICKS_CPU : asked;
 }
 
+uint64_t tuning_real_period(const struct thread *thread)
+{
+    return most(LOAD(thread->period),
+                thread->ticker.source == TICKS_CPU ? cpu_timer_resolution : 0);
+}
+
+// Below half an interval, perf costs more in switches than in ticks. A followed fiber may have few
+// ticks in all, so it keeps them at a higher price.
 static uint64_t brief_run(const struct thread *thread)
 {
-    return LOAD(thread->period) >= cpu_timer_resolution ? BRIEF_RUN_AT_NO_LOSS : BRIEF_RUN;
+    uint64_t period = LOAD(thread->period);
+    if (period >= cpu_timer_resolution) return LONGEST_BRIEF_RUN;
+    return thread->followed ? BRIEFEST_RUN
+                            : most(BRIEFEST_RUN, least(period / 2, LONGEST_BRIEF_RUN));
 }
 
 // Judges by the CPU time of the runs since it last did.

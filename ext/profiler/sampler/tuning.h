@@ -15,6 +15,9 @@ void tuning_follow(struct thread *thread, uint64_t now);
 
 enum tick_source tuning_source(const struct thread *thread, enum tick_source asked);
 
+// The CPU time between the thread's ticks, which is more than its period if its timer is coarse.
+uint64_t tuning_real_period(const struct thread *thread);
+
 // The thread has taken the GVL from another. One whose runs are very brief is restless, and gets
 // the CPU timer.
 void tuning_note_run(struct thread *thread);
