@@ -62,8 +62,8 @@ WORKLOADS = [
   Workload.new(name: "hot while loop", warm: -> { hot(:while_loop) }, at_most: 1.02, slows_peers: JIT),
   Workload.new(name: "hot times loop", warm: -> { hot(:times_loop) }, at_most: 1.02, slows_peers: JIT),
   Workload.new(name: "hot Hash loop", warm: -> { hot(:hash_loop) }, at_most: 1.02, slows_peers: JIT),
-  Workload.new(name: "RDoc", warm: -> { rdoc }, turns: 6),
-  Workload.new(name: "Rails on Puma", warm: -> { rails }, turns: 6, heats: 9, serves: true, restless: true),
+  Workload.new(name: "RDoc", warm: -> { rdoc }, turns: 10),
+  Workload.new(name: "Rails on Puma", warm: -> { rails }, turns: 24, heats: 9, serves: true, restless: true),
   Workload.new(name: "32 threads passing messages", warm: -> { messages }, at_most: 1.05, restless: true)
 ].freeze
 
@@ -81,7 +81,7 @@ end
 # A tool that ends compiled loops takes so long over them that a few turns must do.
 def contests(workload, tools, prepare)
   slow, fast = tools.partition { |tool| workload.slows_peers && %w[stackprof rperf].include?(tool.name) }
-  turns = Bench.rounds(workload.turns || 12)
+  turns = Bench.rounds(workload.turns || 20)
   lengths = { fast => { turns:, heats: workload.heats }.compact, slow => { turns: 1, heats: 3 } }
   lengths.reject { |group, _| group.empty? }.flat_map do |group, length|
     contest = Bench::Contest.new([Tool.none, *group], **length, &prepare)
