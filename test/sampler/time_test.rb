@@ -200,7 +200,7 @@ class TimeTest < SamplerTest
     result = told(<<~RUBY)
       to, back = Queue.new, Queue.new
       Thread.new { loop { back << to.pop } }
-      work = -> { 200.times { spin 0.00015; to << 1; back.pop } }
+      work = -> { 80.times { spin 0.0012; to << 1; back.pop } }
       timers = -> { File.read("/proc/self/timers").scan("tid.\#{$$}\n").size }
       tell timers: [{}, { threads: :current }, { ticks: :perf }].map { |options|
         Profiler.start(interval: 2000, **options)

@@ -55,14 +55,13 @@ uint64_t tuning_real_period(const struct thread *thread)
                 thread->ticker.source == TICKS_CPU ? cpu_timer_resolution : 0);
 }
 
-// Below half an interval, perf costs more in switches than in ticks. A followed fiber may have few
-// ticks in all, so it keeps them at a higher price.
+// A switch costs perf about as much as a tick, so below an interval most of its cost buys nothing.
+// A followed fiber may have few ticks in all, so it keeps them at a higher price.
 static uint64_t brief_run(const struct thread *thread)
 {
     uint64_t period = LOAD(thread->period);
     if (period >= cpu_timer_resolution) return LONGEST_BRIEF_RUN;
-    return thread->followed ? BRIEFEST_RUN
-                            : most(BRIEFEST_RUN, least(period / 2, LONGEST_BRIEF_RUN));
+    return thread->followed ? BRIEFEST_RUN : most(BRIEFEST_RUN, least(period, LONGEST_BRIEF_RUN));
 }
 
 // Judges by the CPU time of the runs since it last did.
