@@ -49,12 +49,40 @@ def contention_errors
   %i[share wall cpu].to_h { |key| [key, errors.map { |each| each[key] }.max] }
 end
 
+# Runs of about 0.3 ms, as in a busy Puma, so these threads get the CPU timer. A bias would favour one end of a run.
+def after_waking = Bench::Workloads.while_loop(LAPS / 200)
+def before_waiting = Bench::Workloads.while_loop(LAPS / 100)
+
+def relay(from, to, truth)
+  while (left = from.pop)
+    start = thread_cpu
+    after_waking
+    middle = thread_cpu
+    before_waiting
+    truth[1] += thread_cpu - middle
+    truth[0] += middle - start
+    left.zero? ? break : to << (left - 1)
+  end
+  to.close
+end
+
+def relay_error
+  truth = [0, 0]
+  queues = Array.new(8) { Queue.new }
+  queues.first << 30_000
+  found = profiled { queues.zip(queues.rotate).map { |ends| Thread.new { relay(*ends, truth) } }.each(&:join) }
+  measured = %w[after_waking before_waiting].map { |part| found.total(:cpu, under: "Object##{part}") }
+  (measured.first.fdiv(measured.sum) - (truth.first / truth.sum)).abs * 100
+end
+
 pipe_wait
 Bench.table("Accuracy: the largest error of each run") do |table|
   table.row "shares of a long C call, Ruby, sleep and a pipe wait", Bench::Series.new(Array.new(5) { split_error }),
             unit: "points", at_most: 1
   threads = Bench::Series.of(Array.new(5) { contention_errors })
   table.row "two contending threads' shares of GVL wait", threads[:share], unit: "points", at_most: 1
+  table.row "shares of CPU in eight threads that switch often", Bench::Series.new(Array.new(5) { relay_error }),
+            unit: "points", at_most: 1
   table.row "a thread's wall total", threads[:wall], unit: "%", at_most: 2
   table.row "a thread's CPU total", threads[:cpu], unit: "%", at_most: 2
   table.row "samples a second of a busy thread", Profiler.run { contend }.stats[:rate], at_least: 900

@@ -7,7 +7,7 @@ module Bench
     FLOOR = "timer alone"
     LIMIT = 20 # per cent; a longer bar is cut
     SCALE = 14
-    LABELS = 190
+    LABELS = 205
     PANEL = (LIMIT * SCALE) + 70
     BAR = 11
     GROUP = (BAR * COLOURS.size) + 14

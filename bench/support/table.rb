@@ -10,6 +10,7 @@ module Bench
     def initialize(title)
       @title = title
       @rows = []
+      @ticks = cpu_ticks
     end
 
     # `figure` is a Series, judged by its median, or a number. A row without a target only informs.
@@ -36,10 +37,18 @@ module Bench
       lines = [HEADINGS, widths.map { |width| "-" * width }, *@rows].map do |cells|
         "| #{cells.zip(widths).map { |cell, width| cell.ljust(width) }.join(" | ")} |"
       end
-      ["", "## #{@title}", "", "#{RUBY_DESCRIPTION}, #{Etc.nprocessors} cores", "", *lines, ""].join("\n")
+      ["", "## #{@title}", "", "#{RUBY_DESCRIPTION}, #{Etc.nprocessors} cores, #{stolen}", "", *lines, ""].join("\n")
     end
 
     private
+
+    def cpu_ticks = File.foreach("/proc/stat").first.split[1, 8].map(&:to_i)
+
+    # A virtual machine's host can take its CPUs away, which upsets every figure.
+    def stolen
+      user, nice, system, _idle, _iowait, irq, softirq, steal = cpu_ticks.zip(@ticks).map { |now, start| now - start }
+      "#{(100 * steal).fdiv([user + nice + system + irq + softirq + steal, 1].max).round}% of CPU time stolen"
+    end
 
     def describe(figure, unit)
       return amount(figure, unit) unless figure.is_a?(Series)
