@@ -24,7 +24,7 @@ module Bench
       size = [LABELS + (PANEL * @panels.size), @bottom + 16]
       <<~SVG
         <svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 #{size.join(" ")}" font-family="sans-serif" font-size="12">
-        <title>CPU time that each profiler adds at 1,000 samples a second</title>
+        <title>CPU time that each profiler adds at an interval of 1 ms</title>
         #{[box(0, 0, *size, "#fff"), legend, names, panels].join("\n")}
         </svg>
       SVG
