@@ -1,9 +1,9 @@
 # frozen_string_literal: true
 
-require_relative "profiler/name_check"
+require_relative "profiler/runtime/name_check"
 require_relative "profiler/version"
 require_relative "profiler/errors"
-require_relative "profiler/traps"
+require_relative "profiler/runtime/traps"
 
 begin
   require "profiler/profiler"
@@ -22,8 +22,10 @@ module Profiler
   %i[Browser Continuous Middleware Profile Recording].each do |name|
     autoload name, "#{__dir__}/profiler/#{name.downcase}"
   end
-  %i[Catalog Destination Formats Forks Loader Merge Options Origin Stats Support].each do |name|
-    autoload name, "#{__dir__}/profiler/#{name.downcase}"
+  %w[files/destination formats formats/loader options/options profile/catalog profile/merge profile/origin
+     profile/stats runtime/forks runtime/support].each do |path|
+    name = File.basename(path).capitalize.to_sym
+    autoload name, "#{__dir__}/profiler/#{path}"
     private_constant name
   end
 

@@ -2,8 +2,8 @@
 
 require "stringio"
 require "uri"
-require_relative "../profiler"
-require_relative "profile_name"
+require_relative "."
+require_relative "files/profile_name"
 
 module Profiler
   # A Rack app that lists the profiles which the middleware wrote, and opens each as the HTML page.

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
-require_relative "../profiler"
-require_relative "terminal"
+require_relative "."
+require_relative "runtime/terminal"
 require_relative "cli/command"
 
 module Profiler

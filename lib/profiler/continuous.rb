@@ -1,8 +1,8 @@
 # frozen_string_literal: true
 
-require_relative "../profiler"
-require_relative "abrupt_exit"
-require_relative "log"
+require_relative "."
+require_relative "runtime/abrupt_exit"
+require_relative "runtime/log"
 
 module Profiler
   # Always-on profiling: one recording for the life of the process, flushed to Pyroscope or to a directory.

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
-require_relative "../profiler" unless defined?(Profiler::VERSION)
-require_relative "collector"
+require_relative "." unless defined?(Profiler::VERSION)
+require_relative "requests/request_profiler"
 
 module Profiler
   # Rack middleware that labels every request with its endpoint, and profiles chosen requests into a folder.
@@ -9,10 +9,10 @@ module Profiler
   #   use Profiler::Middleware, directory: "tmp/profiles", profile_if: ->(env) { env["PATH_INFO"] == "/cart" }
   class Middleware
     # These reopen it, which would set off its autoload again if they came first.
-    require_relative "middleware/body"
-    require_relative "middleware/endpoints"
-    require_relative "middleware/request"
-    require_relative "middleware/trigger"
+    require_relative "requests/body"
+    require_relative "requests/endpoints"
+    require_relative "requests/request"
+    require_relative "requests/trigger"
 
     private_constant :Body, :Endpoints, :Request, :Trigger
 
@@ -20,13 +20,13 @@ module Profiler
     def initialize(app, settings = nil, **keywords)
       options = settings ? settings.to_hash.merge(keywords) : keywords
       @app = app
-      @collector = Collector.new(options, [:secret])
-      @trigger = Trigger.new(options[:secret], @collector.options)
+      @profiler = RequestProfiler.new(options, [:secret])
+      @trigger = Trigger.new(options[:secret], @profiler.options)
       @endpoints = Endpoints.new
     end
 
     def call(env)
-      request = Request.new(env, @collector, @endpoints)
+      request = Request.new(env, @profiler, @endpoints)
       request.start(env, @trigger)
       response = request.respond(@app.call(env))
     ensure

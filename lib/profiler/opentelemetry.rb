@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 require "opentelemetry/sdk"
-require_relative "../profiler"
+require_relative "."
 
 module Profiler
   # Links each span to its local root. It is added to the global tracer provider for you; add one to any other.

@@ -1,9 +1,9 @@
 # frozen_string_literal: true
 
-require_relative "destination"
+require_relative "files/destination"
 require_relative "formats"
-require_relative "stats"
-require_relative "tables"
+require_relative "profile/stats"
+require_relative "profile/tables"
 
 module Profiler
   # What a recording found. Immutable.

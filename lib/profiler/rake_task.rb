@@ -2,10 +2,10 @@
 
 require "rake"
 require "rake/tasklib"
-require_relative "../profiler" unless defined?(Profiler::VERSION)
-require_relative "output"
-require_relative "profile_name"
-require_relative "terminal"
+require_relative "." unless defined?(Profiler::VERSION)
+require_relative "files/output"
+require_relative "files/profile_name"
+require_relative "runtime/terminal"
 
 module Profiler
   # Defines the tasks NAME:run, NAME:dump and NAME:merge. Each prints the path that it wrote.

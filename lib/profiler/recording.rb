@@ -1,12 +1,12 @@
 # frozen_string_literal: true
 
-require_relative "exits"
-require_relative "footprint"
-require_relative "forks"
-require_relative "jit"
-require_relative "options"
+require_relative "runtime/exits"
+require_relative "runtime/process_memory"
+require_relative "runtime/forks"
+require_relative "runtime/jit"
+require_relative "options/options"
 require_relative "profile"
-require_relative "support"
+require_relative "runtime/support"
 
 module Profiler
   # One recording. Any number can run at once, each with its own options, and any thread may flush or stop one.
@@ -39,15 +39,15 @@ module Profiler
       @unwritten = []
       @pid = Process.pid
       @out = anchor(options[:out])
-      @footprint = Footprint.new if options[:allocations] || options[:heap]
+      @memory = ProcessMemory.new if options[:allocations] || options[:heap]
       @sampler = Sampler.start(options)
-      Exits.add(self, memory: !@footprint.nil?) if @out
+      Exits.add(self, memory: !@memory.nil?) if @out
     end
 
     def running? = @sampler.running?
 
     # The Profile since the last flush, or nil once stopped. The recording goes on with no gap.
-    def flush = Thread.handle_interrupt(UNINTERRUPTED) { profile_of(@sampler.flush).tap { @footprint&.restart } }
+    def flush = Thread.handle_interrupt(UNINTERRUPTED) { profile_of(@sampler.flush).tap { @memory&.restart } }
 
     # Like #flush, but the next flush will hold these samples too.
     def snapshot = profile_of(@sampler.peek)
@@ -111,7 +111,7 @@ module Profiler
       facts[:interval] = @options[:interval]
       facts[:pid] = Process.pid
       facts[:ruby] = RUBY_VERSION
-      @footprint&.then { |footprint| facts.merge!(footprint.stats.compact) }
+      @memory&.then { |memory| facts.merge!(memory.stats.compact) }
       facts
     end
   end

@@ -1,8 +1,8 @@
 # frozen_string_literal: true
 
-require_relative "intervals"
-require_relative "terminal"
-require_relative "thread_labels"
+require_relative "profile/intervals"
+require_relative "runtime/terminal"
+require_relative "profile/thread_labels"
 require_relative "reporter/amounts"
 require_relative "reporter/breakdown"
 require_relative "reporter/diff"

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "jobs"
+require_relative "requests/jobs"
 
 module Profiler
   # Sidekiq server middleware that labels every job with its class, and profiles chosen jobs into a folder.

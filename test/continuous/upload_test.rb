@@ -28,7 +28,7 @@ class UploadTest < ContinuousCase
                  status.slice(:running, :queued, :sent, :failed, :dropped, :last_error))
     assert_operator status[:cost], :>, 0
     assert_equal [10_000_000], server.uploads.map { |upload| upload.pprof.period }.uniq
-    assert_empty server.samples.flat_map(&:names).grep(/Net::HTTP|Backlog|Uploader|Parts/)
+    assert_empty server.samples.flat_map(&:names).grep(/Net::HTTP|WorkQueue|Uploader|Parts/)
     assert_windows_meet
   end
 

@@ -62,7 +62,7 @@ class FilesTest < IntegrationTest
 
   def test_a_write_that_fails_midway_leaves_no_part_and_spares_the_rest
     result = assert_ruby(<<~RUBY)
-      require "profiler/bounded_directory"
+      require "profiler/files/bounded_directory"
       tables = Profiler.const_get(:Tables).of(Profiler.run { sleep 0.01 })
       trap("XFSZ", "IGNORE")
       Process.setrlimit(:FSIZE, 5000)

@@ -2,7 +2,7 @@
 
 require "test_helper"
 require "fileutils"
-require "profiler/profile_name"
+require "profiler/files/profile_name"
 
 # A shell starts a background job with SIGINT ignored, which the tests' children would inherit.
 trap("INT", "DEFAULT")

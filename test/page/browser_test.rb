@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 require "rack"
-require "profiler/profile_name"
+require "profiler/files/profile_name"
 require_relative "page_test_case"
 require_relative "../support/puma_server"
 

@@ -2,7 +2,7 @@
 
 require "erb"
 require "uri"
-require_relative "../utf8"
+require_relative "../runtime/utf8"
 
 module Profiler
   class Browser

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "../listen/client"
-require_relative "../output"
+require_relative "../files/output"
 require_relative "recording_flags"
 
 module Profiler

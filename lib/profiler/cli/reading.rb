@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "../reporter"
-require_relative "../utf8"
+require_relative "../runtime/utf8"
 
 module Profiler
   module CLI

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "../option_text"
+require_relative "../options/option_text"
 require_relative "../run/session"
 require_relative "../run/subprocess"
 require_relative "recording_flags"

@@ -2,7 +2,7 @@
 
 require "shellwords"
 require "tmpdir"
-require_relative "../utf8"
+require_relative "../runtime/utf8"
 
 module Profiler
   module CLI

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
-require_relative "../background"
-require_relative "../clock"
+require_relative "../runtime/background"
+require_relative "../runtime/clock"
 require_relative "archive"
 require_relative "inbox"
 require_relative "tally"

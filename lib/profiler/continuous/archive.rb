@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "../bounded_directory"
+require_relative "../files/bounded_directory"
 
 module Profiler
   module Continuous

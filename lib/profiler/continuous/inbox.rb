@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "../scratch"
+require_relative "../files/scratch"
 
 module Profiler
   module Continuous

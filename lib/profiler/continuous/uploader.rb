@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "../backlog"
+require_relative "../runtime/work_queue"
 require_relative "connection"
 require_relative "parts"
 require_relative "protocol"
@@ -29,7 +29,7 @@ module Profiler
         @hurrying = @abandoned = false
         @lock = Mutex.new
         @alarm = ConditionVariable.new
-        @backlog = Backlog.new("upload", limit: settings.max_queue, log: Log.new(Silence), exit_wait: 0,
+        @queue = WorkQueue.new("upload", limit: settings.max_queue, log: Log.new(Silence), exit_wait: 0,
                                          on_drop: ->(_part) { overflow }) { |part| work(part) }
         @queued = 0
       end
@@ -43,7 +43,7 @@ module Profiler
       def deliver(profile)
         @parts.of(profile).each do |part|
           count(1)
-          @backlog.push(part)
+          @queue.push(part)
         end
       end
 
@@ -56,7 +56,7 @@ module Profiler
       end
 
       def close(seconds)
-        @connection.close if @backlog.drain(seconds)
+        @connection.close if @queue.drain(seconds)
       end
 
       # What is still queued will be dropped.

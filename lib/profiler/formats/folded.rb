@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "importer"
-require_relative "../intervals"
+require_relative "../profile/intervals"
 
 module Profiler
   module Formats

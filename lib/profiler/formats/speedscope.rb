@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 require "json"
-require_relative "../thread_labels"
+require_relative "../profile/thread_labels"
 
 module Profiler
   module Formats

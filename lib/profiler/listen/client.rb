@@ -1,9 +1,9 @@
 # frozen_string_literal: true
 
 require "stringio"
-require_relative "../clock"
-require_relative "../option_text"
-require_relative "../utf8"
+require_relative "../runtime/clock"
+require_relative "../options/option_text"
+require_relative "../runtime/utf8"
 require_relative "channel"
 
 module Profiler

@@ -1,9 +1,9 @@
 # frozen_string_literal: true
 
-require_relative "../background"
-require_relative "../log"
+require_relative "../runtime/background"
+require_relative "../runtime/log"
 require_relative "../recording"
-require_relative "../utf8"
+require_relative "../runtime/utf8"
 require_relative "channel"
 
 module Profiler

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "../utf8"
+require_relative "../runtime/utf8"
 
 module Profiler
   module Reporter

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "../log"
+require_relative "../runtime/log"
 require_relative "member"
 
 module Profiler

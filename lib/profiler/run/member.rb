@@ -1,8 +1,8 @@
 # frozen_string_literal: true
 
-require_relative "../abrupt_exit"
-require_relative "../background"
-require_relative "../log"
+require_relative "../runtime/abrupt_exit"
+require_relative "../runtime/background"
+require_relative "../runtime/log"
 require_relative "session"
 
 module Profiler

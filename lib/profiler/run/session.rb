@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
-require_relative "../output"
-require_relative "../scratch"
+require_relative "../files/output"
+require_relative "../files/scratch"
 
 module Profiler
   # One profile of a tree of processes. Each leaves its part in a private folder, and the process that owns the

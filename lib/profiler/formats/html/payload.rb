@@ -2,7 +2,7 @@
 
 require "json"
 require "zlib"
-require_relative "../../utf8"
+require_relative "../../runtime/utf8"
 require_relative "excerpts"
 require_relative "side"
 

@@ -9,7 +9,7 @@ module Profiler
   #
   # Its thread exists only while there is work, because any thread hides Ruby's deadlock error. At exit it
   # drains, within `exit_wait` seconds. A forked child starts empty: what was queued is the parent's to do.
-  class Backlog
+  class WorkQueue
     # Seconds that an idle thread waits for more work before it ends.
     LINGER = 0.2
 
@@ -128,5 +128,5 @@ module Profiler
       @thread = nil
     end
   end
-  private_constant :Backlog
+  private_constant :WorkQueue
 end

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "clock"
+require_relative "../runtime/clock"
 
 module Profiler
   # A folder whose oldest files are deleted to keep it under a count, a size and an age. Only files whose

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "profile"
+require_relative "../profile"
 
 module Profiler
   # Reads a profile in any format, which it tells by the contents and never by the name.

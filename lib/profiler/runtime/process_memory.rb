@@ -3,7 +3,7 @@
 module Profiler
   # The size of the process and of Ruby's heap at both ends of a profile. Growth in the first alone is in memory
   # that objects own, or in C.
-  class Footprint
+  class ProcessMemory
     def initialize
       @start = @end = measure
     end
@@ -28,5 +28,5 @@ module Profiler
       nil
     end
   end
-  private_constant :Footprint
+  private_constant :ProcessMemory
 end

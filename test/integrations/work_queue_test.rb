@@ -1,12 +1,12 @@
 # frozen_string_literal: true
 
 require_relative "helper"
-require "profiler/backlog"
+require "profiler/runtime/work_queue"
 
-class BacklogTest < IntegrationTest
+class WorkQueueTest < IntegrationTest
   PRELUDE = <<~RUBY
-    require "profiler/backlog"
-    def backlog(**options, &) = Profiler.const_get(:Backlog).new("test", limit: 9, log: Profiler.const_get(:Log).new, **options, &)
+    require "profiler/runtime/work_queue"
+    def backlog(**options, &) = Profiler.const_get(:WorkQueue).new("test", limit: 9, log: Profiler.const_get(:Log).new, **options, &)
     $stdout.sync = true
   RUBY
 
@@ -91,6 +91,6 @@ class BacklogTest < IntegrationTest
 
   def build(**options, &)
     @before = Thread.list
-    internal(:Backlog).new("test", log: internal(:Log).new(@log = Lines.new), **options, &)
+    internal(:WorkQueue).new("test", log: internal(:Log).new(@log = Lines.new), **options, &)
   end
 end

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "utf8"
+require_relative "../runtime/utf8"
 
 module Profiler
   # The name of one request's or job's file, such as 20260301T101500.250Z-users.show-182ms-5f0c2a9e41b7d638.pb.gz.

@@ -1,15 +1,15 @@
 # frozen_string_literal: true
 
-require_relative "backlog"
-require_relative "bounded_directory"
-require_relative "clock"
-require_relative "log"
-require_relative "profile_name"
-require_relative "recording"
+require_relative "../runtime/work_queue"
+require_relative "../files/bounded_directory"
+require_relative "../runtime/clock"
+require_relative "../runtime/log"
+require_relative "../files/profile_name"
+require_relative "../recording"
 
 module Profiler
   # Chooses the requests or jobs to profile, and keeps a folder with one file for each. Only `new` raises.
-  class Collector
+  class RequestProfiler
     # One request or job while it is recorded. One that was `asked` for is kept however fast it was.
     Take = Struct.new(:recording, :id, :time, :started, :asked)
 
@@ -44,7 +44,7 @@ module Profiler
       @log = Log.new(settings[:logger])
       @directory = BoundedDirectory.new(settings[:directory], pattern: ProfileName::PATTERN,
                                                               max_files: settings[:max_files])
-      @backlog = Backlog.new("writer", limit: QUEUE_LIMIT, gather: GATHER, log: @log,
+      @queue = WorkQueue.new("writer", limit: QUEUE_LIMIT, gather: GATHER, log: @log,
                                        on_drop: ->(entry) { drop(entry) }) { |entries| write(entries) }
     end
 
@@ -73,7 +73,7 @@ module Profiler
 
         take.recording.finish
         name = ProfileName.new(time: take.time, endpoint: endpoint, duration: duration, id: take.id)
-        wait ? write([[take.recording, name]]) : @backlog.push([take.recording, name])
+        wait ? write([[take.recording, name]]) : @queue.push([take.recording, name])
       end
     end
 
@@ -112,5 +112,5 @@ module Profiler
       log.once(:dropped, "dropping profiles: over #{QUEUE_LIMIT} are waiting to be written to #{@directory.path}")
     end
   end
-  private_constant :Collector
+  private_constant :RequestProfiler
 end

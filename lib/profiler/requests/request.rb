@@ -10,9 +10,9 @@ module Profiler
       # True while the body is at work, which may include a request of its own.
       attr_writer :streaming
 
-      def initialize(env, collector, endpoints)
+      def initialize(env, profiler, endpoints)
         @env = env
-        @collector = collector
+        @profiler = profiler
         @endpoints = endpoints
         @labels = Endpoints::UNKNOWN
         @scope = @take = @complaint = nil
@@ -26,9 +26,9 @@ module Profiler
         (@scope = Scope.new(@labels)).open
         if trigger.asked?(env)
           overrides = trigger.options(env) { |complaint| @complaint = complaint }
-          @take = @collector.start(asked: true, overrides: overrides)
-        elsif @collector.choose?(env)
-          @take = @collector.start
+          @take = @profiler.start(asked: true, overrides: overrides)
+        elsif @profiler.choose?(env)
+          @take = @profiler.start
         end
       rescue *Log::FAULTS => e
         report(e)
@@ -65,7 +65,7 @@ module Profiler
         find_endpoint
         take = @take
         @scope = @take = nil
-        @collector.finish(take, scope.endpoint.to_s) if take
+        @profiler.finish(take, scope.endpoint.to_s) if take
         scope.close
       rescue *Log::FAULTS => e
         report(e)
@@ -95,7 +95,7 @@ module Profiler
 
       # Works on a copy, since the app may return one Hash for every request.
       def annotate(headers, take)
-        @collector.log.guard("add response headers") do
+        @profiler.log.guard("add response headers") do
           copy = headers.is_a?(Hash) ? headers.dup : headers.to_h
           copy["x-profile-id"] = take.id
           copy["x-profile-error"] = @complaint if @complaint
@@ -110,7 +110,7 @@ module Profiler
         headers[key] = [*headers[key], *ours].reject(&:empty?).join(", ")
       end
 
-      def report(error) = @collector.log.guard("follow a request") { raise error }
+      def report(error) = @profiler.log.guard("follow a request") { raise error }
     end
   end
 end

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "profile"
+require_relative "."
 
 module Profiler
   # Joins profiles into one.

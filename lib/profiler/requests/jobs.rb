@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "collector"
+require_relative "request_profiler"
 
 module Profiler
   # Labels every job with its class, and profiles chosen ones as the middleware does requests.
@@ -14,14 +14,14 @@ module Profiler
     end
 
     def initialize(options)
-      @collector = Collector.new(options)
+      @profiler = RequestProfiler.new(options)
     end
 
     # Runs the block as the job. One that is not `queued` is part of its caller's work, and keeps that endpoint.
     def perform(job, asked:, queued: true, &work)
       name = job.class_name
       Profiler.with_labels(queued ? { job: name, endpoint: name } : { job: name }) do
-        asked || @collector.choose?(job) ? record(name, asked, &work) : yield
+        asked || @profiler.choose?(job) ? record(name, asked, &work) : yield
       end
     end
 
@@ -30,10 +30,10 @@ module Profiler
     # The file is written before the job returns: no client waits, and a runner that forks for each job
     # leaves through exit!, which would lose a queue.
     def record(name, asked)
-      take = @collector.start(asked: asked)
+      take = @profiler.start(asked: asked)
       yield
     ensure
-      @collector.finish(take, name, wait: true) if take
+      @profiler.finish(take, name, wait: true) if take
     end
   end
   private_constant :Jobs
