@@ -256,7 +256,7 @@ class MiddlewareTest < IntegrationTest
   def ok = [200, HEADERS.dup, ["ok"]]
   def compute = self.class.compute || true
   def env_for(url, extra = {}) = Rack::MockRequest.env_for(url, extra)
-  def drain = @ours&.each { |app| app.instance_variable_get(:@collector).instance_variable_get(:@backlog).drain(60) }
+  def drain = @ours&.each { |app| app.instance_variable_get(:@profiler).instance_variable_get(:@queue).drain(60) }
 
   def stack(lint: true, **options, &app)
     middleware = Profiler::Middleware.new(lint ? Rack::Lint.new(app) : app,
