@@ -27,6 +27,7 @@ class IdleTest < ProfilerTest
     assert idle?(["Puma::Single#run@#{PUMA}", "Thread#join@<cfunc>"], thread_name: "main")
     assert idle?(["Sidekiq::Processor#fetch", *["Redis#call"] * 20, "IO#wait_readable@<cfunc>"])
     assert idle?(["Puma::ThreadPool#spawn_thread@#{PUMA}", "(off CPU)"])
+    assert idle?(["Pool#run", POP, "(waiting for CPU)"])
     assert idle?(["start!@#{PUMA}", "sleep@#{PUMA}"])
     assert idle?(["Heartbeat#run", SLEEP], milliseconds: 1000, busy: 1)
   end
@@ -35,6 +36,7 @@ class IdleTest < ProfilerTest
     refute idle?(["<main>", POP], thread_name: "main")
     refute idle?(["Pool#run", POP], endpoint: "users#show")
     refute idle?([*["Rails#call"] * 20, POP])
+    refute idle?(["Puma::Reactor#wakeup@#{PUMA}", "(waiting for CPU)"])
     refute idle?(["Job#retry", SLEEP])
     refute idle?(["Job#retry", SLEEP], busy: 1)
     refute idle?(["Api#get", "IO#read@<cfunc>"], milliseconds: 1000, busy: 1)

@@ -19,6 +19,26 @@ class ReportTest < ProfilerTest
     assert_equal "6 samples", lines("--type", "samples").first
   end
 
+  def test_the_first_line_tells_apart_the_blocked_time_that_waited_for_a_cpu
+    save("a", build_profile do |rows|
+      rows.time(["work", "(waiting for CPU)"], 300, state: "blocked")
+      rows.time(["work", "IO#read@<cfunc>"], 100, state: "blocked")
+    end)
+
+    assert_equal "400 ms = 0 CPU + 400 blocked + 0 GVL wait + 0 GC (300 ms of the blocked time was waiting for CPU)",
+                 lines.first
+    assert_equal [300 * MS, "waiting"], [report["cpu_wait"], report["methods"].first["kind"]]
+    assert_equal 0, report("--focus", "IO#read")["cpu_wait"]
+  end
+
+  def test_a_note_is_one_plain_line_and_survives_a_merge
+    save("a", shop_profile(note: "sampled every 4 ms"))
+    save("b", shop_profile)
+
+    assert_includes lines("b"), "sampled every 4 ms"
+    assert_equal ["sampled every 4 ms", []], report.values_at("note", "warnings")
+  end
+
   def test_it_says_when_gvl_waits_could_not_be_seen
     { "3.1.2" => 1, "3.10.0" => 0 }.each do |ruby, count|
       save("a", shop_profile(ruby:))

@@ -69,10 +69,14 @@ export class Summary {
       const name = key === "running" || key === "blocked" ? label.toLowerCase() : label;
       return value ? [element("span", {}, swatch(colour), `${analysis.amount(value)} ${name}`)] : [];
     });
+    const marks = Uint8Array.from(analysis.model.methods, ({ name }) => Number(name === "(waiting for CPU)"));
+    const waits = state.type === "wall" && marks.includes(1) ? analysis.model.trie.outermost(marks) : [];
+    const starved = waits.reduce((sum, node) => sum + weights.nodes.value[node], 0);
     const compiled = this.#compiledShare();
     return [
       element("strong", {}, `${analysis.amount(weights.total.value)} ${state.type}`),
       ...parts.flatMap((part, at) => [at === 0 ? " = " : " + ", part]),
+      starved > 0 && ` (${analysis.amount(starved)} of the blocked time was waiting for CPU)`,
       compiled > 0 && ` · ${percent(compiled, 1)} of CPU time in JIT code`,
     ];
   }

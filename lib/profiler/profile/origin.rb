@@ -8,8 +8,9 @@ module Profiler
     RUBY = %i[app gem stdlib].freeze
 
     JIT_MARK = / \[[yz]jit\]\z/
+    CPU_WAIT = "(waiting for CPU)"
     MADE_UP = { "(garbage collection)" => :gc, "(marking)" => :gc, "(sweeping)" => :gc,
-                "(waiting for GVL)" => :waiting, "(off CPU)" => :waiting }.freeze
+                "(waiting for GVL)" => :waiting, "(off CPU)" => :waiting, CPU_WAIT => :waiting }.freeze
     # No real path is longer, and GEM is slow on some that are.
     MAX_PATH = 4096
     GEM = %r{\A.*/(?:bundler/gems/([^/]+)-\h{12}|gems/([^/]+?)-\d+(?:\.\w+)+(?:-[^/]+)?)/}m

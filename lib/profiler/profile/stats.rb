@@ -13,6 +13,7 @@ module Profiler
 
     SUMS = %i[samples dropped truncated skipped_ticks abandoned_walks timeline_dropped cost_ns duration_ns
               allocation_samples native_fallbacks].freeze
+    TEXTS = %i[warning note].freeze
     LOSSES = {
       dropped: "samples charged to (dropped)",
       truncated: "stacks cut at max_depth",
@@ -28,10 +29,13 @@ module Profiler
         [*stats[:warning]&.to_s, *losses]
       end
 
+      # What is worth knowing, though nothing was lost.
+      def note(stats) = stats[:note]&.to_s
+
       # pprof hides a comment that starts with "#", and prints the rest above every report.
       def comments(stats)
         pairs = { format: FORMAT, **stats }.compact.map { |key, value| "#{key}=#{dump(value)}" }
-        [HIDDEN + pairs.join(" "), *warnings(stats).map { |text| (VISIBLE + text).scrub }]
+        [HIDDEN + pairs.join(" "), *[*warnings(stats), *note(stats)].map { |text| (VISIBLE + text).scrub }]
       end
 
       # The comments of a loaded file that did not come from .comments.
@@ -42,7 +46,7 @@ module Profiler
         merge(comments.select { |text| text.start_with?(HIDDEN) }.map { |text| parse_comment(text) })
       end
 
-      # Counts add up and warnings are joined. Anything else is kept only where all sides agree.
+      # Counts add up, and warnings and notes are joined. Anything else is kept only where all sides agree.
       def merge(all)
         all.flat_map(&:to_a).group_by(&:first)
            .to_h { |key, pairs| [key, combine(key, pairs.map(&:last).compact)] }.compact
@@ -54,7 +58,7 @@ module Profiler
 
       def combine(key, values)
         return values.sum { |value| count(value) } if SUMS.include?(key)
-        return values.flat_map { |value| value.to_s.split("; ") }.uniq.join("; ") if key == :warning && values.any?
+        return values.flat_map { |value| value.to_s.split("; ") }.uniq.join("; ") if TEXTS.include?(key) && values.any?
 
         values.first if values.uniq.size == 1
       end

@@ -36,7 +36,7 @@ module Profiler
 
       # What a stack that ends in this frame waits for, or nil when the frame above it tells.
       def wait(site)
-        return if site.origin.native? || site.kind == :jit
+        return if site.origin.native? || site.kind == :jit || site.name == Origin::CPU_WAIT
         return :work if FOR_WORK.match?(site.name)
 
         FOR_ANYTHING.match?(site.name) ? :anything : :unknown

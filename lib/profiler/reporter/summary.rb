@@ -18,13 +18,13 @@ module Profiler
         @stats = selection.profile.stats
       end
 
-      def lines = [headline, jit_line, gvl_line, filter_line, idle_line, memory_line].compact
+      def lines = [headline, jit_line, gvl_line, filter_line, idle_line, memory_line, Stats.note(@stats)].compact
       def warnings = Stats.warnings(@stats)
 
       def facts
         stats = @stats.reject { |_key, value| value.is_a?(Float) && !value.finite? }
-        { type: @selection.type, unit: @selection.unit, total: @selection.total, states:, jit_percent:, idle:,
-          types: @selection.tables.columns.to_h, stats: }
+        { type: @selection.type, unit: @selection.unit, total: @selection.total, states:, cpu_wait:, jit_percent:,
+          idle:, note: Stats.note(@stats), types: @selection.tables.columns.to_h, stats: }
       end
 
       private
@@ -46,7 +46,18 @@ module Profiler
         # A thread uses a little CPU on its way into and out of a wait.
         parts = states.transform_keys { |state| STATES.fetch(state) }
         parts = { "CPU" => @selection.total - parts["GC"], "GC" => parts["GC"] } if @selection.type == "cpu"
-        Amounts.equation(parts, @selection.unit)
+        clause = " (#{amount(cpu_wait)} of the blocked time was waiting for CPU)" if cpu_wait.positive?
+        "#{Amounts.equation(parts, @selection.unit)}#{clause}"
+      end
+
+      # The part of the blocked time in which a thread could have run, had the machine a CPU for it.
+      def cpu_wait
+        return 0 unless @selection.type == "wall"
+
+        @cpu_wait ||= begin
+          waiting = @selection.rows_under { |site| site.name == Origin::CPU_WAIT }
+          @selection.weights.each_with_index.sum { |weight, row| waiting[row] ? weight : 0 }
+        end
       end
 
       # Of the time that the headline calls CPU, so without GC.

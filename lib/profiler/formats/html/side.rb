@@ -38,7 +38,8 @@ module Profiler
 
         def notices
           negative = @tables.columns.each_index.any? { |column| @tables.row_values(column).min&.negative? }
-          [*Stats.warnings(@stats).map(&:scrub), ("negative values are shown as zero" if negative)].compact
+          [*Stats.warnings(@stats), Stats.note(@stats), ("negative values are shown as zero" if negative)]
+            .compact.map(&:scrub)
         end
 
         # `set_numbers` gives each of #label_sets its place in the Payload.
