@@ -60,6 +60,34 @@ class FilesTest < IntegrationTest
     end
   end
 
+  def test_a_folder_is_pruned_while_writes_fail
+    { { max_files: 2 } => 2, { max_bytes: 35 } => 3, { max_age: 60 } => 1 }.each do |limit, kept|
+      5.times { |number| File.utime(0, 0, write("#{number}.log", "x" * 10)) }
+      assert_raises(Errno::ENOSPC) { bounded(**limit).add("5.log") { raise Errno::ENOSPC } }
+
+      assert_equal %w[2.log 3.log 4.log].last(kept), Dir.children(dir).sort
+    end
+  end
+
+  def test_only_our_own_abandoned_temporary_files_are_deleted
+    ours = %w[.profiler-0123456789abcdef.tmp .7.log.tmp]
+    others = %w[.notes.tmp .profiler-settings.tmp]
+    (ours + others).each { |name| File.utime(0, 0, write(name, "")) }
+    in_use = %w[.profiler-fedcba9876543210.tmp .8.log.tmp].each { |name| write(name, "") }
+
+    assert_equal [*others, *in_use, "1.log"].sort, fill(1..1, max_files: 5)
+  end
+
+  def test_a_file_that_has_gone_or_cannot_be_deleted_does_not_save_the_others
+    folder = bounded(max_bytes: 35)
+    (1..3).each { |number| folder.add("#{number}.log") { |file| File.write(file, "x" * 10) } }
+    File.delete(path("1.log"), path("2.log"))
+    Dir.mkdir(path("2.log"))
+
+    assert_raises(Errno::EISDIR, Errno::EPERM) { folder.add("4.log") { |file| File.write(file, "x" * 30) } }
+    assert_equal %w[2.log 4.log], Dir.children(dir).sort
+  end
+
   def test_a_write_that_fails_midway_leaves_no_part_and_spares_the_rest
     result = assert_ruby(<<~RUBY)
       require "profiler/files/bounded_directory"
@@ -81,8 +109,10 @@ class FilesTest < IntegrationTest
     internal(:ProfileName).new(time:, endpoint:, duration: 0.1824, id: "0123456789abcdef").to_s
   end
 
+  def bounded(**limits) = internal(:BoundedDirectory).new(dir, pattern: /\A\d\.log\z/, **limits)
+
   def fill(numbers, **limits)
-    folder = internal(:BoundedDirectory).new(dir, pattern: /\A\d\.log\z/, **limits)
+    folder = bounded(**limits)
     numbers.each { |number| folder.add("#{number}.log") { |file| File.write(file, "x" * 10) } }
     Dir.children(dir).sort
   end

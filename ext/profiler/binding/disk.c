@@ -1,5 +1,6 @@
 // Ruby gives up the GVL for each system call, a dozen times for one file written safely. On a busy
 // server each of those disturbs the requests, and the writer then queues behind all of them.
+// Ruby 3.4 gives it up for each entry of a listing too: seconds for twenty, beside one busy thread.
 #include "binding/disk.h"
 
 #include <dirent.h>
@@ -19,13 +20,11 @@ struct file {
 
 // Ruby objects may move while the GVL is released, so this holds copies.
 struct batch {
-    VALUE folder_text, arguments;
+    VALUE folder_text, entries;
     struct vec folder;
     struct vec names; // each ends in a NUL
     struct vec files; // in step with the names, when they are to be written
-    void (*prepare)(struct batch *batch, VALUE argument);
-    void (*perform)(struct batch *batch, int folder);
-    int error; // the first
+    int error;        // the first
 };
 
 static void note_error(struct batch *batch, int error)
@@ -70,8 +69,14 @@ static int replace_file(int folder, const char *name, const struct vec *bytes)
     return error;
 }
 
-static void write_files(struct batch *batch, int folder)
+static void *write_files(void *data)
 {
+    struct batch *batch = data;
+    int folder = open(batch->folder.items, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0) {
+        note_error(batch, errno);
+        return NULL;
+    }
     const struct file *file = (const struct file *)batch->files.items;
     for (const char *name = next_name(batch, NULL); name; name = next_name(batch, name), file++) {
         struct vec bytes;
@@ -80,43 +85,23 @@ static void write_files(struct batch *batch, int folder)
         note_error(batch, encoded ? replace_file(folder, name, &bytes) : ENOMEM);
         vec_free(&bytes);
     }
+    close(folder);
+    return NULL;
 }
 
-static void delete_files(struct batch *batch, int folder)
+static void *list_files(void *data)
 {
-    for (const char *name = next_name(batch, NULL); name; name = next_name(batch, name))
-        if (unlinkat(folder, name, 0) != 0 && errno != ENOENT) note_error(batch, errno);
-}
-
-static void list_files(struct batch *batch, int folder)
-{
+    struct batch *batch = data;
     DIR *listing = opendir(batch->folder.items);
     if (!listing) {
         note_error(batch, errno);
-        return;
+        return NULL;
     }
     for (const struct dirent *entry; (entry = readdir(listing));)
         if (!vec_append(&batch->names, entry->d_name, strlen(entry->d_name) + 1))
             note_error(batch, ENOMEM);
     closedir(listing);
-}
-
-static void *perform_unlocked(void *data)
-{
-    struct batch *batch = data;
-    int folder = open(batch->folder.items, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0) {
-        note_error(batch, errno);
-        return NULL;
-    }
-    batch->perform(batch, folder);
-    close(folder);
     return NULL;
-}
-
-static void prepare_name(struct batch *batch, VALUE name)
-{
-    append_text(&batch->names, name);
 }
 
 static void prepare_file(struct batch *batch, VALUE entry)
@@ -138,24 +123,35 @@ static void prepare_file(struct batch *batch, VALUE entry)
     }
 }
 
-static VALUE run_body(VALUE data)
+// Goes on after a failure, and raises the first at the end.
+static void without_gvl(struct batch *batch, void *(*work)(void *))
+{
+    append_text(&batch->folder, batch->folder_text);
+    rb_thread_call_without_gvl(work, batch, NULL, NULL);
+    if (batch->error) rb_syserr_fail_str(batch->error, batch->folder_text);
+}
+
+static VALUE write_batch(VALUE data)
 {
     struct batch *batch = (struct batch *)data;
-    append_text(&batch->folder, batch->folder_text);
-    for (long index = 0; batch->prepare && index < RARRAY_LEN(batch->arguments); index++)
-        batch->prepare(batch, RARRAY_AREF(batch->arguments, index));
+    Check_Type(batch->entries, T_ARRAY);
+    for (long index = 0; index < RARRAY_LEN(batch->entries); index++)
+        prepare_file(batch, RARRAY_AREF(batch->entries, index));
+    without_gvl(batch, write_files);
+    return Qnil;
+}
 
-    rb_thread_call_without_gvl(perform_unlocked, batch, NULL, NULL);
-    if (batch->error) rb_syserr_fail_str(batch->error, batch->folder_text);
-    if (batch->prepare) return Qnil;
-
+static VALUE list_batch(VALUE data)
+{
+    struct batch *batch = (struct batch *)data;
+    without_gvl(batch, list_files);
     VALUE names = rb_ary_new();
     for (const char *name = next_name(batch, NULL); name; name = next_name(batch, name))
         rb_ary_push(names, rb_utf8_str_new_cstr(name));
     return names;
 }
 
-static VALUE run_cleanup(VALUE data)
+static VALUE free_batch(VALUE data)
 {
     struct batch *batch = (struct batch *)data;
     for (size_t index = 0; index < batch->files.count; index++)
@@ -166,45 +162,31 @@ static VALUE run_cleanup(VALUE data)
     return Qnil;
 }
 
-// Goes on after a failure, and raises the first at the end.
-static VALUE run(struct batch batch)
+static VALUE run(VALUE (*body)(VALUE), VALUE folder, VALUE entries)
 {
-    Check_Type(batch.folder_text, T_STRING);
-    if (batch.prepare) Check_Type(batch.arguments, T_ARRAY);
+    Check_Type(folder, T_STRING);
+    struct batch batch = {.folder_text = folder, .entries = entries};
     vec_init(&batch.folder, 1, heap_allocator);
     vec_init(&batch.names, 1, heap_allocator);
     vec_init(&batch.files, sizeof(struct file), heap_allocator);
-    return rb_ensure(run_body, (VALUE)&batch, run_cleanup, (VALUE)&batch);
+    return rb_ensure(body, (VALUE)&batch, free_batch, (VALUE)&batch);
 }
 
 // Each entry is a file's name, its Tables and its comments.
 static VALUE disk_write(VALUE module, VALUE folder, VALUE entries)
 {
-    return run((struct batch){.folder_text = folder,
-                              .arguments = entries,
-                              .prepare = prepare_file,
-                              .perform = write_files});
-}
-
-// A file that has gone already is no failure.
-static VALUE disk_delete(VALUE module, VALUE folder, VALUE names)
-{
-    return run((struct batch){.folder_text = folder,
-                              .arguments = names,
-                              .prepare = prepare_name,
-                              .perform = delete_files});
+    return run(write_batch, folder, entries);
 }
 
 static VALUE disk_list(VALUE module, VALUE folder)
 {
-    return run((struct batch){.folder_text = folder, .perform = list_files});
+    return run(list_batch, folder, Qnil);
 }
 
 void disk_define(VALUE module)
 {
     VALUE disk = rb_define_module_under(module, "Disk");
     rb_define_singleton_method(disk, "write", disk_write, 2);
-    rb_define_singleton_method(disk, "delete", disk_delete, 2);
     rb_define_singleton_method(disk, "list", disk_list, 1);
     rb_funcall(module, rb_intern("private_constant"), 1, ID2SYM(rb_intern("Disk")));
 }

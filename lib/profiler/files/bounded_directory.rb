@@ -13,6 +13,11 @@ module Profiler
     # Seconds that a listing is trusted for.
     LISTING_LIFE = 5
 
+    # What Destination and Disk call a file until it is whole. One that nothing has written to for ABANDONED_AFTER
+    # seconds is from a process that was killed.
+    PARTIAL = /\A\.(?:profiler-\h{16}|(?<name>.+))\.tmp\z/
+    ABANDONED_AFTER = 60
+
     # Creates a folder and its parents. FileUtils is a gem that the app may pin, so it is not loaded.
     def self.create(path)
       return if File.directory?(path)
@@ -39,7 +44,7 @@ module Profiler
       @listing = Mutex.new
     end
 
-    # Yields the path to write, then deletes what is over the limits. Returns the path.
+    # Yields the path to write, then deletes what is over the limits, also if the write failed. Returns the path.
     def add(name)
       File.join(path, name).tap { |file| adding([name]) { yield file } }
     end
@@ -54,12 +59,34 @@ module Profiler
 
     def adding(names)
       BoundedDirectory.create(path)
-      yield
-      entries = names.filter_map { |name| read_entry(name) }
-      @lock.synchronize { entries.each { |entry| insert(entry) } }
-      list if stale?
-      old = @lock.synchronize { excess }
-      Disk.delete(path, old.map(&:name)) unless old.empty?
+      begin
+        yield
+        entries = names.filter_map { |name| read_entry(name) }
+        @lock.synchronize { entries.each { |entry| insert(entry) } }
+      ensure
+        prune(relist: entries.nil?) # After a failure, only a listing tells which files were written.
+      end
+    end
+
+    def prune(relist:)
+      list if relist || stale?
+      delete(@lock.synchronize { excess }.map(&:name))
+    end
+
+    # One call releases the GVL once, but stops at the first file that fails, as when another process deleted it.
+    def delete(names)
+      files = names.map { |name| File.join(path, name) }
+      File.delete(*files) unless files.empty?
+    rescue SystemCallError
+      failures = (names & Disk.list(path)).filter_map { |name| failure_to_delete(name) }
+      raise failures.fetch(0) unless failures.empty?
+    end
+
+    def failure_to_delete(name)
+      File.delete(File.join(path, name))
+      nil
+    rescue SystemCallError => e
+      e unless e.is_a?(Errno::ENOENT)
     end
 
     def insert(entry)
@@ -76,15 +103,24 @@ module Profiler
           @added = []
           @entries.to_h { |entry| [entry.name, entry] }
         end
-        found = names.filter_map { |name| known[name] || read_entry(name) }
+        names = Disk.list(path).select(&:valid_encoding?)
+        found = names.grep(@pattern).filter_map { |name| known[name] || read_entry(name) }
         @lock.synchronize { @entries = (found + @added).uniq(&:name).sort_by(&:name) }
         @listed_at = Clock.now
+        delete(names.grep(PARTIAL).select { |name| abandoned?(name) })
       ensure
         @listing.unlock
       end
     end
 
-    def names = Disk.list(path).select { |name| name.valid_encoding? && @pattern.match?(name) }
+    def abandoned?(partial)
+      name = partial[PARTIAL, "name"]
+      return false if name && !@pattern.match?(name)
+
+      Time.now - File.mtime(File.join(path, partial)) > ABANDONED_AFTER
+    rescue Errno::ENOENT
+      false
+    end
 
     def read_entry(name)
       return Entry.new(name, 0, 0.0) unless @max_bytes || @max_age
