@@ -33,7 +33,8 @@ module Profiler
       private
 
       def named(format)
-        NAMES.find { |name| name.name == format.to_s } || EXTENSIONS[".#{format}"] ||
+        word = format.to_s.b.strip.downcase.delete_prefix(".")
+        NAMES.find { |name| name.name == word } || EXTENSIONS[".#{word}"] || (:pprof if word == "pb.gz") ||
           raise(ArgumentError, "format must be #{NAMES.map(&:inspect).join(" or ")}, not #{format.inspect}")
       end
     end

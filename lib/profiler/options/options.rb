@@ -1,22 +1,25 @@
 # frozen_string_literal: true
 
+require_relative "quantity"
+
 module Profiler
   # The recording options. Keywords, command-line flags and PROFILER_* variables all come from TABLE.
   module Options
-    # One option. `allowed` lists what it accepts, each matched with ===.
+    # One option. `allowed` lists what it accepts, each matched with ===. An error describes that as `expected`,
+    # or as `typed` where the value was text.
     class Option
       SWITCHES = { "true" => true, "yes" => true, "on" => true,
                    "false" => false, "no" => false, "off" => false }.freeze
-      SIZE_SHIFTS = { "" => 0, "k" => 10, "m" => 20, "g" => 30 }.freeze
 
       attr_reader :name, :default, :allowed, :summary
 
-      def initialize(name, default, allowed, summary, expected: nil)
+      def initialize(name, default, allowed, summary, expected: nil, typed: nil)
         @name = name
         @default = default
         @allowed = allowed
         @summary = summary
         @expected = expected
+        @typed = typed
         freeze
       end
 
@@ -36,7 +39,12 @@ module Profiler
       end
 
       # The value that the text of a flag or a variable stands for.
-      def parse(text, as: name) = check(convert(text), as: as)
+      def parse(text, as: name)
+        value = convert(text)
+        return value if allowed.any? { |kind| accepts?(kind, value) }
+
+        raise ArgumentError, "#{as} must be #{@typed || expected}, not #{text.inspect}"
+      end
 
       private
 
@@ -49,16 +57,21 @@ module Profiler
       def convert(text)
         return text if name == :out
         return pairs(text) if name == :labels
+        return Quantity.microseconds(text) if name == :interval
+        return Quantity.bytes(text) if name == :max_memory
 
+        choice(text)
+      end
+
+      def choice(text)
         word = text.scrub.strip.downcase.delete_prefix(":")
         allowed.find { |kind| kind.is_a?(Symbol) && kind.name == word } || number(word) || switch(word, text)
       end
 
       def number(word)
-        match = /\A(\d[\d_]*) *(?:([kmg])i?b?)?\z/.match(word)
-        return unless match && allowed.any?(Range) && (match[2].nil? || name == :max_memory)
+        return unless allowed.any?(Range) && word.match?(/\A\d[\d_]*\z/)
 
-        value = match[1].to_i << SIZE_SHIFTS.fetch(match[2].to_s)
+        value = word.to_i
         value unless value.zero? && switch?
       end
 
@@ -81,7 +94,9 @@ module Profiler
 
     TABLE = [
       Option.new(:mode, :wall, %i[wall cpu], "wall records wall and CPU time; cpu only time on a CPU"),
-      Option.new(:interval, 1000, [100..1_000_000], "microseconds between samples"),
+      Option.new(:interval, 1000, [100..1_000_000], "time between samples, such as 500us or 1ms; a bare number is us",
+                 expected: "an Integer from 100 to 1000000 (microseconds)",
+                 typed: "from 100us to 1s, such as 1ms; a bare number is whole microseconds"),
       Option.new(:threads, :all, %i[all current], "current follows the calling fiber and what it starts"),
       Option.new(:max_depth, 4096, [1..65_536], "frames kept of a deeper stack, from the leaf"),
       Option.new(:gc, :separate, %i[separate inline], "inline puts GC under the stack that triggered it"),
@@ -94,7 +109,8 @@ module Profiler
       Option.new(:native, false, [true, false, :kernel], "add C frames; kernel adds kernel frames too"),
       Option.new(:labels, no_labels.freeze, [Hash], "labels for every sample, as KEY=VALUE,KEY=VALUE",
                  expected: "a Hash (as text: KEY=VALUE,KEY=VALUE)"),
-      Option.new(:max_memory, 64 << 20, [1024..(1 << 40)], "bytes that samples may take, such as 64MiB"),
+      Option.new(:max_memory, 64 << 20, [1024..(1 << 40)], "memory that samples may take, such as 64MiB or 1.5GB",
+                 typed: "from 1KiB to 1TiB, such as 64MiB; a bare number is bytes"),
       Option.new(:out, nil, [DESTINATION], "where to write the profile", expected: "a path or an IO")
     ].to_h { |option| [option.name, option] }.freeze
 
