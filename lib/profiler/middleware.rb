@@ -14,13 +14,15 @@ module Profiler
     require_relative "requests/request"
     require_relative "requests/trigger"
 
-    private_constant :Body, :Endpoints, :Request, :Trigger
+    SECRET = Options::Option.new(:secret, nil, [nil, String], expected: "a String", secret: true)
+    SETTINGS = RequestProfiler::SETTINGS.merge(secret: SECRET).freeze
+    private_constant :Body, :Endpoints, :Request, :Trigger, :SECRET, :SETTINGS
 
     # Options come as keywords, or as a Hash from a builder that does not pass keywords on.
     def initialize(app, settings = nil, **keywords)
       options = settings ? settings.to_hash.merge(keywords) : keywords
       @app = app
-      @profiler = RequestProfiler.new(options, [:secret])
+      @profiler = RequestProfiler.new(options, SETTINGS)
       @trigger = Trigger.new(options[:secret], @profiler.options)
       @endpoints = Endpoints.new
     end

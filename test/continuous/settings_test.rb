@@ -23,6 +23,7 @@ class ContinuousSettingsTest < ContinuousCase
     { http_headers: { "X-Key: hunter2" => "" } } => /a name that HTTP does not allow/,
     { ca_file: "/nonexistent.pem" } => /ca_file cannot be read/,
     { out: "a.pb.gz" } => /give directory/,
+    { labels: { state: 1 } } => /sets the label :state itself/,
     { interval: 1 } => /interval must be/,
     { sample_rate: 100 } => /unknown option :sample_rate; the options are application_name, .*interval/
   }.freeze
@@ -56,6 +57,22 @@ class ContinuousSettingsTest < ContinuousCase
                  [settings.application_name, settings.address, settings.api, settings.upload_every, settings.max_bytes,
                   settings.tags, settings.recording[:heap]]
     assert_equal({ "Authorization" => "Basic #{["me:p@ss"].pack("m0")}", "X-Key" => "a=b" }, settings.headers)
+  end
+
+  def test_every_time_and_size_takes_units
+    settings = Settings.from_env(
+      "PROFILER_APPLICATION_NAME" => "shop", "PROFILER_UPLOAD_EVERY" => "1m 30s", "PROFILER_TIMEOUT" => "250MS",
+      "PROFILER_EXIT_WAIT" => "3", "PROFILER_MAX_AGE" => "24h", "PROFILER_MAX_BYTES" => "1.5GB",
+      "PROFILER_INTERVAL" => "20ms", "PROFILER_MAX_QUEUE" => "1_000"
+    )
+
+    assert_equal [90, 0.25, 3, 86_400, 3 << 29, 20_000, 1000],
+                 [settings.upload_every, settings.timeout, settings.exit_wait, settings.max_age, settings.max_bytes,
+                  settings.recording[:interval], settings.max_queue]
+    { "PROFILER_MAX_AGE" => "1 fortnight", "PROFILER_MAX_BYTES" => "0", "PROFILER_TAGS" => "a" }.each do |name, text|
+      assert_match(/\A#{name} must be .*, not "#{text}"/,
+                   assert_raises(ArgumentError) { Settings.from_env(name => text) }.message)
+    end
   end
 
   def test_a_bad_variable_is_named

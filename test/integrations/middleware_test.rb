@@ -241,6 +241,7 @@ class MiddlewareTest < IntegrationTest
     { { fraction: 2 } => /fraction must be a number from 0 to 1/, { slower_than: "1" } => /slower_than/,
       { profile_if: true } => /callable/, { interval: 1 } => /interval must be/, { max_files: 0 } => /max_files/,
       { secret: 1234 } => /secret must be a String/, { out: "x" } => /unknown option :out/,
+      { labels: { state: 1 } } => /sets the label :state itself/,
       { secrets: "x" } => /unknown option :secrets.*secret,.*native/ }.each do |options, message|
       assert_match message, assert_raises(ArgumentError) { Profiler::Middleware.new(nil, options) }.message
     end

@@ -137,6 +137,7 @@ class RunTest < IntegrationTest
   def test_mistakes_are_caught_before_the_command_runs
     mistakes = { %w[--interval 5 -- touch ran] => [2, /--interval must be/], [] => [2, /command/i],
                  %w[--out work.rb/x -- touch ran] => [1, /cannot write/], ["touch ran"] => [127, /touch ran/],
+                 %w[--labels state=x -- touch ran] => [2, /sets the label "state" itself/],
                  %w[./work.rb] => [126, /Permission denied/], %w[true] => [0, /no Ruby process/] }
     mistakes.each do |words, (status, message)|
       result = run_command(*PROFILER, "run", *words, env: environment)

@@ -6,29 +6,23 @@ module Profiler
   module Continuous
     # The options of Continuous.start, checked. No message from here shows a value that could be a credential.
     class Settings
-      # Name => its kind and its default. Each but the logger is also a variable: PROFILER_APPLICATION_NAME.
-      TABLE = {
-        application_name: [:text, nil], server_address: [:text, nil], api: %i[api push], tags: [:pairs, nil],
-        tenant_id: [:text, nil], basic_auth_username: [:text, nil], basic_auth_password: [:text, nil],
-        http_headers: [:pairs, nil], ca_file: [:path, nil], upload_every: [:seconds, 10], timeout: [:seconds, 10],
-        exit_wait: [:seconds, 5], max_queue: [:count, 60], directory: [:path, nil], max_bytes: [:bytes, 256 << 20],
-        max_age: [:seconds, 86_400], logger: [:logger, nil]
-      }.freeze
+      option = Options::Option
 
-      # Kind => what it is called, and its test.
-      KINDS = {
-        text: ["a String", ->(value) { value.is_a?(String) || value.is_a?(Symbol) || value.is_a?(Integer) }],
-        api: [":push or :ingest", ->(value) { %i[push ingest].include?(value) }],
-        pairs: ["a Hash (as text: KEY=VALUE,KEY=VALUE)", ->(value) { value.is_a?(Hash) }],
-        path: ["a path", ->(value) { value.is_a?(String) || value.respond_to?(:to_path) }],
-        seconds: ["a positive number of seconds", ->(value) { value.is_a?(Numeric) && (1e-6..1e9).cover?(value) }],
-        count: ["a positive Integer", ->(value) { value.is_a?(Integer) && value.positive? }],
-        bytes: ["a positive number of bytes", ->(value) { value.is_a?(Integer) && value.positive? }],
-        logger: ["an object with a warn method", ->(value) { value.respond_to?(:warn) }]
-      }.freeze
+      # Each but the logger is also a variable: PROFILER_APPLICATION_NAME.
+      TABLE = Options.table(
+        option.text(:application_name), option.text(:server_address, secret: true),
+        option.new(:api, :push, %i[push ingest]), option.pairs(:tags), option.text(:tenant_id),
+        option.text(:basic_auth_username, secret: true), option.text(:basic_auth_password, secret: true),
+        option.pairs(:http_headers, secret: true), option.path(:ca_file), option.seconds(:upload_every, 10),
+        option.seconds(:timeout, 10), option.seconds(:exit_wait, 5),
+        option.new(:max_queue, 60, [1..], expected: "a positive Integer"), option.path(:directory),
+        option.bytes(:max_bytes, 256 << 20), option.seconds(:max_age, 86_400), option.logger
+      )
 
       DEFAULT_ADDRESS = "http://localhost:4040"
       DEFAULT_INTERVAL = 10_000
+
+      # URI is a gem that autostart must not load, and it refuses an "@" in a password.
       ADDRESS = %r{\A(?<scheme>https?://) (?:(?<user>[^/:]*)(?::(?<password>[^/]*))?@)?
                    (?<place>(?:[\w.-]+|\[[\h:.]+\]) (?::\d{1,5})? (?:/[\w.~%/@:+-]*)?)\z}ix
       TENANT = /\A(?!\.\.?\z)[\w!.*'()-]{1,150}\z/
@@ -40,52 +34,24 @@ module Profiler
       # Leaves a series room for `endpoint` and `state`.
       MAX_TAGS = SeriesLabels::MAX_LABELS - SeriesLabels::FIXED.size - 2
 
-      class << self
-        def from_env(env)
-          own = TABLE.except(:logger).filter_map do |name, (kind, _)|
-            variable = "PROFILER_#{name.upcase}"
-            text = env[variable].to_s.scrub.strip
-            [name, check(name, parse(kind, text), as: variable)] unless text.empty?
-          end
-          new(Options.from_env(env).except(:out).merge(own.to_h))
-        end
+      def self.from_env(env) = new(Options.from_env(env, Options::TABLE.merge(TABLE).except(:out, :logger)))
 
-        def check(name, value, as: name)
-          expected, test = KINDS.fetch(TABLE.fetch(name).first)
-          test.call(value) ? value : raise(ArgumentError, "#{as} must be #{expected}")
-        end
-
-        def unescape(text) = text.b.gsub(/%\h\h/) { |code| code[1, 2].to_s.hex.chr }.force_encoding(Encoding::UTF_8)
-
-        private
-
-        def parse(kind, text)
-          case kind
-          when :api then text.downcase.delete_prefix(":").to_sym
-          when :pairs then Options.fetch(:labels).parse(text)
-          when :bytes then Options.fetch(:max_memory).parse(text)
-          when :seconds then Float(text.delete_suffix("s"))
-          when :count then Integer(text, 10)
-          else text
-          end
-        rescue ArgumentError
-          nil # `check` says what was expected, and does not repeat the text.
-        end
-      end
+      # Decodes the %XX escapes of a URL's user or password.
+      def self.unescape(text) = text.b.gsub(/%\h\h/) { |code| code[1, 2].to_s.hex.chr }.force_encoding(Encoding::UTF_8)
 
       # `address` holds no credentials: they are in `headers`. `secrets` is what must never be logged.
       attr_reader :address, :headers, :secrets, :tags, :recording, :directory, :ca_file
 
       def initialize(options)
-        given = options.slice(*TABLE.keys).reject { |_, value| value.nil? || value == "" }
-        given.each { |name, value| Settings.check(name, value) }
-        @values = TABLE.transform_values(&:last).merge(given)
+        refuse "out has no meaning for continuous profiles: give directory" if options[:out]
+        given = options.except(:out).reject { |name, value| TABLE.key?(name) && [nil, ""].include?(value) }
+        @values, recording = Options.split(TABLE, given)
         @directory, @ca_file = @values.values_at(:directory, :ca_file).map { |path| path && File.expand_path(path) }
         @address = ""
         @headers = {}
         @secrets = []
         @tags = read_tags
-        @recording = read_recording(options.except(*TABLE.keys))
+        @recording = read_recording(recording)
         refuse "give server_address or directory, not both" if @directory && given.key?(:server_address)
         read_server unless @directory
       end
@@ -115,15 +81,9 @@ module Profiler
       end
 
       def read_recording(options)
-        refuse "out has no meaning for continuous profiles: give directory" if options[:out]
-        unknown = options.keys - Options::TABLE.keys
-        refuse "unknown option #{unknown.first.inspect}; the options are #{option_names.join(", ")}" if unknown.any?
-
         resolved = Options.resolve({ interval: DEFAULT_INTERVAL, **options })
         directory ? resolved.merge(labels: tags.merge(resolved.fetch(:labels))) : resolved.merge(timeline: false)
       end
-
-      def option_names = TABLE.keys + Options::TABLE.keys - [:out]
 
       def read_server
         refuse "application_name is required (PROFILER_APPLICATION_NAME)" if application_name.to_s.b.strip.empty?

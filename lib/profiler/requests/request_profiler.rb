@@ -18,25 +18,21 @@ module Profiler
     # Seconds between the writer's rounds.
     GATHER = 0.1
 
-    # An ActiveSupport::Duration counts as Numeric too.
-    number = ->(range) { ->(value) { value.nil? || (value.is_a?(Numeric) && range.cover?(value)) } }
-    SETTINGS = [
-      Options::Option.new(:directory, "tmp/profiles", [String, ->(value) { value.respond_to?(:to_path) }], "",
-                          expected: "a path"),
-      Options::Option.new(:profile_if, nil, [nil, ->(value) { value.respond_to?(:call) }], "", expected: "a callable"),
-      Options::Option.new(:fraction, nil, [number.call(0..1)], "", expected: "a number from 0 to 1"),
-      Options::Option.new(:slower_than, nil, [number.call(0..)], "", expected: "a number of seconds"),
-      Options::Option.new(:max_files, 1000, [1..1_000_000], ""),
-      Options::Option.new(:logger, nil, [nil, ->(value) { value.respond_to?(:warn) }], "", expected: "a logger")
-    ].to_h { |setting| [setting.name, setting] }.freeze
+    option = Options::Option
+    SETTINGS = Options.table(
+      option.path(:directory, "tmp/profiles"), option.responding(:profile_if, :call, "a callable"),
+      option.number(:fraction, nil, 0..1, "a number from 0 to 1"),
+      option.number(:slower_than, nil, 0.., "a number of seconds"), option.new(:max_files, 1000, [1..1_000_000]),
+      option.logger
+    )
 
     # `options` are the recording options.
     attr_reader :log, :options
 
-    # Takes the SETTINGS, and any recording option but `out:`. `others` names the options that the caller reads.
-    def initialize(given, others = [])
-      settings = SETTINGS.transform_values { |setting| setting.check(given.fetch(setting.name, setting.default)) }
-      @options = recording_options(given, SETTINGS.keys + others)
+    # Takes the options of `table`, and any recording option but `out:`.
+    def initialize(given, table = SETTINGS)
+      settings, recording = Options.split(table, given)
+      @options = Options.resolve({ threads: :current }.merge(recording)).except(:out).freeze
       @changed = @options.reject { |name, value| value == Options::DEFAULTS[name] } # Fewer to check at each start.
       @profile_if = settings[:profile_if]
       @slower_than = settings[:slower_than]&.to_f
@@ -78,14 +74,6 @@ module Profiler
     end
 
     private
-
-    def recording_options(given, settings)
-      known = settings + Options::TABLE.keys - [:out]
-      unknown = (given.keys - known).first
-      raise ArgumentError, "unknown option #{unknown.inspect}; the options are #{known.join(", ")}" if unknown
-
-      Options.resolve({ threads: :current }.merge(given.except(*settings))).except(:out).freeze
-    end
 
     # Not the app's generator, whose seeded sequence must not move; and not the parent's, or each child of
     # a fork-per-job runner would make the same choice.

@@ -12,8 +12,6 @@ module Profiler
 
       # With no secret, or an empty one, no request can ask.
       def initialize(secret, configured)
-        raise ArgumentError, "secret must be a String, not a #{secret.class}" unless secret.nil? || secret.is_a?(String)
-
         @secret = secret.to_s.strip.bytes.freeze # A header's value arrives stripped.
         @max_depth = configured.fetch(:max_depth)
       end
