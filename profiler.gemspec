@@ -13,8 +13,9 @@ Gem::Specification.new do |spec|
 
   spec.files = Dir.glob(%w[README.md docs/* exe/* ext/**/*.{c,h,rb} lib/**/*.{rb,rake,js,css,html,erb,svg}
                            proto/*.proto sig/**/*.rbs], base: __dir__)
-  spec.requirements = ["Linux", "protobuf-c 1.3 or newer", "zlib", "libdw (optional, for native symbols)"]
+  spec.requirements = ["To record: Linux or macOS, protobuf-c 1.3 or newer, and zlib", "For native symbols: libdw"]
   spec.bindir = "exe"
   spec.executables = Dir.glob("*", base: File.join(__dir__, "exe"))
-  spec.extensions = ["ext/profiler/extconf.rb"]
+  # RubyGems runs `make` for any extension, and these Rubies often have none.
+  spec.extensions = ["ext/profiler/extconf.rb"] if RUBY_ENGINE == "ruby" && !Gem.win_platform?
 end

@@ -3,19 +3,12 @@
 require_relative "profiler/runtime/name_check"
 require_relative "profiler/version"
 require_relative "profiler/errors"
+require_relative "profiler/runtime/extension"
 require_relative "profiler/runtime/traps"
-
-begin
-  require "profiler/profiler"
-rescue LoadError => e
-  raise unless e.message.include?("libprotobuf-c")
-
-  raise LoadError, "#{e.message}\nprofiler needs protobuf-c where it runs, not only where it is built. " \
-                   "The package is libprotobuf-c1 on Debian and Ubuntu, and protobuf-c elsewhere."
-end
 
 # A sampling profiler that writes pprof. These methods run one recording; Recording runs any number beside it.
 module Profiler
+  Extension.load
   private_constant :Sampler, :Scope, :Snapshot, :Tables
 
   # All but the extension loads on first use, so that a program which only has the gem pays next to nothing.
@@ -88,7 +81,13 @@ module Profiler
 
     # Reads pprof, folded stacks or stackprof's JSON, gzipped or not, from a path or an IO. Raises FormatError for
     # anything else.
-    def load(source) = Loader.load(source)
+    def load(source)
+      Extension.check
+      Loader.load(source)
+    end
+
+    # False where this install cannot record. Labels and the integrations then pass work through.
+    def supported? = Extension.refusal.nil?
 
     # What this Ruby and this kernel can do.
     def features = Support.features

@@ -1,14 +1,14 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require "etc"
-require "fileutils"
+require_relative "../support/installing"
 
 # Installs the gem both ways that users can, and uses it from outside the checkout.
 class InstallTest < ProfilerTest
+  include Installing
+
   parallelize_me!
 
-  ROOT = File.expand_path("../..", __dir__)
   SCRIPT = <<~RUBY
     require "profiler"
     def spin = 3_000_000.times { |number| number * number }
@@ -55,17 +55,5 @@ class InstallTest < ProfilerTest
       succeed("git", "-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false",
               "commit", "--quiet", "--message", "Snapshot", chdir: path)
     end
-  end
-
-  def tool(name) = [RbConfig.ruby, "-S", name]
-
-  # Runs a command with nothing of this checkout or its bundle in the environment.
-  def succeed(*command, env: {}, **options)
-    outside = ENV.keys.grep(/\A(BUNDLE|RUBY(OPT|LIB)\z|GIT_)/).to_h { |name| [name, nil] }
-    env = outside.merge("MAKEFLAGS" => "-j#{Etc.nprocessors}", **env)
-    result = run_command(*command.flatten, env:, deadline: 300, **options)
-
-    assert_predicate result.status, :success?, "#{command.join(" ")}\n#{result.out}#{result.err}"
-    result.out
   end
 end

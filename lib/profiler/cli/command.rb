@@ -30,8 +30,12 @@ module Profiler
         parser.on("-h", "--help", "Show this help") { throw :done, out.puts(parser.help) || 0 }
         # A file's name may be any bytes, on which OptionParser's patterns would raise.
         words = arguments.map { |word| word.valid_encoding? ? word : word.b }
-        in_order ? parser.order(words) : parser.permute(words)
+        rest = in_order ? parser.order(words) : parser.permute(words)
+        Extension.check if needs_extension?
+        rest
       end
+
+      def needs_extension? = true
 
       # Reads files, directories and "-" (standard input) as one Profile.
       def read(paths)

@@ -29,6 +29,7 @@ module Profiler
 
     # Returns the Profile, or raises Error if no process gave one. Ctrl-C ends the recording early.
     def call
+      Extension.check
       channels = connect_all
       started = ask(channels)
       wait(started) if started.any?

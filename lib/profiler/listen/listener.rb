@@ -16,9 +16,12 @@ module Profiler
     SWITCH = Options::Option.new(:listen, false, [true, false], "let `profiler dump` reach this process")
 
     @lock = Mutex.new
+    @log = Log.new
 
     class << self
       def start
+        return @log.once(:unsupported, "not listening: #{Extension.refusal}") if Extension.refusal
+
         @lock.synchronize { @instance ||= new }
       rescue SystemCallError => e
         raise Error, "cannot listen: #{e.message}"

@@ -13,7 +13,7 @@ module Profiler
 
       # Raises UnsupportedError, or makes up for what Ruby lacks.
       def check(options)
-        reason = refusal(options)
+        reason = Extension.refusal || refusal(options)
         raise UnsupportedError, reason if reason
 
         Heritage.install if options[:threads] == :current && !Sampler::FEATURES[:fiber_storage]
