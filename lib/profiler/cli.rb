@@ -15,7 +15,8 @@ module Profiler
       "view" => "Open a profile in a browser, as a flame graph",
       "diff" => "Compare two profiles",
       "convert" => "Write a profile in another format",
-      "merge" => "Join several profiles into one"
+      "merge" => "Join several profiles into one",
+      "doctor" => "Show what works on this machine, and the fix for what does not"
     }.freeze
 
     class << self
