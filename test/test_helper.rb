@@ -7,4 +7,10 @@ require_relative "support/pprof"
 
 class ProfilerTest < Minitest::Test
   include Child
+
+  # Leaves every test of this class to a run with SLOW=1, as CI's is.
+  def self.slow! = include(Module.new { def before_setup = slow! && super })
+
+  # Likewise for the test that calls it.
+  def slow! = ENV["SLOW"] == "1" || skip("slow: run with SLOW=1")
 end
