@@ -15,11 +15,11 @@ Rake::ExtensionTask.new("profiler") do |ext|
 end
 
 # The Makefile lists the sources and holds the probes' answers, so it goes stale with either.
-sources = FileList["#{EXT}/*/*.{c,h}"].join("\n")
+sources = FileList["#{EXT}/*/**/*.{c,h}"].join("\n")
 FileUtils.mkdir_p("tmp")
 File.write("tmp/sources", sources) unless File.exist?("tmp/sources") && File.read("tmp/sources") == sources
 Rake::Task.tasks.each do |task|
-  task.enhance(["tmp/sources", *FileList["#{EXT}/*/*.rb"]]) if task.name.end_with?("/Makefile")
+  task.enhance(["tmp/sources", *FileList["#{EXT}/*/**/*.rb"]]) if task.name.end_with?("/Makefile")
 end
 
 Rake::TestTask.new(test: :compile) do |task|
@@ -35,8 +35,8 @@ C_FLAGS = %W[-std=gnu11 -D_GNU_SOURCE -O1 -g -Wall -Wextra -Werror -Wno-unused-p
 # Builds and runs C tests. No Ruby header is on the include path, which keeps these layers free of Ruby.
 def c_tests(name, tests, sanitizers)
   compile = [ENV.fetch("CC", "cc"), *C_FLAGS, "-fsanitize=#{sanitizers}", "-fno-sanitize-recover=all"]
-  headers = FileList["#{EXT}/{core,os,pprof}/*.h", "#{EXT}/sampler/lock.h", "test/c/*.h"]
-  objects = FileList["#{EXT}/{core,os,pprof}/*.c"].map do |source|
+  headers = FileList["#{EXT}/{accounting,core,native,os,pprof}/**/*.h", "#{EXT}/storage/lock.h", "test/c/*.h"]
+  objects = FileList["#{EXT}/{accounting,core,native,os,pprof}/**/*.c"].map do |source|
     file(source.pathmap("tmp/#{name}/%n.o") => [source, *headers]) { sh(*compile, "-c", source, "-o", _1.name) }.name
   end
   programs = FileList[tests].map do |source|
@@ -63,7 +63,7 @@ namespace :test do
     FileUtils.mkdir_p("tmp/aarch64")
     sh "aarch64-linux-gnu-gcc", "-c", "-std=gnu11", "-Wall", "-Werror", "-I#{File.expand_path(EXT)}", *headers,
        *%w[-D_GNU_SOURCE -DHAVE_LIBDW -DHAVE_LOCK_FREE_UNWINDER -idirafter /usr/include],
-       *FileList["#{EXT}/*/*.c"].map { |source| File.expand_path(source) }, chdir: "tmp/aarch64", verbose: false
+       *FileList["#{EXT}/*/**/*.c"].map { |source| File.expand_path(source) }, chdir: "tmp/aarch64", verbose: false
   end
 end
 

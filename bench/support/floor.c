@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 
 #include "os/clock.h"
-#include "os/guard.h"
+#include "os/fault_guard.h"
 #include "os/ticks.h"
 
 enum { DEPTH = 4096, MOST_THREADS = 256 };

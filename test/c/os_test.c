@@ -3,11 +3,11 @@
 #include <unistd.h>
 
 #include "check.h"
+#include "native/demangle.h"
+#include "native/symbol_index.h"
 #include "os/clock.h"
-#include "os/demangle.h"
 #include "os/jit_region.h"
 #include "os/pages.h"
-#include "os/symbol_index.h"
 
 static void test_pages_keep_their_contents_through_every_size(void)
 {

@@ -7,7 +7,7 @@
 
 #include "check.h"
 #include "os/clock.h"
-#include "os/guard.h"
+#include "os/fault_guard.h"
 #include "os/ticks.h"
 
 static volatile sig_atomic_t ticks, foreign_signals;

@@ -3,12 +3,12 @@
 #include <stdatomic.h>
 
 #include "check.h"
+#include "native/modules.h"
+#include "native/symbols.h"
 #include "os/clock.h"
-#include "os/modules.h"
 #include "os/pages.h"
-#include "os/symbols.h"
 #include "os/ticks.h"
-#include "sampler/lock.h"
+#include "storage/lock.h"
 
 enum { THREADS = 4, GENERATIONS = 3, TICKS_EACH = 20 };
 

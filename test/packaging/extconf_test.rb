@@ -36,7 +36,7 @@ class ExtconfTest < ProfilerTest
     assert_predicate result.status, :success?, result.err
     assert_includes result.out, "Building without libdw"
     refute_match(/HAVE_LIBDW|-ldw/, File.read("#{dir}/Makefile"))
-    assert_compiles(Dir.glob("#{File.dirname(EXTCONF)}/*/*.c").select { |path| File.read(path).include?("HAVE_LIBDW") })
+    assert_compiles(Dir.glob("#{File.dirname(EXTCONF)}/**/*.c").select { |path| File.read(path).include?("HAVE_LIBDW") })
   end
 
   private

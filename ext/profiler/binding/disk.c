@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "binding/tables.h"
+#include "binding/tables/tables.h"
 #include "pprof/encode.h"
 
 struct file {

@@ -3,8 +3,8 @@
 #include "binding/sampler_class.h"
 #include "binding/scopes.h"
 #include "binding/snapshots.h"
-#include "binding/tables.h"
-#include "binding/tables_series.h"
+#include "binding/tables/tables.h"
+#include "binding/tables/tables_series.h"
 
 RUBY_FUNC_EXPORTED void Init_profiler(void);
 

@@ -4,11 +4,11 @@
 
 #include "binding/scopes.h"
 #include "binding/snapshots.h"
-#include "os/binary.h"
+#include "native/binary.h"
+#include "native/unwind.h"
 #include "os/clock.h"
-#include "os/unwind.h"
-#include "sampler/process.h"
-#include "sampler/sampler.h"
+#include "session/process.h"
+#include "session/sampler.h"
 #include "vm/objects.h"
 
 static void mark(void *data)

@@ -2,10 +2,10 @@
 
 #include <ruby/encoding.h>
 
-#include "sampler/fibers.h"
-#include "sampler/label_sets.h"
-#include "sampler/lives.h"
-#include "sampler/process.h"
+#include "hooks/fiber_events.h"
+#include "hooks/thread_events.h"
+#include "session/process.h"
+#include "symbolize/label_sets.h"
 #include "vm/scheduler.h"
 
 static VALUE scope_class;

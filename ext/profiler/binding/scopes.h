@@ -2,7 +2,7 @@
 #ifndef PROFILER_BINDING_SCOPES_H
 #define PROFILER_BINDING_SCOPES_H
 
-#include "sampler/scope.h"
+#include "storage/scope.h"
 
 void scopes_define(VALUE module);
 

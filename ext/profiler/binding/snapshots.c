@@ -1,6 +1,6 @@
 #include "binding/snapshots.h"
 
-#include "binding/tables.h"
+#include "binding/tables/tables.h"
 #include "os/clock.h"
 
 static VALUE snapshot_class;

@@ -2,7 +2,7 @@
 #ifndef PROFILER_BINDING_SNAPSHOTS_H
 #define PROFILER_BINDING_SNAPSHOTS_H
 
-#include "sampler/snapshot.h"
+#include "symbolize/snapshot.h"
 
 void snapshots_define(VALUE module);
 

@@ -37,9 +37,9 @@ $defs << "-D_GNU_SOURCE"
 
 # Objects land in one folder, so no two sources may share a name.
 root = File.dirname(__dir__)
-sources = Dir.glob("*/*.c", base: root)
+sources = Dir.glob("*/**/*.c", base: root)
 $srcs = sources.map { |path| File.basename(path) }
 $VPATH.concat(sources.map { |path| "$(srcdir)/#{File.dirname(path)}" }.uniq)
-$headers.concat(Dir.glob("*/*.h", base: root).map { |path| "$(srcdir)/#{path}" })
+$headers.concat(Dir.glob("*/**/*.h", base: root).map { |path| "$(srcdir)/#{path}" })
 
 create_makefile("profiler/profiler")

@@ -9,7 +9,7 @@
 
 #include "os/clock.h"
 #include "os/interrupt.h"
-#include "os/metronome.h"
+#include "os/timer_thread.h"
 
 #ifndef sigev_notify_thread_id
 #define sigev_notify_thread_id _sigev_un._tid

@@ -15,7 +15,7 @@ enum tick_source {
     TICKS_PERF,      // counts time on a CPU, and fires only in user mode
     TICKS_CPU,       // counts time on a CPU, no finer than the kernel's tick
     TICKS_MONOTONIC, // counts all time, so it can interrupt a call that waits
-    TICKS_PORTABLE,  // likewise, from os/metronome.h; a thread can only open its own
+    TICKS_PORTABLE,  // likewise, from os/timer_thread.h; a thread can only open its own
 };
 
 // All zeros is a closed ticker.

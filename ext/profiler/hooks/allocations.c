@@ -1,0 +1,222 @@
+#include "hooks/allocations.h"
+
+#include "core/random.h"
+#include "hooks/live_heap.h"
+#include "os/clock.h"
+#include "os/fault_guard.h"
+#include "signal/signal_handler.h"
+#include "vm/objects.h"
+
+enum {
+    QUEUE_SIZE = 256,
+    NEWBORN = 4, // allocations, during which an object may still be getting its memory
+    FIRST_GAP = 32,
+    LEAST_GAP = 4,
+    MOST_GAP = 20000,
+    COST_SHARE = 300, // an adaptive rate spends one part in this many of the time
+    WINDOW_SAMPLES = 16,
+};
+#define LONGEST_WINDOW (10 * MILLISECOND)
+
+struct birth {
+    VALUE object; // nil once it is weighed, unless the live heap wants it
+    VALUE klass;
+    VALUE identity;
+    struct site site;
+    uint64_t serial;
+    uint64_t weight; // the allocations that it stands for
+    size_t size;     // 0 until it is weighed
+    bool tracked;
+    bool class_is_new;
+};
+
+static struct birth queue[QUEUE_SIZE];
+static uint64_t head, tail;
+
+static bool hooked;
+static uint64_t gap, counted, random_state;
+static struct {
+    uint64_t gap;
+    uint64_t start;
+    uint64_t cost;
+    unsigned samples;
+} adaptive;
+
+static uint64_t allocations_so_far(void)
+{
+    return counted + gap - (uint64_t)vm_allocations_left;
+}
+
+// Gaps are random, so that no loop can lock on to them.
+static void draw_gap(void)
+{
+    const struct demands *demands = &recordings.demands;
+    uint64_t mean = least(demands->allocation_gap, demands->adapts ? adaptive.gap : UINT64_MAX);
+    uint64_t reach = mean / 2;
+    gap = mean - reach + random_below(&random_state, 2 * reach + 1);
+    vm_allocations_left = (long)gap;
+}
+
+static void adapt(uint64_t cost, uint64_t now)
+{
+    uint64_t elapsed = now - adaptive.start;
+    adaptive.cost += least(cost, 200 * MICROSECOND); // more is a preemption
+    if (++adaptive.samples < WINDOW_SAMPLES && elapsed < LONGEST_WINDOW) return;
+
+    uint64_t wanted = adaptive.gap * adaptive.cost * COST_SHARE / most(elapsed, 1);
+    wanted = least(most(wanted, adaptive.gap / 2), adaptive.gap * 4);
+    adaptive.gap = least(most(wanted, LEAST_GAP), MOST_GAP);
+    adaptive.start = now;
+    adaptive.cost = adaptive.samples = 0;
+}
+
+static void weigh(struct birth *birth)
+{
+    if (birth->size) return;
+    birth->klass = vm_class_of(birth->object);
+    birth->size = vm_size_of(birth->object);
+    birth->tracked &= !NIL_P(birth->klass);
+    if (!birth->tracked) birth->object = Qnil;
+}
+
+static void charge(const struct birth *birth)
+{
+    struct sample sample;
+    struct site site = birth->site;
+    if (!sample_begin(&sample, birth->identity, site.origin.scope)) return;
+    if (site.generation != recordings.generation) site.stack = NO_ROOM;
+
+    struct context context = {birth->identity, site.origin, Qnil, Qnil, birth->klass, STATE_NONE};
+    if (birth->class_is_new && !NIL_P(birth->klass) &&
+        !store_keep_new_class(&recordings.store, birth->klass)) {
+        context.klass = Qnil;
+        site.stack = NO_ROOM;
+    }
+    uint64_t values[MEASURES] = {
+        [ALLOC_OBJECTS] = birth->weight, [ALLOC_SPACE] = birth->weight * birth->size};
+    struct posting posting = sample_posting(&sample, site.stack, &context);
+    uint64_t key = 0;
+    for (struct recording *each = sample.audience; each; each = each->next_audience) {
+        if (!each->options.allocation_gap) continue;
+        uint32_t entry = sample_post(each, &posting, values);
+        each->book.allocation_samples++;
+        if (entry && each->options.heap && birth->tracked)
+            heap_track(each, entry, birth->object, birth->weight, &key);
+    }
+}
+
+// Weighing may wait for the VM's lock, so it is done outside ours.
+static void drain_to(uint64_t end)
+{
+    for (uint64_t index = head; index < end; index++) weigh(&queue[index % QUEUE_SIZE]);
+    sampler_lock();
+    for (; head < end; head++) charge(&queue[head % QUEUE_SIZE]);
+    sampler_unlock();
+}
+
+void allocations_drain(void)
+{
+    if (head < tail) drain_to(tail);
+}
+
+static void enqueue(struct thread *thread, VALUE object, uint64_t weight)
+{
+    struct sample sample;
+    struct walk walk;
+    if (!sample_begin_thread(&sample, thread) || !sample.allocations) return;
+
+    bool walked = capture_own_stack(&sample, thread, &walk);
+    struct site site = sample_site(&sample, walked ? walk.stack : 0);
+    if (!walked) site = site_marked(site, MARK_NOT_SAMPLED);
+    sample_share_growth(&sample);
+    VALUE klass = vm_class_of(object);
+    queue[tail % QUEUE_SIZE] = (struct birth){.object = object,
+                                              .klass = Qnil,
+                                              .identity = thread->identity,
+                                              .site = site,
+                                              .serial = counted,
+                                              .weight = weight,
+                                              .tracked = sample.heap,
+                                              .class_is_new = !NIL_P(klass) && vm_is_young(klass)};
+    tail++;
+}
+
+static void on_sampled(VALUE object)
+{
+    struct thread *thread = thread_self();
+    uint64_t weight = gap;
+    if (!thread) {
+        vm_allocations_left = (long)gap; // another Ractor's
+        return;
+    }
+    counted += gap;
+    draw_gap();
+    // Running out of machine stack in here would raise through the lock, or fault in the guard.
+    if (!LOAD(thread->period) || heap_is_at_work(thread) || ruby_stack_check()) return;
+
+    uint64_t start = clock_now();
+    if (tail - head == QUEUE_SIZE) drain_to(head + QUEUE_SIZE / 8);
+    sampler_lock();
+    enqueue(thread, object, weight);
+    sampler_unlock();
+
+    uint64_t now = clock_now();
+    thread->tally.cost += now - start;
+    adapt(now - start, now);
+}
+
+bool allocations_are_safe(void)
+{
+    return vm_hooks_survive_ractors() || !recordings.beside_ractors;
+}
+
+void allocations_update(void)
+{
+    const struct demands *demands = &recordings.demands;
+    bool wanted = LOAD(recordings.active) && demands->allocations && allocations_are_safe();
+    if (wanted && !hooked) {
+        // Some JIT releases leave a frame unfinished as they allocate.
+        guard_install();
+        adaptive.gap = FIRST_GAP;
+        adaptive.start = random_state = clock_now();
+    }
+    // A gap that was drawn for a coarser recording would give the next sample too much weight.
+    if (wanted && (!hooked || gap / 2 > demands->allocation_gap || demands->allocation_gap == 1))
+        draw_gap();
+    if (wanted != hooked) vm_watch_allocations(wanted ? on_sampled : NULL);
+    hooked = wanted;
+    heap_update();
+}
+
+// Before Ruby 4.0, collecting a Ractor silently turns the hook off. One that ended before the
+// recording began may not have been collected yet.
+void allocations_check_hook(void)
+{
+    if (!hooked || vm_hooks_survive_ractors()) return;
+    uint64_t before = allocations_so_far();
+    rb_ary_new();
+    if (allocations_so_far() != before) return;
+
+    sampler_lock();
+    recordings_report(TROUBLE_ALLOCATIONS_LOST);
+    sampler_unlock();
+    vm_watch_allocations(on_sampled);
+}
+
+void allocations_mark(void)
+{
+    for (uint64_t index = head; index < tail; index++) {
+        struct birth *birth = &queue[index % QUEUE_SIZE];
+        // A newborn's own malloc may have set this collection off.
+        if (allocations_so_far() - birth->serial >= NEWBORN) weigh(birth);
+        rb_gc_mark(birth->object);
+        rb_gc_mark(birth->klass);
+        rb_gc_mark(birth->identity);
+        rb_gc_mark(birth->site.origin.scope);
+    }
+}
+
+void allocations_forget(void)
+{
+    head = tail;
+}

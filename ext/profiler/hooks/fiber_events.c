@@ -1,0 +1,130 @@
+#include "hooks/fiber_events.h"
+
+#include "hooks/allocations.h"
+#include "os/clock.h"
+#include "samples/checkpoint.h"
+#include "samples/suspended_fibers.h"
+#include "threads/gvl_history.h"
+#include "timers/thread_timers.h"
+#include "vm/frames.h"
+#include "vm/scheduler.h"
+
+// While none is open, no fiber needs to be asked for its chain.
+static size_t open_scopes;
+
+// The program can put anything under any key of a fiber.
+static VALUE checked(VALUE value)
+{
+    bool is_scope = RB_TYPE_P(value, T_DATA) && rb_typeddata_is_kind_of(value, &scope_type);
+    return is_scope ? scope_head(value) : Qnil;
+}
+
+static VALUE stored_chain(void)
+{
+    return open_scopes ? checked(vm_fiber_value()) : Qnil;
+}
+
+VALUE fibers_chain(void)
+{
+    const struct thread *thread = thread_self();
+    bool is_current = thread && thread->value == rb_thread_current() &&
+                      (!thread->fiber || thread->fiber == rb_fiber_current());
+    return is_current ? scope_head(thread->scope) : stored_chain();
+}
+
+void fibers_note_endpoint(void)
+{
+    struct thread *thread = VM_HAS_GVL_EVENTS && LOAD(recordings.active) ? thread_self() : NULL;
+    if (!thread) return;
+
+    sampler_lock();
+    holders_note(thread, clock_now());
+    sampler_unlock();
+}
+
+static bool may_change_endpoint(const struct scope *scope)
+{
+    if (scope->names_endpoint || NIL_P(scope->parent)) return true;
+    const struct scope *parent = scope_at(scope->parent);
+    return parent->kind != scope->kind ||
+           (scope->kind == SCOPE_SPAN && parent->span.root != scope->span.root);
+}
+
+// With no GVL events, a wait that went unseen must not be carried over into other labels.
+static void before_change(void)
+{
+    if (!VM_HAS_GVL_EVENTS && LOAD(recordings.active)) settle_if_absent(thread_self());
+}
+
+void fibers_open_scope(VALUE self)
+{
+    struct scope *scope = scope_at(self);
+    VALUE parent = fibers_chain();
+    RB_OBJ_WRITE(self, &scope->parent, parent);
+    if (!NIL_P(parent)) scope_drop_ended_follows(parent);
+    before_change();
+    scope->opened = true;
+    open_scopes++;
+
+    struct thread *thread = thread_self();
+    if (thread) thread->scope = self;
+    if (LOAD(recordings.active) && may_change_endpoint(scope)) fibers_note_endpoint();
+    // A tracer decides for itself which fibers a span reaches.
+    vm_set_fiber_value(self, scope->kind != SCOPE_SPAN);
+}
+
+void fibers_close_scope(VALUE self)
+{
+    static uint64_t closings;
+    struct scope *scope = scope_at(self);
+    if (!scope->opened || scope->closed_at) return;
+
+    before_change();
+    scope->closed_at = ++closings;
+    open_scopes--;
+    if (!LOAD(recordings.active)) return;
+
+    if (may_change_endpoint(scope)) fibers_note_endpoint();
+    if (scope->sampled && scope->kind == SCOPE_LABELS && recordings_scope_closed()) {
+        allocations_drain();
+        sampler_lock();
+        recordings_rebuild();
+        sampler_unlock();
+    }
+}
+
+void fibers_switch(struct thread *thread, VALUE fiber, VALUE chain)
+{
+    chain = checked(chain);
+    bool recorded = LOAD(recordings.active);
+    if (recorded) sampler_lock();
+    if (recordings.following && fiber != thread->fiber &&
+        (thread->fiber || chain != scope_head(thread->scope)) && !thread->ignored)
+        parking_switch(thread, fiber, chain);
+
+    bool changed = scope_head(thread->scope) != chain;
+    thread->scope = chain;
+    thread->fiber = fiber;
+    thread->fiber_unknown = false;
+    if (!recorded) return;
+
+    if (changed && recordings.following) tuning_follow(thread, clock_now());
+    if (changed && VM_HAS_GVL_EVENTS) holders_note(thread, clock_now());
+    sampler_unlock();
+}
+
+// Without fiber storage, a new fiber takes the scopes of the one that first resumes it.
+static void inherit_from_resumer(const struct thread *thread)
+{
+    VALUE handles[3], chain = scope_head(thread->scope);
+    int lines[3];
+    if (!NIL_P(chain) && vm_walk(Qnil, 1, handles, lines) == 0) vm_set_fiber_value(chain, false);
+}
+
+void fibers_on_entered(void)
+{
+    struct thread *thread = thread_self();
+    if (!thread) return;
+    if (!VM_HAS_FIBER_STORAGE) inherit_from_resumer(thread);
+    fibers_switch(thread, rb_fiber_current(), stored_chain());
+}

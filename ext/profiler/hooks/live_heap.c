@@ -1,0 +1,299 @@
+#include "hooks/live_heap.h"
+
+#include "core/random.h"
+#include "hooks/allocations.h"
+#include "os/clock.h"
+#include "os/pages.h"
+#include "threads/threads.h"
+#include "vm/objects.h"
+#include "vm/weak.h"
+
+enum { SENTINELS = 3, LEAST_OBJECTS = 64, LEAST_TO_PRUNE = 1024 };
+
+// The objects that have no weak reference yet. Keys count up, so the first one's is enough.
+static struct vec held;
+static uint64_t first_held_key = 1;
+
+static VALUE finalizer = Qnil;
+static _Atomic VALUE finalizing; // the Thread that is inside it, or 0
+static const struct thread *worker, *armer;
+static size_t armed_in; // the count of collections then, plus 1
+static uint64_t random_state;
+
+void heap_mark(void)
+{
+    for (uint32_t index = 0; index < held.count; index++)
+        rb_gc_mark(*(VALUE *)vec_at(&held, index));
+}
+
+static bool one_in(uint64_t count)
+{
+    return random_below(&random_state, count) == 0;
+}
+
+static size_t most_objects(const struct recording *recording)
+{
+    return most(LEAST_OBJECTS, recording->options.max_memory / 2 / LIVE_OBJECT_COST);
+}
+
+// With `halve`, half of the living go too, and the rest stand for them.
+static void compact(struct recording *recording, bool halve)
+{
+    struct vec *objects = &recording->book.objects;
+    uint32_t kept = 0;
+    for (uint32_t index = 0; index < objects->count; index++) {
+        struct live_object object = *(struct live_object *)vec_at(objects, index);
+        if (object.weight == 0 || (halve && one_in(2))) continue;
+        object.weight <<= halve;
+        *(struct live_object *)vec_at(objects, kept++) = object;
+    }
+    objects->count = kept;
+}
+
+void heap_track(struct recording *recording, uint32_t entry_id, VALUE object, uint64_t weight,
+                uint64_t *key)
+{
+    struct vec *objects = &recording->book.objects;
+    if (objects->count >= most_objects(recording)) {
+        compact(recording, true);
+        recording->heap_halvings++;
+    }
+    if (!one_in(UINT64_C(1) << recording->heap_halvings)) return;
+
+    if (*key == 0 && vec_append(&held, &object, 1)) *key = first_held_key + held.count - 1;
+    const struct entry *entry = table_at(&recording->book.entries, entry_id);
+    struct live_object live = {*key, weight << recording->heap_halvings, 0, entry->stack,
+                               entry->context};
+    if (*key == 0 || !vec_append(objects, &live, 1))
+        recording->book.troubles |= TROUBLE_OUT_OF_MEMORY;
+}
+
+// The first `count` places in `held` now have the objects' weak references, or nil.
+static void note_released(struct vec *objects, uint32_t count, size_t full_count)
+{
+    for (uint32_t index = objects->count; index > 0; index--) {
+        struct live_object *live = vec_at(objects, index - 1);
+        if (live->released_at) return;
+        if (live->key - first_held_key >= count) continue;
+        live->key = *(VALUE *)vec_at(&held, live->key - first_held_key);
+        live->released_at = full_count + 1;
+    }
+}
+
+static void forget_held(uint32_t count)
+{
+    size_t full_count = vm_gc_full_count(false);
+    sampler_lock();
+    for (struct recording *each = NULL; (each = recordings_next(each));)
+        note_released(&each->book.objects, count, full_count);
+    held.count -= count;
+    first_held_key += count;
+    if (held.count > 0)
+        memmove(held.items, vec_at(&held, count), (size_t)held.count * held.item_size);
+    else
+        vec_free(&held);
+    sampler_unlock();
+}
+
+// Other threads may run, and hold more, at each call.
+static VALUE weaken_held(VALUE unused)
+{
+    uint32_t count = held.count;
+    for (uint32_t index = 0; index < count; index++) {
+        VALUE object = *(VALUE *)vec_at(&held, index);
+        if (RB_SPECIAL_CONST_P(object)) continue;
+        VALUE reference = NIL_P(vm_class_of(object)) ? Qnil : vm_weak_add(object);
+        *(VALUE *)vec_at(&held, index) = reference;
+    }
+    forget_held(count);
+    return Qnil;
+}
+
+static VALUE end_work(VALUE unused)
+{
+    worker = NULL;
+    return Qnil;
+}
+
+// One thread at a time does this work. Another that finds it busy leaves the work to it.
+static void work(VALUE (*task)(VALUE), VALUE argument)
+{
+    if (!worker && (worker = thread_self())) rb_ensure(task, argument, end_work, Qnil);
+}
+
+static void release(void)
+{
+    allocations_drain();
+    if (held.count > 0) work(weaken_held, Qnil);
+}
+
+bool heap_is_at_work(const struct thread *thread)
+{
+    return thread == worker || thread == armer;
+}
+
+void heap_after_fork(void)
+{
+    worker = NULL;
+    STORE(finalizing, 0);
+}
+
+static struct live_object *object_at(const struct recording *recording, uint32_t index)
+{
+    const struct vec *objects = &recording->book.objects;
+    return recording->running && index < objects->count ? vec_at(objects, index) : NULL;
+}
+
+// An object counts as alive only once a full GC that began after its release has spared it.
+static void check(struct recording *recording, uint32_t index, size_t full_count)
+{
+    uint64_t key = object_at(recording, index)->key;
+    if (!object_at(recording, index)->released_at) return;
+    VALUE object = NIL_P(key) ? Qnil : vm_weak_get(key);
+    size_t size = RB_SPECIAL_CONST_P(object) ? 0 : vm_size_of(object);
+
+    struct live_object *live = object_at(recording, index);
+    if (!live || live->key != key) return;
+    if (size == 0) live->weight = 0;
+    if (live->released_at <= full_count) live->size = size;
+}
+
+static VALUE check_all(VALUE argument)
+{
+    struct recording *recording = (struct recording *)argument;
+    size_t full_count = vm_gc_full_count(true);
+    uint64_t holding_since = clock_now();
+    for (uint32_t index = 0; object_at(recording, index); index++) {
+        check(recording, index, full_count);
+        if (index % 64 == 0) thread_give_way(&holding_since);
+    }
+    if (!recording->running) return Qnil;
+
+    sampler_lock();
+    compact(recording, false);
+    recording->objects_when_pruned = recording->book.objects.count;
+    if (recording->heap_halvings && recording->book.objects.count < most_objects(recording) / 8)
+        recording->heap_halvings--;
+    sampler_unlock();
+    return Qnil;
+}
+
+static void prune_one(void)
+{
+    for (struct recording *each = NULL; (each = recordings_next(each));) {
+        size_t count = each->book.objects.count, before = each->objects_when_pruned;
+        size_t due = least(before + LEAST_TO_PRUNE, most_objects(each) / 4);
+        if (count < before + due) continue;
+
+        VALUE self = each->self;
+        work(check_all, (VALUE)each);
+        RB_GC_GUARD(self);
+        return;
+    }
+}
+
+// Not write-barrier protected, so it never grows old, and the next GC of any kind takes it.
+static const rb_data_type_t sentinel_type = {.wrap_struct_name = "Profiler heap sentinel"};
+
+// A stale word on the machine stack can keep the last one alive, so there are spares.
+static void arm(void)
+{
+    if (!allocations_are_safe()) return;
+    if (armed_in == rb_gc_count() + 1 || !LOAD(recordings.active) || !recordings.demands.heap)
+        return;
+    armer = thread_self();
+    for (int count = 0; count < SENTINELS; count++)
+        rb_define_finalizer(rb_data_typed_object_wrap(rb_cObject, NULL, &sentinel_type), finalizer);
+    armer = NULL;
+    armed_in = rb_gc_count() + 1;
+}
+
+// Whichever Ractor collected runs this. Any but the main one only arms it again.
+static void after_gc(void)
+{
+    if (armed_in == rb_gc_count() + 1) return;
+    if (thread_self() && LOAD(recordings.active)) {
+        release();
+        prune_one();
+    }
+    arm();
+}
+
+static VALUE run_finalizer(VALUE unused)
+{
+    STORE(finalizing, rb_thread_current());
+    vm_gc_finalize(after_gc);
+    return Qnil;
+}
+
+static VALUE end_finalizer(VALUE unused)
+{
+    STORE(finalizing, 0);
+    return Qnil;
+}
+
+static VALUE finalize(VALUE self, VALUE id)
+{
+    return rb_ensure(run_finalizer, Qnil, end_finalizer, Qnil);
+}
+
+bool heap_other_is_finalizing(void)
+{
+    VALUE thread = LOAD(finalizing);
+    return thread && thread != rb_thread_current();
+}
+
+// The finalizer is a method, since a Proc's frame would be named after whichever method made it.
+void heap_init(void)
+{
+    vec_init(&held, sizeof(VALUE), pages_allocator);
+    rb_global_variable(&finalizer);
+    VALUE profiler = rb_path2class("Profiler");
+    finalizer = rb_define_module_under(profiler, "HeapTracking");
+    rb_funcall(profiler, rb_intern("private_constant"), 1, ID2SYM(rb_intern("HeapTracking")));
+    rb_ext_ractor_safe(true);
+    rb_define_singleton_method(finalizer, "call", finalize, 1);
+    rb_ext_ractor_safe(false);
+}
+
+void heap_update(void)
+{
+    if (!recordings.demands.heap) {
+        vm_weak_clear();
+        if (!worker && held.count > 0) forget_held(held.count);
+        return;
+    }
+    arm();
+}
+
+// A survey must be whole, so it waits its turn. It cannot wait for its own thread, as from a trap.
+static void wait_for_worker(void)
+{
+    while (worker && worker != thread_self()) rb_thread_wait_for((struct timeval){.tv_usec = 1000});
+}
+
+void heap_survey(struct recording *recording, bool collect)
+{
+    wait_for_worker();
+    release();
+    if (collect) vm_gc_collect();
+    wait_for_worker();
+    work(check_all, (VALUE)recording);
+    arm();
+}
+
+void heap_report(struct recording *recording)
+{
+    struct book *book = &recording->book;
+    for (uint32_t id = 1; id <= table_count(&book->entries); id++) {
+        struct entry *entry = table_at(&book->entries, id);
+        entry->values[INUSE_OBJECTS] = entry->values[INUSE_SPACE] = 0;
+    }
+    for (uint32_t index = 0; index < book->objects.count; index++) {
+        const struct live_object *live = vec_at(&book->objects, index);
+        uint64_t values[MEASURES] = {
+            [INUSE_OBJECTS] = live->weight, [INUSE_SPACE] = live->weight * live->size};
+        if (live->size && !book_add(book, live->stack, live->context, values, true))
+            book->troubles |= TROUBLE_OUT_OF_MEMORY;
+    }
+}

@@ -1,0 +1,158 @@
+#include "hooks/thread_events.h"
+
+#include "hooks/fiber_events.h"
+#include "hooks/gvl_events.h"
+#include "os/clock.h"
+#include "os/signal_stack.h"
+#include "samples/checkpoint.h"
+#include "session/process.h"
+#include "timers/thread_timers.h"
+#include "vm/scheduler.h"
+
+static size_t count_when_reaped;
+
+void lives_refresh_name(VALUE identity)
+{
+    VALUE thread = RARRAY_AREF(identity, IDENTITY_THREAD);
+    if (NIL_P(thread)) return;
+
+    VALUE name = vm_thread_name(thread);
+    if (NIL_P(name) && thread == rb_thread_main()) name = ID2SYM(rb_intern("main"));
+    rb_ary_store(identity, IDENTITY_NAME, name);
+}
+
+// Samples keep the name, but must not keep a dead thread, with its result and its locals, alive.
+static void retire(struct thread *thread, uint64_t end)
+{
+    VALUE identity = thread->identity;
+    vm_thread_tag(thread->value, NULL);
+    sampler_lock();
+    settle_thread(thread, end, false);
+    threads_remove(thread);
+    sampler_unlock();
+
+    if (LOAD(recordings.active)) lives_refresh_name(identity);
+    rb_ary_store(identity, IDENTITY_THREAD, Qnil);
+}
+
+// Its time ends when it was last seen, unless the VM said when it exited.
+static void retire_unseen(struct thread *thread)
+{
+    retire(thread, most(thread->at, LOAD(thread->exited_at)));
+}
+
+static struct thread *find(VALUE value)
+{
+    struct thread *thread = NULL;
+    while ((thread = threads_next(thread)) && thread->value != value) continue;
+    return thread;
+}
+
+static struct thread *add(VALUE value, pid_t tid, VALUE chain)
+{
+    VALUE identity = rb_obj_hide(rb_ary_new_from_args(3, value, INT2FIX(tid), Qnil));
+    sampler_lock();
+    struct thread *thread = threads_add(value, identity, tid);
+    if (thread) thread->scope = chain;
+    sampler_unlock();
+    vm_thread_tag(value, thread);
+    RB_GC_GUARD(identity);
+    return thread;
+}
+
+struct thread *lives_self(void)
+{
+    VALUE value = rb_thread_current();
+    struct thread *thread = thread_self();
+    if (thread && thread->value == value) return thread;
+
+    // Before Ruby 3.3, a new thread can get the native thread of one whose end was not reported.
+    if (thread) retire_unseen(thread);
+    VALUE chain = fibers_chain();
+    if ((thread = thread_self())) return thread;
+    return add(value, os_thread_id(), chain);
+}
+
+void lives_protect_self(void)
+{
+    if (!VM_HAS_GVL_EVENTS) signal_stack_install();
+}
+
+// A thread that was adopted may have been past the report of its end.
+void lives_reap(void)
+{
+    for (struct thread *thread = NULL; (thread = threads_next(thread));) {
+        VALUE value = thread->value;
+        if (VM_REPORTS_EVERY_THREAD_END && !thread->adopted) continue;
+        if (!vm_thread_is_alive(value) && thread->value == value && LOAD(thread->tid))
+            retire_unseen(thread);
+    }
+    count_when_reaped = threads_count();
+}
+
+static void on_thread_began(void)
+{
+    process_after_fork();
+    lives_protect_self();
+    struct thread *thread = lives_self();
+    if (thread && LOAD(recordings.active)) {
+        if (recordings.following) thread->fiber = rb_fiber_current();
+        uint64_t now = clock_now();
+        sampler_lock();
+        tuning_update(thread, now);
+        gvl_note_held(thread, now);
+        sampler_unlock();
+    }
+    if (threads_count() > 2 * count_when_reaped + 8) lives_reap();
+}
+
+static void on_thread_ending(void)
+{
+    struct thread *thread = thread_self();
+    if (thread) retire(thread, clock_now());
+}
+
+// Reading an id can let other threads run, begin and end.
+static void add_existing(VALUE value)
+{
+    pid_t tid = vm_thread_id(value);
+    if (tid == 0 || !vm_thread_is_alive(value) || find(value)) return;
+
+    VALUE chain = vm_thread_fiber_value(value);
+    bool is_scope = rb_typeddata_is_kind_of(chain, &scope_type);
+    struct thread *thread = add(value, tid, is_scope ? chain : Qnil);
+    sampler_lock();
+    if (thread) thread->adopted = true;
+    if (thread) tuning_update(thread, clock_now());
+    sampler_unlock();
+}
+
+void lives_watch(void)
+{
+    static const struct vm_life_hooks hooks = {on_thread_began, on_thread_ending,
+                                               fibers_on_entered};
+    static bool complete;
+    if (complete) return;
+
+    vm_watch_lives(&hooks);
+    lives_self();
+    VALUE list = vm_thread_list();
+    for (long index = 0; index < RARRAY_LEN(list); index++) add_existing(RARRAY_AREF(list, index));
+    RB_GC_GUARD(list);
+    complete = true;
+}
+
+struct thread *lives_after_fork(void)
+{
+    struct thread *survivor = NULL;
+    for (struct thread *thread = NULL; (thread = threads_next(thread));) {
+        if (thread->value == rb_thread_main())
+            survivor = thread;
+        else
+            threads_remove(thread);
+    }
+    if (!survivor) return NULL;
+    thread_set_id(survivor, getpid());
+    RARRAY_ASET(survivor->identity, IDENTITY_ID, INT2FIX(getpid()));
+    return survivor;
+}

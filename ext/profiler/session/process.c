@@ -1,0 +1,118 @@
+#include "session/process.h"
+
+#include <pthread.h>
+
+#include "hooks/allocations.h"
+#include "hooks/gvl_events.h"
+#include "hooks/live_heap.h"
+#include "hooks/thread_events.h"
+#include "native/symbols.h"
+#include "os/clock.h"
+#include "os/timer_thread.h"
+#include "samples/suspended_fibers.h"
+#include "threads/gvl_history.h"
+#include "timers/thread_timers.h"
+#include "timers/wait_poller.h"
+#include "vm/scheduler.h"
+
+static volatile bool forked;
+static bool exiting;
+
+// A thread without the GVL may be changing the tables. The wait is bounded, since a crash report
+// can fork from inside our own code.
+static _Thread_local bool locked_for_fork;
+
+static void before_fork(void)
+{
+    uint64_t deadline = clock_now() + SECOND;
+    bool locked;
+    while (!(locked = sampler_try_lock()) && clock_now() < deadline) sched_yield();
+    if (!locked) return;
+    locked_for_fork = true;
+    metronome_before_fork();
+}
+
+static void in_forking_parent(void)
+{
+    if (!locked_for_fork) return;
+    locked_for_fork = false;
+    metronome_in_forking_parent();
+    sampler_unlock();
+}
+
+// Also runs between the fork and the exec of a spawn, so it does only what is safe there.
+static void in_forked_child(void)
+{
+    forked = true;
+    locked_for_fork = false;
+    sampler_unlock();
+    STORE(recordings.active, false);
+    os_forget_thread_id();
+    threads_forget_tickers();
+    lookout_after_fork();
+    metronome_after_fork();
+    symbols_after_fork();
+}
+
+void process_watch(void)
+{
+    pthread_atfork(before_fork, in_forking_parent, in_forked_child);
+}
+
+// The wait is bounded, since a trap handler can hold a thread up in there.
+void process_wait_for_others(void)
+{
+    uint64_t deadline = clock_now() + 10 * SECOND;
+    while ((heap_other_is_finalizing() || vm_others_are_in_hooks()) && clock_now() < deadline)
+        rb_thread_wait_for((struct timeval){.tv_usec = 1000});
+}
+
+// A recording that followed only the parent's other threads has nothing left to follow.
+static struct recording *first_orphan(const struct thread *self)
+{
+    struct recording *each = recordings.following;
+    while (each && self && recording_covers(each, self->scope)) each = each->next;
+    return each;
+}
+
+void process_after_fork(void)
+{
+    if (!forked) return;
+    forked = false;
+
+    sampler_lock();
+    uint64_t now = clock_now();
+    struct thread *survivor = lives_after_fork();
+    parking_sweep(true);
+    holders_clear();
+    allocations_forget();
+    heap_after_fork();
+    vm_forget_others_in_hooks();
+    recordings_clear(now);
+    for (struct recording *orphan; (orphan = first_orphan(survivor));)
+        tuning_remove_recording(orphan, now);
+    tuning_update_all(true, now);
+    if (survivor == thread_self() && survivor && LOAD(recordings.active))
+        gvl_note_held(survivor, now);
+    sampler_unlock();
+}
+
+void process_shut_down(void)
+{
+    if (exiting) return;
+    exiting = true;
+
+    sampler_lock();
+    STORE(recordings.active, false);
+    lookout_set(0);
+    for (struct thread *thread = NULL; (thread = threads_next(thread));) {
+        STORE(thread->period, 0);
+        thread_close_timers(thread);
+    }
+    sampler_unlock();
+}
+
+bool process_is_exiting(void)
+{
+    return exiting;
+}

@@ -1,0 +1,280 @@
+#include "session/sampler.h"
+
+#include <errno.h>
+
+#include "hooks/allocations.h"
+#include "hooks/fiber_events.h"
+#include "hooks/gc_events.h"
+#include "hooks/gvl_events.h"
+#include "hooks/live_heap.h"
+#include "hooks/thread_events.h"
+#include "os/clock.h"
+#include "os/fault_guard.h"
+#include "samples/checkpoint.h"
+#include "samples/suspended_fibers.h"
+#include "session/process.h"
+#include "signal/signal_handler.h"
+#include "threads/gvl_history.h"
+#include "threads/native_frames.h"
+#include "timers/thread_timers.h"
+#include "vm/frames.h"
+#include "vm/jit.h"
+#include "vm/job.h"
+#include "vm/scheduler.h"
+
+static void mark_all(void *unused)
+{
+    // ObjectSpace.dump_all and its kin call this too, and may run any Ruby code at each mark.
+    if (!rb_during_gc()) return;
+    allocations_mark();
+    sampler_lock();
+    heap_mark();
+    recordings_mark();
+    threads_mark();
+    parking_mark();
+    holders_mark();
+    sampler_unlock();
+}
+
+static void on_vm_teardown(void *unused)
+{
+    process_shut_down();
+}
+
+// Not write-barrier protected, since handles are stored where no barrier can run.
+static const rb_data_type_t root_type = {
+    .wrap_struct_name = "Profiler sampler",
+    .function = {.dmark = mark_all, .dfree = on_vm_teardown},
+    .flags = RUBY_TYPED_FREE_IMMEDIATELY,
+};
+
+void sampler_init(void)
+{
+    vm_frames_init();
+    vm_threads_init();
+    vm_gc_init();
+    recordings_init();
+    tuning_init();
+    heap_init();
+    rb_gc_register_mark_object(rb_data_typed_object_wrap(0, &recordings, &root_type));
+    process_watch();
+}
+
+// Comes before a change to the recordings, so that those which lost something are the ones told.
+static void check_hooks(void)
+{
+    pauses_check_hook();
+    allocations_check_hook();
+}
+
+static void update_hooks(void)
+{
+    pauses_update();
+    allocations_update();
+}
+
+static void after_removal(const struct recording *recording)
+{
+    if (recording->options.follow) fibers_close_scope(recording->scope);
+    sampler_lock();
+    parking_sweep(false);
+    recordings_tidy();
+    sampler_unlock();
+    update_hooks();
+}
+
+bool sampler_has_perf(void)
+{
+    struct perf_event event = {0};
+    sampler_lock();
+    bool opened = perf_open(&event, os_thread_id(), (struct perf_event_attr){.exclude_kernel = 1});
+    int error = errno;
+    perf_close(&event);
+    sampler_unlock();
+    errno = error;
+    return opened;
+}
+
+bool sampler_has_kernel_frames(void)
+{
+    struct kernel_tap tap = {0};
+    sampler_lock();
+    bool opened = kernel_tap_set(&tap, os_thread_id(), SECOND);
+    kernel_tap_set(&tap, 0, 0);
+    sampler_unlock();
+    return opened && kernel_shows_symbols();
+}
+
+static enum start_status install(const struct options *options)
+{
+    if (!vm_job_install(capture_job)) return START_NO_JOB;
+    if (options->ticks == TICKS_PERF && !sampler_has_perf()) return START_NO_PERF;
+    if (!ticks_install(capture_on_tick)) return START_SIGNAL_TAKEN;
+    if (capture_takes_handler(options->capture, options->native)) guard_install();
+    if (options->native) natives_prepare();
+    gvl_watch();
+    return START_OK;
+}
+
+// The last sites may be from before the recording, and it must hear nothing of that time.
+static void forget_sites(const struct recording *recording, struct thread *self)
+{
+    account_reset(&self->account);
+    if (recording->options.follow) return;
+    for (struct thread *thread = NULL; (thread = threads_next(thread));)
+        account_reset(&thread->account);
+}
+
+static enum start_status add_recording(struct recording *recording, struct thread *self)
+{
+    const struct options *options = &recording->options;
+    if (!stacks_reserve(options->max_depth)) return START_NO_MEMORY;
+
+    // The first perf event in a while takes milliseconds to open, which are not the program's.
+    if (self->ticker.period == 0)
+        ticker_set(&self->ticker, LOAD(self->tid), tuning_source(self, options->ticks),
+                   options->interval);
+
+    uint64_t now = clock_now();
+    enum tick_source ticks = recordings.demands.ticks;
+    if (options->follow)
+        settle_thread(self, now, true);
+    else
+        settle_recording(recording, now);
+    forget_sites(recording, self);
+
+    if (!LOAD(recordings.active)) gvl_forget_load();
+    recordings_add(recording, now);
+    if (options->follow) scope_at(recording->scope)->recording = recording;
+    tuning_signal_regained();
+    self->has_no_timer = false;
+    tuning_update(self, now);
+    int error = errno;
+    tuning_update_all(!options->follow || ticks != recordings.demands.ticks, now);
+    gvl_note_held(self, now);
+    stacks_remember(self, options->max_depth);
+    if (!self->has_no_timer) return START_OK;
+
+    tuning_remove_recording(recording, now);
+    errno = error;
+    return START_NO_TIMER;
+}
+
+enum start_status sampler_start(struct recording *recording)
+{
+    process_after_fork();
+    if (process_is_exiting()) return START_EXITING;
+
+    check_hooks();
+    lives_watch();
+    struct thread *self = lives_self();
+    if (!self) return START_NO_MEMORY;
+    enum start_status status = install(&recording->options);
+    if (status != START_OK) return status;
+
+    if (recording->options.follow) {
+        fibers_switch(self, rb_fiber_current(), fibers_chain());
+        fibers_open_scope(recording->scope);
+    } else {
+        lives_reap();
+        settle_prepare(recording);
+    }
+    allocations_drain();
+    sampler_lock();
+    status = add_recording(recording, self);
+    sampler_unlock();
+
+    int error = errno;
+    if (status == START_OK)
+        update_hooks();
+    else
+        after_removal(recording);
+    errno = error;
+    return status;
+}
+
+static void prepare(const struct recording *recording)
+{
+    process_after_fork();
+    if (!recording->running) return;
+    if (!recording->options.follow || !VM_REPORTS_EVERY_THREAD_END) lives_reap();
+    settle_prepare(recording);
+    allocations_drain();
+}
+
+void sampler_settle(struct recording *recording)
+{
+    prepare(recording);
+    sampler_lock();
+    if (recording->running) settle_recording(recording, clock_now());
+    sampler_unlock();
+}
+
+bool sampler_cut(struct recording *recording, enum cut cut, struct snapshot *snapshot)
+{
+    process_after_fork();
+    check_hooks();
+    // A thread of our own flushes again and again, and must not stop the program for a full GC.
+    const struct thread *self = thread_self();
+    if (snapshot && recording->running && recording->options.heap)
+        heap_survey(recording, cut == CUT_STOP || !self || !self->ignored);
+    prepare(recording);
+    if (!recording->running) return false;
+
+    sampler_lock();
+    uint64_t now = clock_now();
+    tuning_check_signal(now);
+    settle_recording(recording, now);
+    recording->book.captures |= 1U << (capture_is_in_handler() ? CAPTURE_SIGNAL : CAPTURE_JOB);
+    if (snapshot && recording->options.heap) heap_report(recording);
+    if (snapshot) snapshot_take(snapshot, recording, cut == CUT_PEEK, now);
+    if (cut == CUT_STOP)
+        tuning_remove_recording(recording, now);
+    else
+        recordings_tidy();
+    sampler_unlock();
+
+    if (cut == CUT_STOP)
+        after_removal(recording);
+    else
+        update_hooks();
+    return true;
+}
+
+void sampler_ignore_current_thread(void)
+{
+    process_after_fork();
+    lives_watch();
+    struct thread *self = lives_self();
+    if (!self) return;
+
+    sampler_lock();
+    self->ignored = true;
+    tuning_update(self, clock_now());
+    sampler_unlock();
+}
+
+// A collection since the fork found nothing recording, and so did not arm the heap's finalizer.
+void sampler_after_fork(void)
+{
+    process_after_fork();
+    update_hooks();
+}
+
+void sampler_note_ractors(bool present)
+{
+    if (recordings.beside_ractors == present) return;
+    sampler_lock();
+    recordings.beside_ractors = present;
+    for (struct recording *each = NULL; !allocations_are_safe() && (each = recordings_next(each));)
+        if (each->options.allocation_gap) each->book.troubles |= TROUBLE_RACTOR_STARTED;
+    sampler_unlock();
+    update_hooks();
+    process_wait_for_others();
+}
+
+void sampler_note_jit(enum mark jit)
+{
+    if (VM_WALKS_IN_HANDLER) guard_install();
+    jit_enable(jit);
+}

@@ -1,0 +1,103 @@
+// The running recordings and the store that they share. Needs the sampler's lock.
+#ifndef PROFILER_STORAGE_RECORDINGS_H
+#define PROFILER_STORAGE_RECORDINGS_H
+
+#include "os/ticks.h"
+#include "storage/lock.h"
+#include "storage/sample_table.h"
+
+enum capture { CAPTURE_AUTO, CAPTURE_JOB, CAPTURE_SIGNAL };
+
+#define ADAPTIVE_GAP UINT64_MAX
+
+enum native { NATIVE_NONE, NATIVE_USER, NATIVE_KERNEL };
+
+struct options {
+    enum native native;
+    uint64_t interval;
+    uint64_t allocation_gap; // the mean between sampled allocations, or 0 for none
+    size_t max_memory;
+    int max_depth;
+    enum tick_source ticks;
+    enum capture capture;
+    bool wall;
+    bool follow; // threads: :current
+    bool inline_gc;
+    bool timeline;
+    bool heap;
+};
+
+struct recording {
+    struct options options;
+    struct book book;
+    VALUE self;
+    VALUE scope;  // what it follows, or nil for every thread
+    VALUE labels; // a scope with the labels for every sample
+    uint64_t sample_credit;
+    size_t objects_when_pruned;
+    unsigned heap_halvings; // the heap follows one in 2 to this power of the sampled objects
+    bool running;
+    struct recording *next;          // in its list
+    struct recording *next_audience; // among those that hear the sample being taken
+};
+
+// What the running recordings ask of the sampler, taken together.
+struct demands {
+    uint64_t interval;        // for every thread; 0 when only followed fibers are recorded
+    uint64_t finest_interval; // for any thread; 0 when nothing is recorded
+    enum tick_source ticks;
+    enum capture capture;
+    enum native native;
+    uint64_t allocation_gap;
+    bool timeline;
+    bool allocations;
+    bool adapts;
+    bool heap;
+};
+
+struct recordings {      // NOLINT(clang-analyzer-optin.performance.Padding): laid out by cache line
+    _Atomic bool active; // needs no lock
+    bool beside_ractors;
+    struct recording *everywhere;
+    struct recording *following;
+    struct demands demands;
+    _Alignas(CACHE_LINE) struct store store; // written at each sample, and the above only read
+    uint32_t generation; // goes up whenever the store's ids change their meaning
+};
+
+extern struct recordings recordings;
+
+void recordings_init(void);
+void recordings_mark(void);
+void recordings_add(struct recording *recording, uint64_t now);
+void recordings_remove(struct recording *recording);
+
+// The running recordings in turn, starting from NULL.
+struct recording *recordings_next(const struct recording *previous);
+
+// Those that record a fiber with this chain of scopes, linked by `next_audience`.
+struct recording *recordings_audience(VALUE chain);
+
+bool recording_covers(const struct recording *recording, VALUE chain);
+
+void recordings_report(enum trouble trouble);
+
+// Gives the caller the recording's book, with a store of its own. Unless `keep`, the recording
+// starts a new book. False, with nothing changed, when memory runs out.
+bool recordings_hand_over(struct recording *recording, bool keep, uint64_t now, struct book *book,
+                          struct store *store);
+
+// Empties every book.
+void recordings_clear(uint64_t now);
+
+// Rebuilds the store with only what the books still use. Uses malloc.
+void recordings_rebuild(void);
+
+// Does so if enough of it may be waste.
+void recordings_tidy(void);
+
+// Notes that a sampled scope has closed, and may now be equal to others. True when enough have for
+// a rebuild to be worth it. The GVL is lock enough.
+bool recordings_scope_closed(void);
+
+#endif

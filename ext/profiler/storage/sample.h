@@ -1,0 +1,70 @@
+// One sample on its way to every recording that wants it. Needs the sampler's lock from
+// sample_begin on; safe in a signal handler.
+#ifndef PROFILER_STORAGE_SAMPLE_H
+#define PROFILER_STORAGE_SAMPLE_H
+
+#include "threads/threads.h"
+
+struct sample {
+    struct recording *audience;
+    VALUE identity;
+    VALUE chain;
+    uint64_t period; // the finest interval in the audience
+    size_t store_used;
+    struct natives *natives; // NULL unless some recording wants them
+
+    // What anyone in the audience asks for.
+    int max_depth;
+    bool wall;
+    bool timeline;
+    bool inline_gc;
+    bool allocations;
+    bool heap;
+};
+
+struct charge {
+    enum state state;
+    uint64_t samples;
+    uint64_t wall;
+    uint64_t cpu;
+    uint64_t end; // when that stretch of wall time ended
+    VALUE holder; // of the GVL, or 0
+    VALUE holder_scope;
+    bool followers_only;
+};
+
+// False when nothing records a fiber with this chain of scopes.
+bool sample_begin(struct sample *sample, VALUE identity, VALUE chain);
+
+// For the fiber that the thread is running, with any native frames that it has gathered.
+bool sample_begin_thread(struct sample *sample, struct thread *thread);
+
+// This stack, under the sample's present scopes.
+struct site sample_site(const struct sample *sample, uint32_t stack);
+
+// The site, with a frame of ours on top.
+struct site site_marked(struct site site, enum mark mark);
+
+// Counts what the sample has added to the store against the audience's max_memory.
+void sample_share_growth(struct sample *sample);
+
+// A stack and a context, ready for each recording of the audience.
+struct posting {
+    uint32_t stack;
+    uint32_t context_id;
+    const struct context *context;
+};
+
+struct posting sample_posting(struct sample *sample, uint32_t stack, const struct context *context);
+
+// Returns the entry that took the values, which is `(dropped)` if there was no room for their own.
+uint32_t sample_post(struct recording *recording, const struct posting *posting,
+                     const uint64_t *values);
+
+// Posts time to the whole audience.
+void sample_charge(struct sample *sample, struct site site, struct charge charge);
+
+// Passes on what the thread has tallied. `capture` is how a tick's stack was read, if one was.
+void sample_end(struct sample *sample, struct thread *thread, enum capture capture);
+
+#endif

@@ -1,0 +1,111 @@
+#include "symbolize/label_sets.h"
+
+#include "hooks/thread_events.h"
+#include "vm/naming.h"
+
+static const char *const STATE_NAMES[] = {"running", "blocked", "gvl_wait", "gc"};
+
+// The first value that a key is given wins. An empty one hides those that come later.
+struct gathering {
+    struct profile *profile;
+    struct label labels[MOST_SAMPLE_LABELS];
+    size_t count;
+};
+
+static void add(struct gathering *set, uint32_t key, uint32_t text)
+{
+    for (size_t index = 0; index < set->count; index++)
+        if (set->labels[index].key == key) return;
+    if (set->count < MOST_SAMPLE_LABELS) set->labels[set->count++] = (struct label){key, text};
+}
+
+static void add_named(struct gathering *set, const char *key, uint32_t text)
+{
+    if (text) add(set, profile_cstring(set->profile, key), text);
+}
+
+static void add_scope(struct gathering *set, VALUE scope)
+{
+    for (long index = 0; !NIL_P(scope) && index < scope_label_count(scope_at(scope)); index++) {
+        VALUE key, value;
+        scope_label_at(scope_at(scope), index, &key, &value);
+        uint32_t key_id = vm_text(set->profile, key, LONGEST_LABEL_KEY);
+        add(set, key_id, vm_text(set->profile, value, LONGEST_LABEL_VALUE));
+    }
+}
+
+static void add_span(struct gathering *set, VALUE scope)
+{
+    VALUE id = NIL_P(scope) ? Qnil : scope_at(scope)->span.id;
+    if (NIL_P(id)) return;
+
+    char hex[2 * sizeof(uint64_t)];
+    size_t length = 0;
+    for (long index = 0; index < RSTRING_LEN(id) && length < sizeof hex; index++) {
+        unsigned char byte = (unsigned char)RSTRING_PTR(id)[index];
+        hex[length++] = "0123456789abcdef"[byte >> 4];
+        hex[length++] = "0123456789abcdef"[byte & 15];
+    }
+    add_named(set, "span_id", profile_string(set->profile, hex, length));
+    add_scope(set, scope_at(scope)->span.root);
+}
+
+// What the program says outranks what its tracer says, whichever is inside.
+static void add_origin(struct gathering *set, struct origin origin)
+{
+    VALUE span = Qnil;
+    for (VALUE scope = origin.scope; !NIL_P(scope); scope = scope_at(scope)->parent) {
+        if (!scope_was_open(scope_at(scope), origin.epoch)) continue;
+        if (scope_at(scope)->kind == SCOPE_SPAN && NIL_P(span)) span = scope;
+        add_scope(set, scope);
+    }
+    add_span(set, span);
+}
+
+static uint32_t thread_name(struct profile *profile, VALUE identity)
+{
+    lives_refresh_name(identity);
+    uint32_t name = vm_text(profile, RARRAY_AREF(identity, IDENTITY_NAME), LONGEST_LABEL_VALUE);
+    if (name) return name;
+
+    char text[32];
+    (void)snprintf(text, sizeof text, "thread %d", FIX2INT(RARRAY_AREF(identity, IDENTITY_ID)));
+    return profile_cstring(profile, text);
+}
+
+static uint32_t class_name(struct profile *profile, VALUE klass)
+{
+    return NIL_P(klass) ? profile_cstring(profile, "(internal)")
+                        : vm_name(profile, rb_class_path(klass));
+}
+
+static uint32_t endpoint_of(struct profile *profile, VALUE scope)
+{
+    return NIL_P(scope) ? 0
+                        : vm_text(profile, scope_endpoint(scope_at(scope)), LONGEST_LABEL_VALUE);
+}
+
+uint32_t label_set_of(struct profile *profile, const struct context *context, VALUE defaults)
+{
+    struct gathering set = {.profile = profile};
+    if (context->state == STATE_NONE)
+        add_named(&set, "class", class_name(profile, context->klass));
+    else
+        add_named(&set, "state", profile_cstring(profile, STATE_NAMES[context->state]));
+    if (!NIL_P(context->thread)) {
+        VALUE id = RARRAY_AREF(context->thread, IDENTITY_ID);
+        add_named(&set, "thread_id", vm_text(profile, id, LONGEST_LABEL_VALUE));
+        add_named(&set, "thread_name", thread_name(profile, context->thread));
+    }
+    if (!NIL_P(context->holder)) {
+        add_named(&set, "gvl_holder", thread_name(profile, context->holder));
+        add_named(&set, "gvl_holder_endpoint", endpoint_of(profile, context->holder_scope));
+    }
+    add_origin(&set, context->origin);
+    add_scope(&set, defaults);
+
+    size_t kept = 0;
+    for (size_t index = 0; index < set.count; index++)
+        if (set.labels[index].text) set.labels[kept++] = set.labels[index];
+    return profile_label_set(profile, set.labels, kept);
+}

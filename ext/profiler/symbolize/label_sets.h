@@ -1,0 +1,18 @@
+// Turns a sample's context into a profile's labels. GVL held; allocates and calls Ruby.
+#ifndef PROFILER_SYMBOLIZE_LABEL_SETS_H
+#define PROFILER_SYMBOLIZE_LABEL_SETS_H
+
+#include "core/profile.h"
+#include "storage/stack_table.h"
+
+enum {
+    LONGEST_LABEL_KEY = 128,    // bytes; a longer one is refused
+    LONGEST_LABEL_VALUE = 1024, // bytes; a longer one is cut
+    MOST_SCOPE_LABELS = 32,
+    MOST_SAMPLE_LABELS = 64, // the innermost are kept
+};
+
+// `defaults` is a scope, or nil.
+uint32_t label_set_of(struct profile *profile, const struct context *context, VALUE defaults);
+
+#endif

@@ -1,0 +1,150 @@
+#include "symbolize/snapshot.h"
+
+#include "os/clock.h"
+#include "symbolize/label_sets.h"
+#include "symbolize/stack_names.h"
+#include "threads/threads.h"
+
+struct naming {
+    const struct snapshot *snapshot;
+    struct profile *profile;
+    struct naming_counts *counts;
+    struct stack_names stacks;
+    uint32_t *label_sets; // by context
+    uint32_t *rows;       // by entry
+    uint64_t holding_since;
+};
+
+void snapshot_take(struct snapshot *snapshot, struct recording *recording, bool keep, uint64_t now)
+{
+    snapshot->options = recording->options;
+    snapshot->labels = recording->labels;
+    snapshot->ended_at = now;
+    snapshot->ended_unix = clock_unix() - (clock_now() - now);
+    snapshot->whole = recordings_hand_over(recording, keep, now, &snapshot->book, &snapshot->store);
+    snapshot->taken = true;
+}
+
+void snapshot_mark(const struct snapshot *snapshot)
+{
+    if (!snapshot->taken) return;
+    rb_gc_mark(snapshot->labels);
+    store_mark(&snapshot->store);
+}
+
+void snapshot_free(struct snapshot *snapshot)
+{
+    if (!snapshot->taken) return;
+    snapshot->taken = false;
+    sampler_lock();
+    book_free(&snapshot->book);
+    store_free(&snapshot->store);
+    sampler_unlock();
+}
+
+static struct value_type value_type(struct profile *profile, const char *name, const char *unit)
+{
+    uint32_t name_id = profile_cstring(profile, name);
+    return (struct value_type){name_id, profile_cstring(profile, unit)};
+}
+
+static bool has_column(const struct options *options, enum measure measure)
+{
+    if (measure >= INUSE_OBJECTS) return options->heap;
+    if (measure >= ALLOC_OBJECTS) return options->allocation_gap != 0;
+    return measure != WALL || options->wall;
+}
+
+static void describe(const struct snapshot *snapshot, struct profile *profile)
+{
+    static const char *const COLUMNS[MEASURES][2] = {
+        {"samples", "count"},       {"cpu", "nanoseconds"},   {"wall", "nanoseconds"},
+        {"alloc_objects", "count"}, {"alloc_space", "bytes"}, {"inuse_objects", "count"},
+        {"inuse_space", "bytes"},
+    };
+    const struct options *options = &snapshot->options;
+    for (enum measure measure = 0; measure < MEASURES; measure++)
+        if (has_column(options, measure))
+            profile_add_column(profile,
+                               value_type(profile, COLUMNS[measure][0], COLUMNS[measure][1]));
+
+    uint64_t duration = snapshot->ended_at - snapshot->book.started_at;
+    profile->period_type = value_type(profile, options->wall ? "wall" : "cpu", "nanoseconds");
+    profile->default_type = profile->period_type.name;
+    profile->period = (int64_t)options->interval;
+    profile->time_nanos = (int64_t)(snapshot->ended_unix - duration);
+    profile->duration_nanos = (int64_t)duration;
+}
+
+static uint32_t name_entry(struct naming *naming, const struct entry *entry)
+{
+    const struct snapshot *snapshot = naming->snapshot;
+    const struct context *context = store_context_at(&snapshot->store, entry->context);
+    uint32_t *labels = &naming->label_sets[entry->context];
+    if (*labels == 0) *labels = label_set_of(naming->profile, context, snapshot->labels);
+
+    bool truncated;
+    uint32_t stack = stack_names_get(&naming->stacks, entry->stack, &truncated);
+    struct naming_counts *counts = naming->counts;
+    counts->samples += entry->values[SAMPLES];
+    counts->cpu += entry->values[CPU];
+    if (truncated) counts->truncated += entry->values[SAMPLES];
+    if (context->state == STATE_RUNNING || context->state == STATE_GC)
+        counts->cpu_samples += entry->values[SAMPLES];
+
+    int64_t values[MEASURES], *value = values;
+    for (enum measure measure = 0; measure < MEASURES; measure++)
+        if (has_column(&snapshot->options, measure)) *value++ = (int64_t)entry->values[measure];
+    return profile_add(naming->profile, stack, *labels, values);
+}
+
+// As one is whose live objects have died since an earlier snapshot.
+static bool is_empty(const struct entry *entry)
+{
+    static const uint64_t zeros[MEASURES];
+    return memcmp(entry->values, zeros, sizeof zeros) == 0;
+}
+
+static VALUE name_all(VALUE argument)
+{
+    struct naming *naming = (struct naming *)argument;
+    const struct book *book = &naming->snapshot->book;
+    struct profile *profile = naming->profile;
+    stack_names_resolve_native(&naming->stacks);
+    for (uint32_t id = 1; id <= table_count(&book->entries) && !profile->failed; id++) {
+        const struct entry *entry = table_at(&book->entries, id);
+        if (!is_empty(entry)) naming->rows[id] = name_entry(naming, entry);
+        thread_give_way(&naming->holding_since);
+    }
+    int64_t start = (int64_t)(book->started_at / MICROSECOND);
+    for (uint32_t index = 0; index < book->timeline.count && !profile->failed; index++) {
+        const struct stretch *stretch = vec_at(&book->timeline, index);
+        profile_add_event(profile,
+                          (struct event){(int64_t)(stretch->start / MICROSECOND) - start,
+                                         stretch->microseconds, naming->rows[stretch->entry]});
+    }
+    return Qnil;
+}
+
+static VALUE end_naming(VALUE argument)
+{
+    struct naming *naming = (struct naming *)argument;
+    stack_names_free(&naming->stacks);
+    free(naming->label_sets);
+    free(naming->rows);
+    return Qnil;
+}
+
+void snapshot_name(const struct snapshot *snapshot, struct profile *profile,
+                   struct naming_counts *counts)
+{
+    struct naming naming = {snapshot, profile, counts, .holding_since = clock_now()};
+    describe(snapshot, profile);
+    naming.label_sets =
+        calloc((size_t)table_count(&snapshot->store.contexts) + 1, sizeof(uint32_t));
+    naming.rows = calloc((size_t)table_count(&snapshot->book.entries) + 1, sizeof(uint32_t));
+    if (!stack_names_init(&naming.stacks, snapshot, profile) || !naming.label_sets ||
+        !naming.rows || !snapshot->whole)
+        profile->failed = true;
+    rb_ensure(name_all, (VALUE)&naming, end_naming, (VALUE)&naming);
+}

@@ -1,0 +1,28 @@
+// Turns a snapshot's stacks into a profile's, as its own options ask: the store may hold more than
+// that, for the sake of other recordings. GVL held; allocates and calls Ruby.
+#ifndef PROFILER_SYMBOLIZE_STACK_NAMES_H
+#define PROFILER_SYMBOLIZE_STACK_NAMES_H
+
+#include "symbolize/snapshot.h"
+
+struct stack_names {
+    const struct snapshot *snapshot;
+    struct profile *profile;
+    struct named_node *nodes;
+    uint32_t *functions; // by the store's object
+    struct vec path;
+    struct table places;
+    bool knows_collector;
+};
+
+// Free it even when this fails.
+bool stack_names_init(struct stack_names *names, const struct snapshot *snapshot,
+                      struct profile *profile);
+void stack_names_free(struct stack_names *names);
+
+// Looks up every native frame, without the GVL. Comes before the first stack_names_get.
+void stack_names_resolve_native(struct stack_names *names);
+
+uint32_t stack_names_get(struct stack_names *names, uint32_t stack, bool *truncated);
+
+#endif

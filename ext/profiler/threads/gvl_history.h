@@ -1,0 +1,36 @@
+// Who held the GVL lately, so that a wait can be charged to the threads that caused it. Needs the
+// sampler's lock unless noted.
+#ifndef PROFILER_THREADS_GVL_HISTORY_H
+#define PROFILER_THREADS_GVL_HISTORY_H
+
+#include "storage/sample.h"
+
+// The thread that took the GVL last, or NULL for one with no record. Needs no lock.
+static inline struct thread *holders_current(void)
+{
+    return LOAD(baton.holder);
+}
+
+// The holder has given the GVL up, which Ruby 3.2 does not say at the end of a time slice. Needs no
+// lock.
+static inline void holders_release(uint64_t now)
+{
+    STORE(baton.released_at, now);
+}
+
+static inline bool holders_none_since(uint64_t time)
+{
+    return LOAD(baton.released_at) < time;
+}
+
+// The thread has taken the GVL, or its endpoint may have changed while it holds it.
+void holders_note(struct thread *thread, uint64_t now);
+
+// Charges `due` of a wait for the GVL, shared among those who held it from `start` to `end`.
+void holders_charge(struct sample *sample, struct site site, uint64_t due, uint64_t start,
+                    uint64_t end);
+
+void holders_clear(void);
+void holders_mark(void);
+
+#endif

@@ -1,0 +1,153 @@
+#include "threads/native_frames.h"
+
+#include "native/binary.h"
+#include "native/modules.h"
+#include "os/clock.h"
+#include "os/fault_guard.h"
+#include "os/interrupt.h"
+#include "os/pages.h"
+#include "vm/dispatch.h"
+#include "vm/jit.h"
+
+// One long call can gather any number of ticks. Past this, every second one is kept.
+enum { MOST_WAITING = 512 };
+
+void natives_prepare(void)
+{
+    static bool prepared;
+    guard_install();
+    modules_init();
+    binary_reads_files(); // now, since a fork must not come in the middle of loading
+    if (!prepared) vm_show_dispatch(unwind_learn_boundaries);
+    prepared = true;
+}
+
+void natives_init(struct natives *natives)
+{
+    *natives = (struct natives){0};
+    for (enum activity activity = 0; activity < ACTIVITIES; activity++)
+        vec_init(&natives->piles[activity].stacks, sizeof(struct native_stack), pages_allocator);
+}
+
+void natives_free(struct natives *natives)
+{
+    for (enum activity activity = 0; activity < ACTIVITIES; activity++)
+        vec_free(&natives->piles[activity].stacks);
+}
+
+// Room for the next stack, or NULL when it is to be left out.
+static struct native_stack *next_on(struct pile *pile)
+{
+    struct vec *stacks = &pile->stacks;
+    if (stacks->count == 0) pile->offered = pile->halvings = 0;
+    if (stacks->count == MOST_WAITING) {
+        stacks->count /= 2;
+        for (size_t index = 1; index < stacks->count; index++)
+            memcpy(vec_at(stacks, index), vec_at(stacks, 2 * index), stacks->item_size);
+        pile->halvings++;
+    }
+    return pile->offered++ % (UINT64_C(1) << pile->halvings) ? NULL : vec_append(stacks, NULL, 1);
+}
+
+static void locate(void *argument)
+{
+    struct native_stack *stack = argument;
+    for (uint32_t index = 0; index < stack->count; index++)
+        stack->addresses[index] = modules_locate(place_address(stack->addresses[index]));
+}
+
+static void unwind(void *argument)
+{
+    struct native_stack *stack = argument;
+    unwind_from(stack->addresses[0], stack);
+    locate(stack);
+}
+
+static void capture(struct thread *thread, enum activity activity, const ucontext_t *interrupt)
+{
+    uintptr_t pc = interrupt_pc(interrupt);
+    struct native_stack *stack = next_on(&thread->natives.piles[activity]);
+    if (!stack || jit_at(pc) != MARK_NONE) return;
+
+    stack->addresses[0] = pc;
+    if (unwind_is_available() && guard_is_installed() && guard_run(unwind, stack)) return;
+    stack->count = 1;
+    stack->addresses[0] = modules_locate(pc);
+    thread->tally.native_fallbacks++;
+}
+
+// An unwind that outlasts the interval would be followed at once by the next, and leave the program
+// no time. One slow one may be a preemption, so it takes two in a row to earn a rest.
+void natives_capture(struct thread *thread, enum activity activity, const ucontext_t *interrupt)
+{
+    if (!recordings.demands.native) return;
+    natives_drain_kernel(thread);
+
+    struct natives *natives = &thread->natives;
+    uint64_t start = clock_now();
+    if (start < natives->rest_until) return;
+    capture(thread, activity, interrupt);
+
+    uint64_t end = clock_now();
+    natives->rest_until = end + least(end - start, natives->last_cost);
+    natives->last_cost = end - start;
+}
+
+static enum activity activity_at(const struct thread *thread, uint64_t time)
+{
+    uint64_t left_at = LOAD(thread->left_at);
+    if (left_at && time >= left_at) return ACTIVITY_AWAY;
+    return thread->gc_phase == GC_IDLE ? ACTIVITY_HELD : (enum activity)thread->gc_phase;
+}
+
+void natives_drain_kernel(struct thread *thread)
+{
+    static struct native_stack sampled; // the signal stack is small
+    for (uint64_t time; kernel_tap_read(&thread->tap, &sampled, &time);) {
+        struct native_stack *stack = next_on(&thread->natives.piles[activity_at(thread, time)]);
+        if (!stack || sampled.count == 0) continue;
+
+        if (jit_at(sampled.addresses[sampled.count - 1]) != MARK_NONE) sampled.count--;
+        if (guard_run(locate, &sampled)) *stack = sampled;
+    }
+}
+
+static uint32_t push_frames(uint32_t stack, const struct native_stack *frames)
+{
+    if (frames->truncated) stack = store_push_mark(&recordings.store, stack, MARK_MORE_NATIVE);
+    for (uint32_t index = frames->count; index > 0; index--)
+        stack = store_push(&recordings.store, stack, NODE_NATIVE, frames->addresses[index - 1]);
+    return stack;
+}
+
+static uint64_t take_share(uint64_t *left, uint64_t shares)
+{
+    uint64_t share = *left / shares;
+    *left -= share;
+    return share;
+}
+
+void natives_charge(struct sample *sample, enum activity activity, struct site site,
+                    uint32_t around, struct charge charge)
+{
+    if (!natives_wait(sample->natives, activity)) {
+        sample_charge(sample, site, charge);
+        return;
+    }
+    const struct pile *pile = &sample->natives->piles[activity];
+    charge.samples = most(charge.samples, pile->offered);
+    for (uint32_t left = pile->stacks.count; left > 0; left--) {
+        const struct native_stack *frames = vec_at(&pile->stacks, left - 1);
+        struct charge part = charge;
+        part.samples = take_share(&charge.samples, left);
+        part.wall = take_share(&charge.wall, left);
+        part.cpu = take_share(&charge.cpu, left);
+        charge.end -= part.wall;
+
+        struct site deeper = site;
+        bool in_kernel = frames->count > 0 && place_is_in_kernel(frames->addresses[0]);
+        deeper.stack = push_frames(in_kernel ? around : site.stack, frames);
+        sample_charge(sample, deeper, part);
+    }
+    natives_drop(sample->natives, activity);
+}

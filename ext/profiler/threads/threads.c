@@ -1,0 +1,165 @@
+#include "threads/threads.h"
+
+#include "os/clock.h"
+#include "samples/stack_walk.h"
+#include "threads/native_frames.h"
+#include "vm/scheduler.h"
+
+static struct thread *_Atomic all;
+static struct thread *free_records, *followed_threads;
+static size_t count;
+
+// Lets a thread that has no record skip the search until another has been added.
+static atomic_uint additions;
+static SIGNAL_SAFE_TLS unsigned additions_seen;
+static SIGNAL_SAFE_TLS struct thread *self;
+
+struct thread *thread_self(void)
+{
+    pid_t tid = os_thread_id();
+    if (self && LOAD(self->tid) == tid) return self;
+
+    unsigned now = atomic_load(&additions);
+    if (additions_seen == now) return NULL;
+    for (struct thread *each = all; each; each = each->next)
+        if (atomic_load(&each->tid) == tid) return self = each;
+    additions_seen = now;
+    return NULL;
+}
+
+struct thread *threads_next(const struct thread *previous)
+{
+    struct thread *next = previous ? previous->next : all;
+    while (next && LOAD(next->tid) == 0) next = next->next;
+    return next;
+}
+
+size_t threads_count(void)
+{
+    return count;
+}
+
+static struct thread *take_record(void)
+{
+    struct thread *thread = free_records;
+    if (thread) {
+        free_records = thread->next_free;
+    } else if ((thread = aligned_alloc(CACHE_LINE, sizeof *thread))) {
+        *thread = (struct thread){.next = all};
+        all = thread;
+    }
+    return thread;
+}
+
+void thread_set_id(struct thread *thread, pid_t tid)
+{
+    atomic_store(&thread->tid, tid);
+    atomic_fetch_add(&additions, 1);
+}
+
+struct thread *threads_add(VALUE value, VALUE identity, pid_t tid)
+{
+    struct thread *thread = take_record();
+    if (!thread) return NULL;
+
+    thread->value = value;
+    thread->identity = identity;
+    thread->fiber = 0;
+    thread->scope = thread->backtrace = Qnil;
+    thread->adopted = thread->ignored = false;
+    STORE(thread->exited_at, 0);
+    account_reset(&thread->account);
+    account_reset(&thread->others);
+    trail_init(&thread->trail);
+    natives_init(&thread->natives);
+    thread_set_id(thread, tid);
+    count++;
+    return thread;
+}
+
+void thread_close_timers(struct thread *thread)
+{
+    ticker_close(&thread->ticker);
+    kernel_tap_set(&thread->tap, 0, 0);
+}
+
+void threads_remove(struct thread *thread)
+{
+    STORE(thread->period, 0);
+    STORE(thread->tid, 0);
+    thread_set_followed(thread, false);
+    thread_close_timers(thread);
+    natives_free(&thread->natives);
+    vec_free(&thread->trail.steps);
+    thread->next_free = free_records;
+    free_records = thread;
+    count--;
+}
+
+void threads_mark(void)
+{
+    for (struct thread *thread = NULL; (thread = threads_next(thread));) {
+        rb_gc_mark(thread->value);
+        rb_gc_mark(thread->identity);
+        rb_gc_mark(thread->fiber);
+        rb_gc_mark(thread->scope);
+        rb_gc_mark(thread->backtrace);
+        rb_gc_mark(thread->trail.scope);
+        account_mark(&thread->account);
+        account_mark(&thread->others);
+    }
+}
+
+struct thread *threads_followed(void)
+{
+    return followed_threads;
+}
+
+void thread_set_followed(struct thread *thread, bool followed)
+{
+    if (thread->followed == followed) return;
+
+    thread->followed = followed;
+    if (followed) {
+        thread->next_followed = followed_threads;
+        followed_threads = thread;
+        return;
+    }
+    struct thread **link = &followed_threads;
+    while (*link != thread) link = &(*link)->next_followed;
+    *link = thread->next_followed;
+}
+
+void thread_give_way(uint64_t *holding_since)
+{
+    const struct thread *thread = thread_self();
+    if (!thread || !thread->ignored || clock_now() - *holding_since < MILLISECOND) return;
+    rb_thread_schedule();
+    *holding_since = clock_now();
+}
+
+void threads_forget_tickers(void)
+{
+    for (struct thread *thread = NULL; (thread = threads_next(thread));) {
+        STORE(thread->period, 0);
+        ticker_forget(&thread->ticker);
+        kernel_tap_forget(&thread->tap);
+    }
+}
+
+void account_reset(struct account *account)
+{
+    *account = (struct account){.last_run.origin.scope = Qnil, .last_wait.origin.scope = Qnil};
+}
+
+void account_mark(const struct account *account)
+{
+    rb_gc_mark(account->last_run.origin.scope);
+    rb_gc_mark(account->last_wait.origin.scope);
+}
+
+bool account_owes(const struct account *account)
+{
+    return account->held || account->away || account->queued || account->parked || account->cpu ||
+           account->gc[GC_MARKING] || account->gc[GC_SWEEPING];
+}

@@ -1,0 +1,28 @@
+#include "vm/jit.h"
+
+#include "os/jit_region.h"
+
+static volatile enum mark enabled;
+static volatile struct region code;
+
+void jit_enable(enum mark jit)
+{
+    enabled = jit;
+    FILE *maps = code.end ? NULL : fopen("/proc/self/maps", "re");
+    if (!maps) return;
+
+    struct region found = jit_region_find(maps, (uintptr_t)rb_funcallv);
+    (void)fclose(maps);
+    code.start = found.start;
+    code.end = found.end;
+}
+
+bool jit_is_on(void)
+{
+    return enabled != MARK_NONE;
+}
+
+enum mark jit_at(uintptr_t pc)
+{
+    return pc >= code.start && pc < code.end ? enabled : MARK_NONE;
+}
