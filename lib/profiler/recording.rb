@@ -11,7 +11,7 @@ require_relative "runtime/support"
 module Profiler
   # One recording. Any number can run at once, each with its own options, and any thread may flush or stop one.
   class Recording
-    TROUBLES = {
+    WARNINGS = {
       no_timer: "some threads got no timer, so only their waits have stacks",
       signal_taken: "something else took over SIGURG, which ended the sampling of running code",
       too_many_fibers: "over 4096 fibers were suspended at once, and the waits of the rest are missing",
@@ -19,10 +19,10 @@ module Profiler
       allocations_lost: "Ruby stopped reporting allocations when a Ractor was collected, so some are missing",
       ractor_started: "allocations were not sampled once a Ractor had started, which would crash this Ruby",
       pauses_untimed: "Ractors kept Ruby from reporting some GC pauses, so the timeline has only estimates of those",
-      no_kernel_tap: "some threads got no perf event for kernel frames"
+      no_kernel_sampler: "some threads got no perf event for kernel frames"
     }.freeze
     STATES = %i[running blocked gvl_wait gc].freeze
-    private_constant :TROUBLES, :STATES
+    private_constant :WARNINGS, :STATES
 
     private_class_method :new
 
@@ -106,7 +106,7 @@ module Profiler
     end
 
     def stats_of(facts)
-      facts.delete(:troubles)&.then { |troubles| facts[:warning] = TROUBLES.values_at(*troubles).join("; ") }
+      facts.delete(:warnings)&.then { |warnings| facts[:warning] = WARNINGS.values_at(*warnings).join("; ") }
       facts[:mode] = @options[:mode]
       facts[:interval] = @options[:interval]
       facts[:pid] = Process.pid

@@ -102,18 +102,18 @@ static void test_guard(void)
     void *unreadable = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     foreign_signals = 0;
     sigaction(SIGSEGV, &foreign, NULL);
-    guard_install();
-    CHECK(guard_is_installed());
+    fault_guard_install();
+    CHECK(fault_guard_is_installed());
     for (int round = 0; round < 3; round++)
-        CHECK(!guard_run(read_byte, unreadable) && guard_run(read_byte, &readable));
+        CHECK(!fault_guard_run(read_byte, unreadable) && fault_guard_run(read_byte, &readable));
     CHECK(foreign_signals == 0);
 
     if (!sigsetjmp(after_fault, 1)) read_byte(unreadable);
     CHECK(foreign_signals == 1);
 
     sigaction(SIGSEGV, &foreign, NULL);
-    guard_install();
-    CHECK(!guard_is_installed());
+    fault_guard_install();
+    CHECK(!fault_guard_is_installed());
 }
 
 int main(void)

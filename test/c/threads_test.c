@@ -12,7 +12,7 @@
 
 enum { THREADS = 4, GENERATIONS = 3, TICKS_EACH = 20 };
 
-struct baton baton = {ATOMIC_FLAG_INIT};
+struct handover handover = {ATOMIC_FLAG_INIT};
 static struct vec shared;
 static atomic_uint appended;
 static SIGNAL_SAFE_TLS volatile int own_ticks;

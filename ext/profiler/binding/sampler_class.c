@@ -166,7 +166,7 @@ static VALUE sampler_totals(VALUE self)
 {
     struct recording *recording = recording_of(self);
     sampler_settle(recording);
-    const uint64_t *wall = recording->book.wall;
+    const uint64_t *wall = recording->samples.wall;
     return rb_ary_new_from_args(STATES, ULL2NUM(wall[STATE_RUNNING]), ULL2NUM(wall[STATE_BLOCKED]),
                                 ULL2NUM(wall[STATE_GVL_WAIT]), ULL2NUM(wall[STATE_GC]));
 }

@@ -87,14 +87,14 @@ static VALUE scope_open(VALUE scope)
 {
     if (scope_at(scope)->opened) rb_raise(rb_eArgError, "a scope can be opened only once");
     process_after_fork();
-    lives_watch();
-    fibers_open_scope(scope);
+    thread_events_watch();
+    fiber_events_open_scope(scope);
     return scope;
 }
 
 static VALUE scope_close(VALUE scope)
 {
-    fibers_close_scope(scope);
+    fiber_events_close_scope(scope);
     return Qnil;
 }
 
@@ -102,7 +102,7 @@ static VALUE scope_update(VALUE scope, VALUE labels)
 {
     if (scope_at(scope)->kind != SCOPE_LABELS) rb_raise(rb_eArgError, "this scope has no labels");
     set_labels(scope, labels);
-    if (scope_at(scope)->names_endpoint) fibers_note_endpoint();
+    if (scope_at(scope)->names_endpoint) fiber_events_note_endpoint();
     return scope;
 }
 
@@ -128,7 +128,7 @@ static VALUE profiler_with_labels(int count, const VALUE *arguments, VALUE modul
 
 static VALUE profiler_label(VALUE module, VALUE labels)
 {
-    VALUE scope = scope_find(fibers_chain(), SCOPE_LABELS);
+    VALUE scope = scope_find(fiber_events_chain(), SCOPE_LABELS);
     scope_update(NIL_P(scope) ? scopes_new(SCOPE_LABELS) : scope, labels);
     return NIL_P(scope) ? Qfalse : Qtrue;
 }
@@ -150,17 +150,17 @@ static VALUE scope_s_enter_span(VALUE klass, VALUE id, VALUE root)
 // False when the calling fiber has entered none. One that it only inherited is not its to close.
 static VALUE scope_s_leave_span(VALUE klass)
 {
-    VALUE self = scope_find(fibers_chain(), SCOPE_SPAN);
+    VALUE self = scope_find(fiber_events_chain(), SCOPE_SPAN);
     if (NIL_P(self) || scope_at(self)->span.fiber != rb_fiber_current()) return Qfalse;
 
     scope_at(self)->span.fiber = Qnil;
-    fibers_close_scope(self);
+    fiber_events_close_scope(self);
     return Qtrue;
 }
 
 static VALUE scope_s_pass_to(VALUE klass, VALUE thread)
 {
-    VALUE chain = fibers_chain();
+    VALUE chain = fiber_events_chain();
     if (!NIL_P(chain) && RTEST(rb_obj_is_kind_of(thread, rb_cThread)))
         vm_set_thread_fiber_value(thread, chain);
     return thread;

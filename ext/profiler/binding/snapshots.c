@@ -19,7 +19,7 @@ static void release(void *snapshot)
 static size_t size(const void *data)
 {
     const struct snapshot *snapshot = data;
-    return sizeof *snapshot + (snapshot->taken ? book_used(&snapshot->book) : 0);
+    return sizeof *snapshot + (snapshot->taken ? sample_table_used(&snapshot->samples) : 0);
 }
 
 static const rb_data_type_t snapshot_type = {
@@ -57,28 +57,28 @@ static VALUE facts_of(const struct snapshot *snapshot, const struct naming_count
 {
     static const char *const SOURCES[] = {NULL, "perf", "cpu", "monotonic", "portable"};
     static const char *const CAPTURES[] = {NULL, "job", "signal"};
-    static const char *const TROUBLES[] = {"no_timer",      "signal_taken",     "too_many_fibers",
-                                           "out_of_memory", "allocations_lost", "ractor_started",
-                                           "no_kernel_tap", "pauses_untimed"};
-    const struct book *book = &snapshot->book;
+    static const char *const WARNINGS[] = {
+        "no_timer",         "signal_taken",   "too_many_fibers",   "out_of_memory",
+        "allocations_lost", "ractor_started", "no_kernel_sampler", "pauses_untimed"};
+    const struct sample_table *samples = &snapshot->samples;
 
     VALUE facts = vm_hash_new(24);
     PUT(facts, "samples", ULL2NUM(counts->samples));
-    PUT(facts, "dropped", ULL2NUM(book->dropped));
+    PUT(facts, "dropped", ULL2NUM(samples->dropped));
     PUT(facts, "truncated", ULL2NUM(counts->truncated));
-    PUT(facts, "skipped_ticks", ULL2NUM(book->tally.skipped_ticks));
-    PUT(facts, "abandoned_walks", ULL2NUM(book->tally.abandoned_walks));
-    PUT(facts, "timeline_dropped", ULL2NUM(book->timeline_dropped));
+    PUT(facts, "skipped_ticks", ULL2NUM(samples->counters.skipped_ticks));
+    PUT(facts, "abandoned_walks", ULL2NUM(samples->counters.abandoned_walks));
+    PUT(facts, "timeline_dropped", ULL2NUM(samples->timeline_dropped));
     if (snapshot->options.allocation_gap)
-        PUT(facts, "allocation_samples", ULL2NUM(book->allocation_samples));
+        PUT(facts, "allocation_samples", ULL2NUM(samples->allocation_samples));
     if (snapshot->options.native)
-        PUT(facts, "native_fallbacks", ULL2NUM(book->tally.native_fallbacks));
-    PUT(facts, "cost_ns", ULL2NUM(book->tally.cost));
-    PUT(facts, "duration_ns", ULL2NUM(snapshot->ended_at - book->started_at));
+        PUT(facts, "native_fallbacks", ULL2NUM(samples->counters.native_fallbacks));
+    PUT(facts, "cost_ns", ULL2NUM(samples->counters.cost));
+    PUT(facts, "duration_ns", ULL2NUM(snapshot->ended_at - samples->started_at));
     PUT(facts, "rate", ULL2NUM(counts->cpu ? counts->cpu_samples * SECOND / counts->cpu : 0));
-    put_rarest(facts, rb_intern("tick_source"), book->tick_sources, SOURCES);
-    put_rarest(facts, rb_intern("capture"), book->captures, CAPTURES);
-    if (book->troubles) PUT(facts, "troubles", names_of(book->troubles, TROUBLES));
+    put_rarest(facts, rb_intern("tick_source"), samples->tick_sources, SOURCES);
+    put_rarest(facts, rb_intern("capture"), samples->captures, CAPTURES);
+    if (samples->warnings) PUT(facts, "warnings", names_of(samples->warnings, WARNINGS));
     return facts;
 }
 

@@ -88,20 +88,20 @@ static void charge(const struct birth *birth)
 
     struct context context = {birth->identity, site.origin, Qnil, Qnil, birth->klass, STATE_NONE};
     if (birth->class_is_new && !NIL_P(birth->klass) &&
-        !store_keep_new_class(&recordings.store, birth->klass)) {
+        !stack_table_keep_new_class(&recordings.stacks, birth->klass)) {
         context.klass = Qnil;
         site.stack = NO_ROOM;
     }
     uint64_t values[MEASURES] = {
         [ALLOC_OBJECTS] = birth->weight, [ALLOC_SPACE] = birth->weight * birth->size};
-    struct posting posting = sample_posting(&sample, site.stack, &context);
+    struct entry_key entry_key = sample_key(&sample, site.stack, &context);
     uint64_t key = 0;
-    for (struct recording *each = sample.audience; each; each = each->next_audience) {
+    for (struct recording *each = sample.recipients; each; each = each->next_recipient) {
         if (!each->options.allocation_gap) continue;
-        uint32_t entry = sample_post(each, &posting, values);
-        each->book.allocation_samples++;
+        uint32_t entry = sample_add(each, &entry_key, values);
+        each->samples.allocation_samples++;
         if (entry && each->options.heap && birth->tracked)
-            heap_track(each, entry, birth->object, birth->weight, &key);
+            live_heap_track(each, entry, birth->object, birth->weight, &key);
     }
 }
 
@@ -152,7 +152,7 @@ static void on_sampled(VALUE object)
     counted += gap;
     draw_gap();
     // Running out of machine stack in here would raise through the lock, or fault in the guard.
-    if (!LOAD(thread->period) || heap_is_at_work(thread) || ruby_stack_check()) return;
+    if (!LOAD(thread->period) || live_heap_is_at_work(thread) || ruby_stack_check()) return;
 
     uint64_t start = clock_now();
     if (tail - head == QUEUE_SIZE) drain_to(head + QUEUE_SIZE / 8);
@@ -161,7 +161,7 @@ static void on_sampled(VALUE object)
     sampler_unlock();
 
     uint64_t now = clock_now();
-    thread->tally.cost += now - start;
+    thread->counters.cost += now - start;
     adapt(now - start, now);
 }
 
@@ -176,7 +176,7 @@ void allocations_update(void)
     bool wanted = LOAD(recordings.active) && demands->allocations && allocations_are_safe();
     if (wanted && !hooked) {
         // Some JIT releases leave a frame unfinished as they allocate.
-        guard_install();
+        fault_guard_install();
         adaptive.gap = FIRST_GAP;
         adaptive.start = random_state = clock_now();
     }
@@ -185,7 +185,7 @@ void allocations_update(void)
         draw_gap();
     if (wanted != hooked) vm_watch_allocations(wanted ? on_sampled : NULL);
     hooked = wanted;
-    heap_update();
+    live_heap_update();
 }
 
 // Before Ruby 4.0, collecting a Ractor silently turns the hook off. One that ended before the
@@ -198,7 +198,7 @@ void allocations_check_hook(void)
     if (allocations_so_far() != before) return;
 
     sampler_lock();
-    recordings_report(TROUBLE_ALLOCATIONS_LOST);
+    recordings_warn(WARNING_ALLOCATIONS_LOST);
     sampler_unlock();
     vm_watch_allocations(on_sampled);
 }

@@ -24,7 +24,7 @@ static VALUE stored_chain(void)
     return open_scopes ? checked(vm_fiber_value()) : Qnil;
 }
 
-VALUE fibers_chain(void)
+VALUE fiber_events_chain(void)
 {
     const struct thread *thread = thread_self();
     bool is_current = thread && thread->value == rb_thread_current() &&
@@ -32,13 +32,13 @@ VALUE fibers_chain(void)
     return is_current ? scope_head(thread->scope) : stored_chain();
 }
 
-void fibers_note_endpoint(void)
+void fiber_events_note_endpoint(void)
 {
     struct thread *thread = VM_HAS_GVL_EVENTS && LOAD(recordings.active) ? thread_self() : NULL;
     if (!thread) return;
 
     sampler_lock();
-    holders_note(thread, clock_now());
+    gvl_history_note(thread, clock_now());
     sampler_unlock();
 }
 
@@ -56,10 +56,10 @@ static void before_change(void)
     if (!VM_HAS_GVL_EVENTS && LOAD(recordings.active)) settle_if_absent(thread_self());
 }
 
-void fibers_open_scope(VALUE self)
+void fiber_events_open_scope(VALUE self)
 {
     struct scope *scope = scope_at(self);
-    VALUE parent = fibers_chain();
+    VALUE parent = fiber_events_chain();
     RB_OBJ_WRITE(self, &scope->parent, parent);
     if (!NIL_P(parent)) scope_drop_ended_follows(parent);
     before_change();
@@ -68,12 +68,12 @@ void fibers_open_scope(VALUE self)
 
     struct thread *thread = thread_self();
     if (thread) thread->scope = self;
-    if (LOAD(recordings.active) && may_change_endpoint(scope)) fibers_note_endpoint();
+    if (LOAD(recordings.active) && may_change_endpoint(scope)) fiber_events_note_endpoint();
     // A tracer decides for itself which fibers a span reaches.
     vm_set_fiber_value(self, scope->kind != SCOPE_SPAN);
 }
 
-void fibers_close_scope(VALUE self)
+void fiber_events_close_scope(VALUE self)
 {
     static uint64_t closings;
     struct scope *scope = scope_at(self);
@@ -84,7 +84,7 @@ void fibers_close_scope(VALUE self)
     open_scopes--;
     if (!LOAD(recordings.active)) return;
 
-    if (may_change_endpoint(scope)) fibers_note_endpoint();
+    if (may_change_endpoint(scope)) fiber_events_note_endpoint();
     if (scope->sampled && scope->kind == SCOPE_LABELS && recordings_scope_closed()) {
         allocations_drain();
         sampler_lock();
@@ -93,14 +93,14 @@ void fibers_close_scope(VALUE self)
     }
 }
 
-void fibers_switch(struct thread *thread, VALUE fiber, VALUE chain)
+void fiber_events_switch(struct thread *thread, VALUE fiber, VALUE chain)
 {
     chain = checked(chain);
     bool recorded = LOAD(recordings.active);
     if (recorded) sampler_lock();
     if (recordings.following && fiber != thread->fiber &&
         (thread->fiber || chain != scope_head(thread->scope)) && !thread->ignored)
-        parking_switch(thread, fiber, chain);
+        suspended_fibers_switch(thread, fiber, chain);
 
     bool changed = scope_head(thread->scope) != chain;
     thread->scope = chain;
@@ -108,8 +108,8 @@ void fibers_switch(struct thread *thread, VALUE fiber, VALUE chain)
     thread->fiber_unknown = false;
     if (!recorded) return;
 
-    if (changed && recordings.following) tuning_follow(thread, clock_now());
-    if (changed && VM_HAS_GVL_EVENTS) holders_note(thread, clock_now());
+    if (changed && recordings.following) thread_timers_follow(thread, clock_now());
+    if (changed && VM_HAS_GVL_EVENTS) gvl_history_note(thread, clock_now());
     sampler_unlock();
 }
 
@@ -121,10 +121,10 @@ static void inherit_from_resumer(const struct thread *thread)
     if (!NIL_P(chain) && vm_walk(Qnil, 1, handles, lines) == 0) vm_set_fiber_value(chain, false);
 }
 
-void fibers_on_entered(void)
+void fiber_events_on_entered(void)
 {
     struct thread *thread = thread_self();
     if (!thread) return;
     if (!VM_HAS_FIBER_STORAGE) inherit_from_resumer(thread);
-    fibers_switch(thread, rb_fiber_current(), stored_chain());
+    fiber_events_switch(thread, rb_fiber_current(), stored_chain());
 }

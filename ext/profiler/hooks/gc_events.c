@@ -11,7 +11,8 @@ static volatile bool hooked;
 static bool is_due(const struct sample *sample, const struct thread *thread, enum gc_phase phase)
 {
     uint64_t owed = thread->account.gc[phase];
-    if (sample->timeline || natives_wait(sample->natives, (enum activity)phase)) return owed > 0;
+    if (sample->timeline || native_frames_wait(sample->natives, (enum activity)phase))
+        return owed > 0;
     return owed >= sample->period * (sample->natives ? NATIVE_PATIENCE : 1);
 }
 
@@ -31,7 +32,7 @@ static void pay(struct thread *thread, bool pause_is_over)
     ledger_read_cpu(thread);
     for (enum gc_phase phase = 0; phase < GC_PHASES; phase++)
         if (due[phase]) ledger_pay_gc(&sample, thread, sample_site(&sample, walk.stack), phase);
-    tuning_check_signal(thread->at);
+    thread_timers_check_signal(thread->at);
 }
 
 static void on_gc(enum gc_phase phase)
@@ -48,27 +49,27 @@ static void on_gc(enum gc_phase phase)
     sampler_unlock();
 }
 
-void pauses_update(void)
+void gc_events_update(void)
 {
     const struct demands *demands = &recordings.demands;
     // Beside Ractors, even an empty GC hook can make Ruby free live objects.
     hooked = LOAD(recordings.active) && !recordings.beside_ractors &&
              (VM_GC_HOOKS_ARE_FREE || demands->timeline);
     vm_watch_gc(hooked ? on_gc : NULL);
-    pauses_check_hook();
+    gc_events_check_hook();
 }
 
 // Ticks keep the totals right, so only a timeline loses anything.
-void pauses_check_hook(void)
+void gc_events_check_hook(void)
 {
-    if (!recordings.demands.timeline || pauses_are_hooked()) return;
+    if (!recordings.demands.timeline || gc_events_are_hooked()) return;
     sampler_lock();
     for (struct recording *each = NULL; (each = recordings_next(each));)
-        if (each->options.timeline) each->book.troubles |= TROUBLE_PAUSES_UNTIMED;
+        if (each->options.timeline) each->samples.warnings |= WARNING_PAUSES_UNTIMED;
     sampler_unlock();
 }
 
-bool pauses_are_hooked(void)
+bool gc_events_are_hooked(void)
 {
     return hooked && !vm_gc_hook_was_lost();
 }

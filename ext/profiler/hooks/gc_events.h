@@ -6,12 +6,12 @@
 #include <stdbool.h>
 
 // Adds or removes the hooks to suit the running recordings. GVL held, and not the lock.
-void pauses_update(void);
+void gc_events_update(void);
 
 // Warns the timelines if Ractors have cost them the hooks. GVL held, and not the lock.
-void pauses_check_hook(void);
+void gc_events_check_hook(void);
 
 // Safe in a signal handler.
-bool pauses_are_hooked(void);
+bool gc_events_are_hooked(void);
 
 #endif

@@ -111,7 +111,7 @@ static void end_wait(struct thread *thread, uint64_t now)
     struct wait real = ledger_advance(thread, now);
     clear_wait(thread);
     // If nobody held the GVL meanwhile, this was only the time that it takes to wake.
-    if (holders_current() == thread || holders_none_since(now - real.queued)) {
+    if (gvl_history_current() == thread || gvl_history_none_since(now - real.queued)) {
         real.away += real.queued;
         real.queued = 0;
     }
@@ -120,7 +120,7 @@ static void end_wait(struct thread *thread, uint64_t now)
     struct wait due = {away_due(thread, real.away, quantum),
                        ledger_due(&thread->account.queued, real.queued, quantum), now};
     if (due.away || due.queued) sample_wait(thread, due, real);
-    if (recordings.demands.native) natives_drop(&thread->natives, ACTIVITY_AWAY);
+    if (recordings.demands.native) native_frames_drop(&thread->natives, ACTIVITY_AWAY);
 }
 
 // On Ruby 3.2 a new thread can have the native thread, and so the record, of one that has exited.
@@ -150,9 +150,9 @@ static void on_suspended(void)
 
     uint64_t now = clock_now();
     STORE(thread->left_at, now);
-    if (holders_current() != thread) return;
+    if (gvl_history_current() != thread) return;
     look_for_stall(thread, now);
-    holders_release(now);
+    gvl_history_release(now);
     ticker_pause(&thread->ticker);
 }
 
@@ -171,13 +171,13 @@ static void on_resumed(void)
     sampler_lock();
     if (LOAD(thread->period)) {
         end_wait(thread, now);
-        if (holders_current() != thread) tuning_note_run(thread);
-        tuning_apply(thread);
+        if (gvl_history_current() != thread) thread_timers_note_run(thread);
+        thread_timers_apply(thread);
         ticker_resume(&thread->ticker);
     } else {
         clear_wait(thread);
     }
-    holders_note(thread, now);
+    gvl_history_note(thread, now);
     sampler_unlock();
 }
 
@@ -222,5 +222,5 @@ void gvl_note_held(struct thread *thread, uint64_t now)
     if (!VM_HAS_GVL_EVENTS) return;
     clear_wait(thread);
     ticker_resume(&thread->ticker);
-    holders_note(thread, now);
+    gvl_history_note(thread, now);
 }

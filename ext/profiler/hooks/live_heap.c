@@ -20,7 +20,7 @@ static const struct thread *worker, *armer;
 static size_t armed_in; // the count of collections then, plus 1
 static uint64_t random_state;
 
-void heap_mark(void)
+void live_heap_mark(void)
 {
     for (uint32_t index = 0; index < held.count; index++)
         rb_gc_mark(*(VALUE *)vec_at(&held, index));
@@ -39,7 +39,7 @@ static size_t most_objects(const struct recording *recording)
 // With `halve`, half of the living go too, and the rest stand for them.
 static void compact(struct recording *recording, bool halve)
 {
-    struct vec *objects = &recording->book.objects;
+    struct vec *objects = &recording->samples.objects;
     uint32_t kept = 0;
     for (uint32_t index = 0; index < objects->count; index++) {
         struct live_object object = *(struct live_object *)vec_at(objects, index);
@@ -50,10 +50,10 @@ static void compact(struct recording *recording, bool halve)
     objects->count = kept;
 }
 
-void heap_track(struct recording *recording, uint32_t entry_id, VALUE object, uint64_t weight,
-                uint64_t *key)
+void live_heap_track(struct recording *recording, uint32_t entry_id, VALUE object, uint64_t weight,
+                     uint64_t *key)
 {
-    struct vec *objects = &recording->book.objects;
+    struct vec *objects = &recording->samples.objects;
     if (objects->count >= most_objects(recording)) {
         compact(recording, true);
         recording->heap_halvings++;
@@ -61,11 +61,11 @@ void heap_track(struct recording *recording, uint32_t entry_id, VALUE object, ui
     if (!one_in(UINT64_C(1) << recording->heap_halvings)) return;
 
     if (*key == 0 && vec_append(&held, &object, 1)) *key = first_held_key + held.count - 1;
-    const struct entry *entry = table_at(&recording->book.entries, entry_id);
+    const struct entry *entry = table_at(&recording->samples.entries, entry_id);
     struct live_object live = {*key, weight << recording->heap_halvings, 0, entry->stack,
                                entry->context};
     if (*key == 0 || !vec_append(objects, &live, 1))
-        recording->book.troubles |= TROUBLE_OUT_OF_MEMORY;
+        recording->samples.warnings |= WARNING_OUT_OF_MEMORY;
 }
 
 // The first `count` places in `held` now have the objects' weak references, or nil.
@@ -85,7 +85,7 @@ static void forget_held(uint32_t count)
     size_t full_count = vm_gc_full_count(false);
     sampler_lock();
     for (struct recording *each = NULL; (each = recordings_next(each));)
-        note_released(&each->book.objects, count, full_count);
+        note_released(&each->samples.objects, count, full_count);
     held.count -= count;
     first_held_key += count;
     if (held.count > 0)
@@ -127,12 +127,12 @@ static void release(void)
     if (held.count > 0) work(weaken_held, Qnil);
 }
 
-bool heap_is_at_work(const struct thread *thread)
+bool live_heap_is_at_work(const struct thread *thread)
 {
     return thread == worker || thread == armer;
 }
 
-void heap_after_fork(void)
+void live_heap_after_fork(void)
 {
     worker = NULL;
     STORE(finalizing, 0);
@@ -140,7 +140,7 @@ void heap_after_fork(void)
 
 static struct live_object *object_at(const struct recording *recording, uint32_t index)
 {
-    const struct vec *objects = &recording->book.objects;
+    const struct vec *objects = &recording->samples.objects;
     return recording->running && index < objects->count ? vec_at(objects, index) : NULL;
 }
 
@@ -171,8 +171,8 @@ static VALUE check_all(VALUE argument)
 
     sampler_lock();
     compact(recording, false);
-    recording->objects_when_pruned = recording->book.objects.count;
-    if (recording->heap_halvings && recording->book.objects.count < most_objects(recording) / 8)
+    recording->objects_when_pruned = recording->samples.objects.count;
+    if (recording->heap_halvings && recording->samples.objects.count < most_objects(recording) / 8)
         recording->heap_halvings--;
     sampler_unlock();
     return Qnil;
@@ -181,7 +181,7 @@ static VALUE check_all(VALUE argument)
 static void prune_one(void)
 {
     for (struct recording *each = NULL; (each = recordings_next(each));) {
-        size_t count = each->book.objects.count, before = each->objects_when_pruned;
+        size_t count = each->samples.objects.count, before = each->objects_when_pruned;
         size_t due = least(before + LEAST_TO_PRUNE, most_objects(each) / 4);
         if (count < before + due) continue;
 
@@ -237,14 +237,14 @@ static VALUE finalize(VALUE self, VALUE id)
     return rb_ensure(run_finalizer, Qnil, end_finalizer, Qnil);
 }
 
-bool heap_other_is_finalizing(void)
+bool live_heap_other_is_finalizing(void)
 {
     VALUE thread = LOAD(finalizing);
     return thread && thread != rb_thread_current();
 }
 
 // The finalizer is a method, since a Proc's frame would be named after whichever method made it.
-void heap_init(void)
+void live_heap_init(void)
 {
     vec_init(&held, sizeof(VALUE), pages_allocator);
     rb_global_variable(&finalizer);
@@ -256,7 +256,7 @@ void heap_init(void)
     rb_ext_ractor_safe(false);
 }
 
-void heap_update(void)
+void live_heap_update(void)
 {
     if (!recordings.demands.heap) {
         vm_weak_clear();
@@ -272,7 +272,7 @@ static void wait_for_worker(void)
     while (worker && worker != thread_self()) rb_thread_wait_for((struct timeval){.tv_usec = 1000});
 }
 
-void heap_survey(struct recording *recording, bool collect)
+void live_heap_survey(struct recording *recording, bool collect)
 {
     wait_for_worker();
     release();
@@ -282,18 +282,18 @@ void heap_survey(struct recording *recording, bool collect)
     arm();
 }
 
-void heap_report(struct recording *recording)
+void live_heap_report(struct recording *recording)
 {
-    struct book *book = &recording->book;
-    for (uint32_t id = 1; id <= table_count(&book->entries); id++) {
-        struct entry *entry = table_at(&book->entries, id);
+    struct sample_table *samples = &recording->samples;
+    for (uint32_t id = 1; id <= table_count(&samples->entries); id++) {
+        struct entry *entry = table_at(&samples->entries, id);
         entry->values[INUSE_OBJECTS] = entry->values[INUSE_SPACE] = 0;
     }
-    for (uint32_t index = 0; index < book->objects.count; index++) {
-        const struct live_object *live = vec_at(&book->objects, index);
+    for (uint32_t index = 0; index < samples->objects.count; index++) {
+        const struct live_object *live = vec_at(&samples->objects, index);
         uint64_t values[MEASURES] = {
             [INUSE_OBJECTS] = live->weight, [INUSE_SPACE] = live->weight * live->size};
-        if (live->size && !book_add(book, live->stack, live->context, values, true))
-            book->troubles |= TROUBLE_OUT_OF_MEMORY;
+        if (live->size && !sample_table_add(samples, live->stack, live->context, values, true))
+            samples->warnings |= WARNING_OUT_OF_MEMORY;
     }
 }

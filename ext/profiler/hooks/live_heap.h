@@ -8,29 +8,29 @@
 
 #include "threads/threads.h"
 
-void heap_init(void);
+void live_heap_init(void);
 
 // Starts or ends the finalizers to suit the running recordings.
-void heap_update(void);
+void live_heap_update(void);
 
 // What this work allocates is not the program's doing, and must not be held.
-bool heap_is_at_work(const struct thread *thread);
-void heap_after_fork(void);
+bool live_heap_is_at_work(const struct thread *thread);
+void live_heap_after_fork(void);
 
 // Whether another thread is inside the finalizer. From any Ractor.
-bool heap_other_is_finalizing(void);
+bool live_heap_other_is_finalizing(void);
 
 // Follows an object on behalf of one entry. `key` is 0 for the object's first recording. Lock held.
-void heap_track(struct recording *recording, uint32_t entry, VALUE object, uint64_t weight,
-                uint64_t *key);
+void live_heap_track(struct recording *recording, uint32_t entry, VALUE object, uint64_t weight,
+                     uint64_t *key);
 
 // Finds what is alive, and weighs it again. With `collect`, runs a full GC first. Calls Ruby.
-void heap_survey(struct recording *recording, bool collect);
+void live_heap_survey(struct recording *recording, bool collect);
 
 // Writes the last survey into the recording's entries. Lock held.
-void heap_report(struct recording *recording);
+void live_heap_report(struct recording *recording);
 
 // Lock held.
-void heap_mark(void);
+void live_heap_mark(void);
 
 #endif

@@ -11,7 +11,7 @@
 
 static size_t count_when_reaped;
 
-void lives_refresh_name(VALUE identity)
+void thread_events_refresh_name(VALUE identity)
 {
     VALUE thread = RARRAY_AREF(identity, IDENTITY_THREAD);
     if (NIL_P(thread)) return;
@@ -31,7 +31,7 @@ static void retire(struct thread *thread, uint64_t end)
     threads_remove(thread);
     sampler_unlock();
 
-    if (LOAD(recordings.active)) lives_refresh_name(identity);
+    if (LOAD(recordings.active)) thread_events_refresh_name(identity);
     rb_ary_store(identity, IDENTITY_THREAD, Qnil);
 }
 
@@ -60,7 +60,7 @@ static struct thread *add(VALUE value, pid_t tid, VALUE chain)
     return thread;
 }
 
-struct thread *lives_self(void)
+struct thread *thread_events_self(void)
 {
     VALUE value = rb_thread_current();
     struct thread *thread = thread_self();
@@ -68,18 +68,18 @@ struct thread *lives_self(void)
 
     // Before Ruby 3.3, a new thread can get the native thread of one whose end was not reported.
     if (thread) retire_unseen(thread);
-    VALUE chain = fibers_chain();
+    VALUE chain = fiber_events_chain();
     if ((thread = thread_self())) return thread;
     return add(value, os_thread_id(), chain);
 }
 
-void lives_protect_self(void)
+void thread_events_protect_self(void)
 {
     if (!VM_HAS_GVL_EVENTS) signal_stack_install();
 }
 
 // A thread that was adopted may have been past the report of its end.
-void lives_reap(void)
+void thread_events_reap(void)
 {
     for (struct thread *thread = NULL; (thread = threads_next(thread));) {
         VALUE value = thread->value;
@@ -93,17 +93,17 @@ void lives_reap(void)
 static void on_thread_began(void)
 {
     process_after_fork();
-    lives_protect_self();
-    struct thread *thread = lives_self();
+    thread_events_protect_self();
+    struct thread *thread = thread_events_self();
     if (thread && LOAD(recordings.active)) {
         if (recordings.following) thread->fiber = rb_fiber_current();
         uint64_t now = clock_now();
         sampler_lock();
-        tuning_update(thread, now);
+        thread_timers_update(thread, now);
         gvl_note_held(thread, now);
         sampler_unlock();
     }
-    if (threads_count() > 2 * count_when_reaped + 8) lives_reap();
+    if (threads_count() > 2 * count_when_reaped + 8) thread_events_reap();
 }
 
 static void on_thread_ending(void)
@@ -123,26 +123,26 @@ static void add_existing(VALUE value)
     struct thread *thread = add(value, tid, is_scope ? chain : Qnil);
     sampler_lock();
     if (thread) thread->adopted = true;
-    if (thread) tuning_update(thread, clock_now());
+    if (thread) thread_timers_update(thread, clock_now());
     sampler_unlock();
 }
 
-void lives_watch(void)
+void thread_events_watch(void)
 {
-    static const struct vm_life_hooks hooks = {on_thread_began, on_thread_ending,
-                                               fibers_on_entered};
+    static const struct vm_thread_hooks hooks = {on_thread_began, on_thread_ending,
+                                                 fiber_events_on_entered};
     static bool complete;
     if (complete) return;
 
-    vm_watch_lives(&hooks);
-    lives_self();
+    vm_watch_threads(&hooks);
+    thread_events_self();
     VALUE list = vm_thread_list();
     for (long index = 0; index < RARRAY_LEN(list); index++) add_existing(RARRAY_AREF(list, index));
     RB_GC_GUARD(list);
     complete = true;
 }
 
-struct thread *lives_after_fork(void)
+struct thread *thread_events_after_fork(void)
 {
     struct thread *survivor = NULL;
     for (struct thread *thread = NULL; (thread = threads_next(thread));) {

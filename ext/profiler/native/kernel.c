@@ -10,7 +10,7 @@
 
 enum { RING_PAGES = 16 };
 
-static bool open_tap(struct kernel_tap *tap, pid_t tid)
+static bool open_sampler(struct kernel_sampler *kernel, pid_t tid)
 {
     struct perf_event_attr attributes = {
         .sample_period = 1000000000,
@@ -20,53 +20,55 @@ static bool open_tap(struct kernel_tap *tap, pid_t tid)
         .use_clockid = 1,
         .clockid = CLOCK_MONOTONIC,
     };
-    if (!perf_open(&tap->perf, tid, attributes)) return false;
+    if (!perf_open(&kernel->perf, tid, attributes)) return false;
 
-    tap->page_size = (size_t)getpagesize();
-    void *ring = mmap(NULL, (1 + RING_PAGES) * tap->page_size, PROT_READ | PROT_WRITE, MAP_SHARED,
-                      tap->perf.fd, 0);
-    tap->ring = ring == MAP_FAILED ? NULL : ring;
-    return tap->ring != NULL;
+    kernel->page_size = (size_t)getpagesize();
+    void *ring = mmap(NULL, (1 + RING_PAGES) * kernel->page_size, PROT_READ | PROT_WRITE,
+                      MAP_SHARED, kernel->perf.fd, 0);
+    kernel->ring = ring == MAP_FAILED ? NULL : ring;
+    return kernel->ring != NULL;
 }
 
-bool kernel_tap_set(struct kernel_tap *tap, pid_t tid, uint64_t period)
+bool kernel_sampler_set(struct kernel_sampler *kernel, pid_t tid, uint64_t period)
 {
-    if (period == tap->period) return true;
-    if (period && (tap->ring || open_tap(tap, tid)) && perf_set_period(&tap->perf, period)) {
-        tap->period = period;
+    if (period == kernel->period) return true;
+    if (period && (kernel->ring || open_sampler(kernel, tid)) &&
+        perf_set_period(&kernel->perf, period)) {
+        kernel->period = period;
         return true;
     }
     int error = errno;
-    if (tap->ring) munmap(tap->ring, (1 + RING_PAGES) * tap->page_size);
-    kernel_tap_forget(tap);
+    if (kernel->ring) munmap(kernel->ring, (1 + RING_PAGES) * kernel->page_size);
+    kernel_sampler_forget(kernel);
     errno = error;
     return period == 0;
 }
 
-void kernel_tap_forget(struct kernel_tap *tap)
+void kernel_sampler_forget(struct kernel_sampler *kernel)
 {
-    perf_close(&tap->perf);
-    *tap = (struct kernel_tap){0};
+    perf_close(&kernel->perf);
+    *kernel = (struct kernel_sampler){0};
 }
 
 // Records are whole words, so a word never straddles the end of the ring.
-static const void *ring_at(const struct kernel_tap *tap, uint64_t offset)
+static const void *ring_at(const struct kernel_sampler *kernel, uint64_t offset)
 {
-    return (const char *)tap->ring + tap->page_size + offset % (RING_PAGES * tap->page_size);
+    return (const char *)kernel->ring + kernel->page_size +
+           offset % (RING_PAGES * kernel->page_size);
 }
 
 // The user's frames after the first come from frame pointers, which Ruby does not keep.
-static void read_sample(const struct kernel_tap *tap, uint64_t at, struct native_stack *stack,
-                        uint64_t *time)
+static void read_sample(const struct kernel_sampler *kernel, uint64_t at,
+                        struct native_stack *stack, uint64_t *time)
 {
     enum { WORD = sizeof(uint64_t) };
-    *time = *(const uint64_t *)ring_at(tap, at += WORD);
-    uint64_t count = *(const uint64_t *)ring_at(tap, at += WORD);
+    *time = *(const uint64_t *)ring_at(kernel, at += WORD);
+    uint64_t count = *(const uint64_t *)ring_at(kernel, at += WORD);
     bool in_user = false;
     stack->count = 0;
     stack->truncated = false;
     for (; count > 0 && stack->count < MOST_NATIVE_FRAMES; count--) {
-        uint64_t address = *(const uint64_t *)ring_at(tap, at += WORD);
+        uint64_t address = *(const uint64_t *)ring_at(kernel, at += WORD);
         if (address >= (uint64_t)PERF_CONTEXT_MAX) {
             in_user = address == (uint64_t)PERF_CONTEXT_USER;
             continue;
@@ -77,20 +79,20 @@ static void read_sample(const struct kernel_tap *tap, uint64_t at, struct native
     }
 }
 
-bool kernel_tap_read(struct kernel_tap *tap, struct native_stack *stack, uint64_t *time)
+bool kernel_sampler_read(struct kernel_sampler *kernel, struct native_stack *stack, uint64_t *time)
 {
-    if (!tap->ring) return false;
+    if (!kernel->ring) return false;
 
-    uint64_t head = __atomic_load_n(&tap->ring->data_head, __ATOMIC_ACQUIRE);
-    uint64_t tail = tap->ring->data_tail;
+    uint64_t head = __atomic_load_n(&kernel->ring->data_head, __ATOMIC_ACQUIRE);
+    uint64_t tail = kernel->ring->data_tail;
     bool found = false;
     while (tail < head && !found) {
-        const struct perf_event_header *header = ring_at(tap, tail);
+        const struct perf_event_header *header = ring_at(kernel, tail);
         found = header->type == PERF_RECORD_SAMPLE;
-        if (found) read_sample(tap, tail, stack, time);
+        if (found) read_sample(kernel, tail, stack, time);
         tail = header->size ? tail + header->size : head;
     }
-    __atomic_store_n(&tap->ring->data_tail, tail, __ATOMIC_RELEASE);
+    __atomic_store_n(&kernel->ring->data_tail, tail, __ATOMIC_RELEASE);
     return found;
 }
 

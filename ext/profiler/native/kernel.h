@@ -1,6 +1,6 @@
 // Samples of a thread's time in the kernel. They go to a ring buffer and raise no signal, which
-// would interrupt the call that they found. One caller at a time for each tap; only the functions
-// that say so use malloc.
+// would interrupt the call that they found. One caller at a time for each kernel sampler; only the
+// functions that say so use malloc.
 #ifndef PROFILER_NATIVE_KERNEL_H
 #define PROFILER_NATIVE_KERNEL_H
 
@@ -8,23 +8,23 @@
 #include "native/unwind.h"
 #include "os/perf.h"
 
-// All zeros is a closed tap.
-struct kernel_tap {
+// All zeros is a closed kernel sampler.
+struct kernel_sampler {
     struct perf_event perf;
     struct perf_event_mmap_page *ring;
     size_t page_size;
     uint64_t period;
 };
 
-// Opens, retimes or (for a period of 0) closes the tap. Sets errno on failure.
-bool kernel_tap_set(struct kernel_tap *tap, pid_t tid, uint64_t period);
+// Opens, retimes or (for a period of 0) closes the kernel sampler. Sets errno on failure.
+bool kernel_sampler_set(struct kernel_sampler *kernel, pid_t tid, uint64_t period);
 
 // For the child of a fork, which has the descriptor but not the ring.
-void kernel_tap_forget(struct kernel_tap *tap);
+void kernel_sampler_forget(struct kernel_sampler *kernel);
 
 // The oldest sample that is left: its kernel frames, then the instruction that entered the kernel,
 // and its time on the monotonic clock. False when there is none. Safe in a signal handler.
-bool kernel_tap_read(struct kernel_tap *tap, struct native_stack *stack, uint64_t *time);
+bool kernel_sampler_read(struct kernel_sampler *kernel, struct native_stack *stack, uint64_t *time);
 
 // False when the kernel hides its addresses from this process. These use malloc.
 bool kernel_shows_symbols(void);

@@ -32,7 +32,7 @@ static void wrap(int signal, struct sigaction *previous)
     sigaction(signal, &action, NULL);
 }
 
-void guard_install(void)
+void fault_guard_install(void)
 {
     static bool installed;
     if (installed) return;
@@ -41,7 +41,7 @@ void guard_install(void)
     wrap(SIGBUS, &previous_bus);
 }
 
-bool guard_is_installed(void)
+bool fault_guard_is_installed(void)
 {
     struct sigaction current;
     return sigaction(SIGSEGV, NULL, &current) == 0 && current.sa_sigaction == on_fault;
@@ -57,7 +57,7 @@ static void unblock_faults(void)
     pthread_sigmask(SIG_UNBLOCK, &faults, NULL);
 }
 
-bool guard_run(void (*work)(void *), void *argument)
+bool fault_guard_run(void (*work)(void *), void *argument)
 {
     sigjmp_buf here;
     if (sigsetjmp(here, 0)) {

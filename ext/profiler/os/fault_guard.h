@@ -6,12 +6,12 @@
 #include <stdbool.h>
 
 // Once only, however often it is called: a handler that replaced ours may be forwarding to it.
-void guard_install(void);
+void fault_guard_install(void);
 
 // False once someone else has taken SIGSEGV. Callable from a signal handler.
-bool guard_is_installed(void);
+bool fault_guard_is_installed(void);
 
 // False when `work` faulted, so it must take no lock. Callable from a signal handler.
-bool guard_run(void (*work)(void *), void *argument);
+bool fault_guard_run(void (*work)(void *), void *argument);
 
 #endif

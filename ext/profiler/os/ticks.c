@@ -22,7 +22,7 @@ static bool is_tick(const siginfo_t *info)
 {
     return info->si_code == POLL_IN ||
            (info->si_code == SI_TIMER && info->si_value.sival_ptr == &previous) ||
-           metronome_claim_tick();
+           timer_thread_claim_tick();
 }
 
 static void on_signal(int signal, siginfo_t *info, void *interrupt)
@@ -104,10 +104,10 @@ static bool open_timer(struct ticker *ticker, pid_t tid, enum tick_source source
     return true;
 }
 
-static bool open_beat(struct ticker *ticker, pid_t tid)
+static bool open_slot(struct ticker *ticker, pid_t tid)
 {
     errno = EINVAL;
-    if (tid != os_thread_id() || !(ticker->beat = metronome_join())) return false;
+    if (tid != os_thread_id() || !(ticker->slot = timer_thread_join())) return false;
     ticker->source = TICKS_PORTABLE;
     return true;
 }
@@ -123,7 +123,7 @@ static bool start(struct ticker *ticker, pid_t tid, enum tick_source source, uin
     ticker->asked = source;
     ticker->period = period;
     if (source == TICKS_PORTABLE)
-        return open_beat(ticker, tid) && metronome_set(ticker->beat, period);
+        return open_slot(ticker, tid) && timer_thread_set(ticker->slot, period);
     if ((source == TICKS_AUTO || source == TICKS_PERF) && start_perf(ticker, tid, period))
         return true;
     perf_close_unless_last(&ticker->perf);
@@ -135,7 +135,7 @@ static void stop(struct ticker *ticker)
 {
     if (ticker->source == TICKS_CPU || ticker->source == TICKS_MONOTONIC)
         syscall(SYS_timer_delete, ticker->timer);
-    if (ticker->source == TICKS_PORTABLE) metronome_set(ticker->beat, 0);
+    if (ticker->source == TICKS_PORTABLE) timer_thread_set(ticker->slot, 0);
     if (ticker->source == TICKS_PERF) perf_set_period(&ticker->perf, 0);
     *ticker = (struct ticker){.perf = ticker->perf};
 }
@@ -155,7 +155,7 @@ bool ticker_set(struct ticker *ticker, pid_t tid, enum tick_source source, uint6
 void ticker_pause(struct ticker *ticker)
 {
     struct itimerspec before;
-    if (ticker->beat) metronome_pause(ticker->beat, true);
+    if (ticker->slot) timer_thread_pause(ticker->slot, true);
     if (ticker->source != TICKS_MONOTONIC || ticker->period == 0 || ticker->remaining) return;
     if (set_timer(ticker, 0, &before))
         ticker->remaining = most(clock_nanoseconds(before.it_value), 1);
@@ -163,7 +163,7 @@ void ticker_pause(struct ticker *ticker)
 
 void ticker_resume(struct ticker *ticker)
 {
-    if (ticker->beat) metronome_pause(ticker->beat, false);
+    if (ticker->slot) timer_thread_pause(ticker->slot, false);
     if (ticker->remaining == 0) return;
     set_timer(ticker, ticker->remaining, NULL);
     ticker->remaining = 0;

@@ -26,7 +26,7 @@ struct ticker {
     uint64_t remaining;      // of the period, while paused
     struct perf_event perf;
     int timer;
-    struct beat *beat;
+    struct timer_slot *slot;
 };
 
 // Takes the signal, and forwards every SIGURG that is not a tick to the handler it had. The handler

@@ -7,24 +7,25 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct beat;
+struct timer_slot;
 
-// The calling thread's beat, which stays valid for good. NULL, with errno, on failure.
-struct beat *metronome_join(void);
+// The calling thread's slot, which stays valid for good. NULL, with errno, on failure.
+struct timer_slot *timer_thread_join(void);
 
-// Any thread may set any beat. For 0 it stops, and the metronome's thread ends with the last one.
-bool metronome_set(struct beat *beat, uint64_t period);
+// Any thread may set any slot. For 0 it stops, and the timer thread's thread ends with the last
+// one.
+bool timer_thread_set(struct timer_slot *slot, uint64_t period);
 
-// A paused beat keeps its place in the period.
-void metronome_pause(struct beat *beat, bool paused);
+// A paused slot keeps its place in the period.
+void timer_thread_pause(struct timer_slot *slot, bool paused);
 
-// In a signal handler: whether the metronome has signalled this thread since it last asked.
-bool metronome_claim_tick(void);
+// In a signal handler: whether the timer thread has signalled this thread since it last asked.
+bool timer_thread_claim_tick(void);
 
 // While glibc signals a thread it holds a lock of that thread's, which the child of a fork would
-// inherit. So the metronome stands still from the first of these until one of the other two.
-void metronome_before_fork(void);
-void metronome_in_forking_parent(void);
-void metronome_after_fork(void);
+// inherit. So the timer thread stands still from the first of these until one of the other two.
+void timer_thread_before_fork(void);
+void timer_thread_in_forking_parent(void);
+void timer_thread_after_fork(void);
 
 #endif

@@ -61,7 +61,8 @@ void settle_thread(struct thread *thread, uint64_t now, bool alive)
     }
     if (account_owes(&thread->others)) settle_unseen(thread->identity, Qnil, &thread->others, now);
     thread_forget_ticks(thread);
-    for (enum activity each = 0; each < ACTIVITIES; each++) natives_drop(&thread->natives, each);
+    for (enum activity each = 0; each < ACTIVITIES; each++)
+        native_frames_drop(&thread->natives, each);
     thread->backtrace = Qnil;
 }
 
@@ -74,12 +75,12 @@ void settle_recording(const struct recording *recording, uint64_t now)
         for (struct thread *thread = NULL; (thread = threads_next(thread));)
             settle_thread(thread, now, true);
     }
-    parking_settle(recording, now);
+    suspended_fibers_settle(recording, now);
 }
 
 void settle_prepare(const struct recording *recording)
 {
-    parking_prepare(recording);
+    suspended_fibers_prepare(recording);
     if (VM_WALKS_OTHER_THREADS) return;
 
     for (struct thread *thread = NULL; (thread = threads_next(thread));) {

@@ -1,5 +1,5 @@
 // Pays out whole accounts, so that a recording can begin, flush or end on an exact boundary: all
-// time before it is in the books, and none after. Needs the sampler's lock unless noted.
+// time before it is in the sample tables, and none after. Needs the sampler's lock unless noted.
 #ifndef PROFILER_SAMPLES_CHECKPOINT_H
 #define PROFILER_SAMPLES_CHECKPOINT_H
 

@@ -60,7 +60,7 @@ static int count_same(const struct trail *trail, int count)
     return same;
 }
 
-// The handles of interned steps are pinned by the store, so only the others need checking.
+// The handles of interned steps are pinned by the stack table, so only the others need checking.
 static bool are_handles(const struct reading *reading)
 {
     const struct trail *trail = &reading->thread->trail;
@@ -108,7 +108,7 @@ static uint32_t node_before(const struct trail *trail, uint32_t index)
 {
     if (index > trail->interned) return NO_ROOM;
     if (index > 0) return steps_of(trail)[index - 1].node;
-    return trail->truncated ? store_push_mark(&recordings.store, 0, MARK_TRUNCATED) : 0;
+    return trail->truncated ? stack_table_push_mark(&recordings.stacks, 0, MARK_TRUNCATED) : 0;
 }
 
 static uint32_t intern_trail(struct trail *trail)
@@ -116,7 +116,8 @@ static uint32_t intern_trail(struct trail *trail)
     uint32_t node = node_before(trail, trail->interned);
     for (; trail->interned < trail->steps.count; trail->interned++) {
         struct step *step = &steps_of(trail)[trail->interned];
-        node = store_push(&recordings.store, node, step->line > 0 ? step->line : 0, step->handle);
+        node = stack_table_push(&recordings.stacks, node, step->line > 0 ? step->line : 0,
+                                step->handle);
         if (node == NO_ROOM) break;
         step->node = node;
     }
@@ -129,7 +130,7 @@ static bool read_thread(struct thread *thread, struct reading *reading)
         thread->trail.generation = recordings.generation;
         thread->trail.interned = 0;
     }
-    return guard_run(read_frames, reading) && reading->valid;
+    return fault_guard_run(read_frames, reading) && reading->valid;
 }
 
 static bool only_moved(const struct trail *trail, const struct reading *reading)
@@ -152,7 +153,7 @@ enum walk_result stacks_walk(struct thread *thread, int max_depth, enum mark jit
 
     walk->stack = intern_trail(trail);
     walk->shared = node_before(trail, (uint32_t)reading.same);
-    if (jit != MARK_NONE) walk->stack = store_push_mark(&recordings.store, walk->stack, jit);
+    if (jit != MARK_NONE) walk->stack = stack_table_push_mark(&recordings.stacks, walk->stack, jit);
     return WALKED;
 }
 
@@ -166,16 +167,18 @@ uint32_t stacks_shared(const struct thread *thread, const struct walk *walk)
 {
     if (walk->shared_end < 0 || walk->shared == NO_ROOM) return walk->shared;
     VALUE handle = steps_of(&thread->trail)[walk->shared_end].handle;
-    return store_push(&recordings.store, walk->shared, 0, handle);
+    return stack_table_push(&recordings.stacks, walk->shared, 0, handle);
 }
 
 uint32_t stacks_from_backtrace(VALUE locations, int max_depth)
 {
     long count = RB_TYPE_P(locations, T_ARRAY) ? RARRAY_LEN(locations) : 0;
-    if (count == 0) return store_push_mark(&recordings.store, 0, MARK_NOT_SAMPLED);
+    if (count == 0) return stack_table_push_mark(&recordings.stacks, 0, MARK_NOT_SAMPLED);
 
-    uint32_t node = count > max_depth ? store_push_mark(&recordings.store, 0, MARK_TRUNCATED) : 0;
+    uint32_t node =
+        count > max_depth ? stack_table_push_mark(&recordings.stacks, 0, MARK_TRUNCATED) : 0;
     for (long at = (count > max_depth ? max_depth : count) - 1; at >= 0; at--)
-        node = store_push(&recordings.store, node, NODE_LOCATION, RARRAY_AREF(locations, at));
+        node =
+            stack_table_push(&recordings.stacks, node, NODE_LOCATION, RARRAY_AREF(locations, at));
     return node;
 }

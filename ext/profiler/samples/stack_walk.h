@@ -1,5 +1,5 @@
-// Reads a thread's stack into the store. Only the part that differs from the thread's previous
-// stack is looked up. Needs the sampler's lock; safe in a signal handler unless noted.
+// Reads a thread's stack into the stack table. Only the part that differs from the thread's
+// previous stack is looked up. Needs the sampler's lock; safe in a signal handler unless noted.
 #ifndef PROFILER_SAMPLES_STACK_WALK_H
 #define PROFILER_SAMPLES_STACK_WALK_H
 

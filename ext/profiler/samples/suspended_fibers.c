@@ -50,7 +50,7 @@ static void park(struct thread *thread, uint64_t now)
     bool alive = thread->fiber && RTEST(rb_fiber_alive_p(thread->fiber));
     struct parked *parked = alive && count < MOST_PARKED ? malloc(sizeof *parked) : NULL;
     if (!parked) {
-        if (alive) recordings_report(TROUBLE_TOO_MANY_FIBERS);
+        if (alive) recordings_warn(WARNING_TOO_MANY_FIBERS);
         settle_unseen(thread->identity, thread->scope, &thread->account, now);
         return;
     }
@@ -100,7 +100,7 @@ static void close_run(struct thread *thread, uint64_t now)
     thread->synced_at = thread->at;
 }
 
-void parking_switch(struct thread *thread, VALUE fiber, VALUE chain)
+void suspended_fibers_switch(struct thread *thread, VALUE fiber, VALUE chain)
 {
     bool was_followed = is_followed(thread->scope), followed = is_followed(chain);
     if (!was_followed && !followed) return;
@@ -129,7 +129,7 @@ void parking_switch(struct thread *thread, VALUE fiber, VALUE chain)
     }
 }
 
-void parking_prepare(const struct recording *recording)
+void suspended_fibers_prepare(const struct recording *recording)
 {
     if (!recording->options.follow || !recording->options.wall) return;
 
@@ -162,19 +162,19 @@ static void settle(struct parked *parked, const struct recording *recording, uin
     settle_unseen(parked->identity, parked->chain, &parked->account, now);
 }
 
-void parking_settle(const struct recording *recording, uint64_t now)
+void suspended_fibers_settle(const struct recording *recording, uint64_t now)
 {
     for (uint32_t index = 0; index < count; index++)
         if (recording_covers(recording, lot[index]->chain)) settle(lot[index], recording, now);
 }
 
-void parking_sweep(bool all)
+void suspended_fibers_sweep(bool all)
 {
     for (uint32_t index = count; index > 0; index--)
         if (all || !is_followed(lot[index - 1]->chain)) release(lot[index - 1]);
 }
 
-void parking_mark(void)
+void suspended_fibers_mark(void)
 {
     for (uint32_t index = 0; index < count; index++) {
         const struct parked *parked = lot[index];

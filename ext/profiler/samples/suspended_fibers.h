@@ -6,16 +6,16 @@
 #include "threads/threads.h"
 
 // The calling thread, whose record still names the fiber that it left, now runs this one.
-void parking_switch(struct thread *thread, VALUE fiber, VALUE chain);
+void suspended_fibers_switch(struct thread *thread, VALUE fiber, VALUE chain);
 
-// Reads the backtraces that parking_settle will need. Calls Ruby, so without the lock.
-void parking_prepare(const struct recording *recording);
+// Reads the backtraces that suspended_fibers_settle will need. Calls Ruby, so without the lock.
+void suspended_fibers_prepare(const struct recording *recording);
 
 // Pays all that is owed for the suspended fibers that the recording covers.
-void parking_settle(const struct recording *recording, uint64_t now);
+void suspended_fibers_settle(const struct recording *recording, uint64_t now);
 
 // Lets go of the fibers that no recording follows any more, or of all.
-void parking_sweep(bool all);
-void parking_mark(void);
+void suspended_fibers_sweep(bool all);
+void suspended_fibers_mark(void);
 
 #endif

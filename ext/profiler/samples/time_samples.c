@@ -16,7 +16,7 @@ void ledger_open(struct thread *thread, uint64_t now)
     thread->restless = false;
     thread->gc_phase = GC_IDLE;
     thread->gc_ticks[GC_MARKING] = thread->gc_ticks[GC_SWEEPING] = 0;
-    thread->tally = (struct tally){0};
+    thread->counters = (struct counters){0};
     thread->rest_until = thread->last_cost = 0;
     thread->has_no_timer = thread->has_no_tap = false;
     thread_forget_ticks(thread);
@@ -35,7 +35,7 @@ static uint64_t within(uint64_t time, uint64_t from, uint64_t to)
 
 struct wait ledger_advance(struct thread *thread, uint64_t now)
 {
-    if (thread->tap.ring) natives_drain_kernel(thread);
+    if (thread->kernel.ring) native_frames_drain_kernel(thread);
     now = most(now, thread->at);
     uint64_t ready = LOAD(thread->ready_at), left = LOAD(thread->left_at);
     // Ruby 3.2 does not report the end of a time slice as giving up the GVL.
@@ -95,8 +95,8 @@ static void pay_away(struct sample *sample, struct account *account, struct site
     uint64_t cpu = ledger_cpu_while_away(account, due.away), blocked = due.away - cpu;
     uint64_t end = due.end - due.queued;
     account->cpu -= cpu;
-    natives_charge(sample, ACTIVITY_AWAY, site, site.stack,
-                   (struct charge){STATE_RUNNING, ticks, cpu, cpu, end - blocked});
+    native_frames_charge(sample, ACTIVITY_AWAY, site, site.stack,
+                         (struct charge){STATE_RUNNING, ticks, cpu, cpu, end - blocked});
     sample_charge(sample, site, (struct charge){STATE_BLOCKED, blocked_samples, blocked, 0, end});
 }
 
@@ -109,8 +109,8 @@ void ledger_pay_wait(struct sample *sample, struct account *account, struct site
                  mostly_blocked ? ticks : most(ticks, 1));
     }
     if (due.queued && sample->wall)
-        holders_charge(sample, site_marked(site, MARK_GVL_WAIT), due.queued, real.end - real.queued,
-                       real.end);
+        gvl_history_charge(sample, site_marked(site, MARK_GVL_WAIT), due.queued,
+                           real.end - real.queued, real.end);
     account->last_wait = site;
 }
 
@@ -161,9 +161,10 @@ void ledger_pay_tick(struct sample *sample, struct thread *thread, const struct 
     else if (VM_HAS_GVL_EVENTS)
         pay_off_cpu(sample, site, off_cpu, &running);
     else
-        account->held = off_cpu; // most likely a short wait, and the lookout will catch a later one
-    uint32_t around = thread->tap.ring ? stacks_shared(thread, walk) : site.stack;
-    natives_charge(sample, ACTIVITY_HELD, site, around, running);
+        account->held =
+            off_cpu; // most likely a short wait, and the wait poller will catch a later one
+    uint32_t around = thread->kernel.ring ? stacks_shared(thread, walk) : site.stack;
+    native_frames_charge(sample, ACTIVITY_HELD, site, around, running);
     account->last_run = site;
 }
 
@@ -180,7 +181,7 @@ static void pay_gc(struct sample *sample, struct account *account, struct site t
     if (!sample->inline_gc) trigger.stack = 0;
     trigger = site_marked(site_marked(trigger, MARK_GC),
                           phase == GC_MARKING ? MARK_MARKING : MARK_SWEEPING);
-    natives_charge(sample, (enum activity)phase, trigger, trigger.stack, charge);
+    native_frames_charge(sample, (enum activity)phase, trigger, trigger.stack, charge);
 }
 
 void ledger_pay_gc(struct sample *sample, struct thread *thread, struct site trigger,
@@ -219,5 +220,5 @@ void ledger_pay_all(struct sample *sample, struct account *account, struct site 
     struct charge running = {.state = STATE_RUNNING, .end = now};
     uint64_t off_cpu = take_held(account, sample->period, &running);
     pay_off_cpu(sample, off_cpu > LONG_ABSENCE * sample->period ? absent : run, off_cpu, &running);
-    natives_charge(sample, ACTIVITY_HELD, run, run.stack, running);
+    native_frames_charge(sample, ACTIVITY_HELD, run, run.stack, running);
 }

@@ -29,14 +29,14 @@ static void before_fork(void)
     while (!(locked = sampler_try_lock()) && clock_now() < deadline) sched_yield();
     if (!locked) return;
     locked_for_fork = true;
-    metronome_before_fork();
+    timer_thread_before_fork();
 }
 
 static void in_forking_parent(void)
 {
     if (!locked_for_fork) return;
     locked_for_fork = false;
-    metronome_in_forking_parent();
+    timer_thread_in_forking_parent();
     sampler_unlock();
 }
 
@@ -49,8 +49,8 @@ static void in_forked_child(void)
     STORE(recordings.active, false);
     os_forget_thread_id();
     threads_forget_tickers();
-    lookout_after_fork();
-    metronome_after_fork();
+    wait_poller_after_fork();
+    timer_thread_after_fork();
     symbols_after_fork();
 }
 
@@ -63,7 +63,7 @@ void process_watch(void)
 void process_wait_for_others(void)
 {
     uint64_t deadline = clock_now() + 10 * SECOND;
-    while ((heap_other_is_finalizing() || vm_others_are_in_hooks()) && clock_now() < deadline)
+    while ((live_heap_other_is_finalizing() || vm_others_are_in_hooks()) && clock_now() < deadline)
         rb_thread_wait_for((struct timeval){.tv_usec = 1000});
 }
 
@@ -82,16 +82,16 @@ void process_after_fork(void)
 
     sampler_lock();
     uint64_t now = clock_now();
-    struct thread *survivor = lives_after_fork();
-    parking_sweep(true);
-    holders_clear();
+    struct thread *survivor = thread_events_after_fork();
+    suspended_fibers_sweep(true);
+    gvl_history_clear();
     allocations_forget();
-    heap_after_fork();
+    live_heap_after_fork();
     vm_forget_others_in_hooks();
     recordings_clear(now);
     for (struct recording *orphan; (orphan = first_orphan(survivor));)
-        tuning_remove_recording(orphan, now);
-    tuning_update_all(true, now);
+        thread_timers_remove_recording(orphan, now);
+    thread_timers_update_all(true, now);
     if (survivor == thread_self() && survivor && LOAD(recordings.active))
         gvl_note_held(survivor, now);
     sampler_unlock();
@@ -104,7 +104,7 @@ void process_shut_down(void)
 
     sampler_lock();
     STORE(recordings.active, false);
-    lookout_set(0);
+    wait_poller_set(0);
     for (struct thread *thread = NULL; (thread = threads_next(thread));) {
         STORE(thread->period, 0);
         thread_close_timers(thread);

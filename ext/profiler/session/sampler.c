@@ -28,11 +28,11 @@ static void mark_all(void *unused)
     if (!rb_during_gc()) return;
     allocations_mark();
     sampler_lock();
-    heap_mark();
+    live_heap_mark();
     recordings_mark();
     threads_mark();
-    parking_mark();
-    holders_mark();
+    suspended_fibers_mark();
+    gvl_history_mark();
     sampler_unlock();
 }
 
@@ -54,8 +54,8 @@ void sampler_init(void)
     vm_threads_init();
     vm_gc_init();
     recordings_init();
-    tuning_init();
-    heap_init();
+    thread_timers_init();
+    live_heap_init();
     rb_gc_register_mark_object(rb_data_typed_object_wrap(0, &recordings, &root_type));
     process_watch();
 }
@@ -63,21 +63,21 @@ void sampler_init(void)
 // Comes before a change to the recordings, so that those which lost something are the ones told.
 static void check_hooks(void)
 {
-    pauses_check_hook();
+    gc_events_check_hook();
     allocations_check_hook();
 }
 
 static void update_hooks(void)
 {
-    pauses_update();
+    gc_events_update();
     allocations_update();
 }
 
 static void after_removal(const struct recording *recording)
 {
-    if (recording->options.follow) fibers_close_scope(recording->scope);
+    if (recording->options.follow) fiber_events_close_scope(recording->scope);
     sampler_lock();
-    parking_sweep(false);
+    suspended_fibers_sweep(false);
     recordings_tidy();
     sampler_unlock();
     update_hooks();
@@ -97,10 +97,10 @@ bool sampler_has_perf(void)
 
 bool sampler_has_kernel_frames(void)
 {
-    struct kernel_tap tap = {0};
+    struct kernel_sampler kernel = {0};
     sampler_lock();
-    bool opened = kernel_tap_set(&tap, os_thread_id(), SECOND);
-    kernel_tap_set(&tap, 0, 0);
+    bool opened = kernel_sampler_set(&kernel, os_thread_id(), SECOND);
+    kernel_sampler_set(&kernel, 0, 0);
     sampler_unlock();
     return opened && kernel_shows_symbols();
 }
@@ -110,8 +110,8 @@ static enum start_status install(const struct options *options)
     if (!vm_job_install(capture_job)) return START_NO_JOB;
     if (options->ticks == TICKS_PERF && !sampler_has_perf()) return START_NO_PERF;
     if (!ticks_install(capture_on_tick)) return START_SIGNAL_TAKEN;
-    if (capture_takes_handler(options->capture, options->native)) guard_install();
-    if (options->native) natives_prepare();
+    if (capture_takes_handler(options->capture, options->native)) fault_guard_install();
+    if (options->native) native_frames_prepare();
     gvl_watch();
     return START_OK;
 }
@@ -132,7 +132,7 @@ static enum start_status add_recording(struct recording *recording, struct threa
 
     // The first perf event in a while takes milliseconds to open, which are not the program's.
     if (self->ticker.period == 0)
-        ticker_set(&self->ticker, LOAD(self->tid), tuning_source(self, options->ticks),
+        ticker_set(&self->ticker, LOAD(self->tid), thread_timers_source(self, options->ticks),
                    options->interval);
 
     uint64_t now = clock_now();
@@ -146,16 +146,16 @@ static enum start_status add_recording(struct recording *recording, struct threa
     if (!LOAD(recordings.active)) gvl_forget_load();
     recordings_add(recording, now);
     if (options->follow) scope_at(recording->scope)->recording = recording;
-    tuning_signal_regained();
+    thread_timers_signal_regained();
     self->has_no_timer = false;
-    tuning_update(self, now);
+    thread_timers_update(self, now);
     int error = errno;
-    tuning_update_all(!options->follow || ticks != recordings.demands.ticks, now);
+    thread_timers_update_all(!options->follow || ticks != recordings.demands.ticks, now);
     gvl_note_held(self, now);
     stacks_remember(self, options->max_depth);
     if (!self->has_no_timer) return START_OK;
 
-    tuning_remove_recording(recording, now);
+    thread_timers_remove_recording(recording, now);
     errno = error;
     return START_NO_TIMER;
 }
@@ -166,17 +166,17 @@ enum start_status sampler_start(struct recording *recording)
     if (process_is_exiting()) return START_EXITING;
 
     check_hooks();
-    lives_watch();
-    struct thread *self = lives_self();
+    thread_events_watch();
+    struct thread *self = thread_events_self();
     if (!self) return START_NO_MEMORY;
     enum start_status status = install(&recording->options);
     if (status != START_OK) return status;
 
     if (recording->options.follow) {
-        fibers_switch(self, rb_fiber_current(), fibers_chain());
-        fibers_open_scope(recording->scope);
+        fiber_events_switch(self, rb_fiber_current(), fiber_events_chain());
+        fiber_events_open_scope(recording->scope);
     } else {
-        lives_reap();
+        thread_events_reap();
         settle_prepare(recording);
     }
     allocations_drain();
@@ -197,7 +197,7 @@ static void prepare(const struct recording *recording)
 {
     process_after_fork();
     if (!recording->running) return;
-    if (!recording->options.follow || !VM_REPORTS_EVERY_THREAD_END) lives_reap();
+    if (!recording->options.follow || !VM_REPORTS_EVERY_THREAD_END) thread_events_reap();
     settle_prepare(recording);
     allocations_drain();
 }
@@ -217,19 +217,19 @@ bool sampler_cut(struct recording *recording, enum cut cut, struct snapshot *sna
     // A thread of our own flushes again and again, and must not stop the program for a full GC.
     const struct thread *self = thread_self();
     if (snapshot && recording->running && recording->options.heap)
-        heap_survey(recording, cut == CUT_STOP || !self || !self->ignored);
+        live_heap_survey(recording, cut == CUT_STOP || !self || !self->ignored);
     prepare(recording);
     if (!recording->running) return false;
 
     sampler_lock();
     uint64_t now = clock_now();
-    tuning_check_signal(now);
+    thread_timers_check_signal(now);
     settle_recording(recording, now);
-    recording->book.captures |= 1U << (capture_is_in_handler() ? CAPTURE_SIGNAL : CAPTURE_JOB);
-    if (snapshot && recording->options.heap) heap_report(recording);
+    recording->samples.captures |= 1U << (capture_is_in_handler() ? CAPTURE_SIGNAL : CAPTURE_JOB);
+    if (snapshot && recording->options.heap) live_heap_report(recording);
     if (snapshot) snapshot_take(snapshot, recording, cut == CUT_PEEK, now);
     if (cut == CUT_STOP)
-        tuning_remove_recording(recording, now);
+        thread_timers_remove_recording(recording, now);
     else
         recordings_tidy();
     sampler_unlock();
@@ -244,13 +244,13 @@ bool sampler_cut(struct recording *recording, enum cut cut, struct snapshot *sna
 void sampler_ignore_current_thread(void)
 {
     process_after_fork();
-    lives_watch();
-    struct thread *self = lives_self();
+    thread_events_watch();
+    struct thread *self = thread_events_self();
     if (!self) return;
 
     sampler_lock();
     self->ignored = true;
-    tuning_update(self, clock_now());
+    thread_timers_update(self, clock_now());
     sampler_unlock();
 }
 
@@ -267,7 +267,7 @@ void sampler_note_ractors(bool present)
     sampler_lock();
     recordings.beside_ractors = present;
     for (struct recording *each = NULL; !allocations_are_safe() && (each = recordings_next(each));)
-        if (each->options.allocation_gap) each->book.troubles |= TROUBLE_RACTOR_STARTED;
+        if (each->options.allocation_gap) each->samples.warnings |= WARNING_RACTOR_STARTED;
     sampler_unlock();
     update_hooks();
     process_wait_for_others();
@@ -275,6 +275,6 @@ void sampler_note_ractors(bool present)
 
 void sampler_note_jit(enum mark jit)
 {
-    if (VM_WALKS_IN_HANDLER) guard_install();
+    if (VM_WALKS_IN_HANDLER) fault_guard_install();
     jit_enable(jit);
 }

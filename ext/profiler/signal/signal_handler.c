@@ -55,14 +55,14 @@ static void rest_after(struct thread *thread, uint64_t start)
 // Pays for what earlier ticks found the thread doing where its stack could not be read.
 static void pay_unseen(struct sample *sample, struct thread *thread, const struct walk *walk)
 {
-    if (!pauses_are_hooked())
+    if (!gc_events_are_hooked())
         for (enum gc_phase phase = 0; phase < GC_PHASES; phase++)
             if (thread->account.gc[phase])
                 ledger_pay_gc(sample, thread, sample_site(sample, walk->stack), phase);
 
     if (!VM_HAS_GVL_EVENTS && thread->account.away)
-        lookout_pay_away(sample, thread,
-                         ledger_absent_site(sample, thread, walk, MARK_WITHOUT_GVL));
+        wait_poller_pay_away(sample, thread,
+                             ledger_absent_site(sample, thread, walk, MARK_WITHOUT_GVL));
 }
 
 // A walk that fails leaves the time in the account, for the next one.
@@ -82,11 +82,11 @@ static void take_sample(struct thread *thread, enum mark jit, enum capture captu
         if (thread->ticks) ledger_pay_tick(&sample, thread, &walk);
     }
     thread_forget_ticks(thread);
-    thread->tally.abandoned_walks += result == WALK_ABANDONED;
-    gvl_note_tick(tuning_real_period(thread));
+    thread->counters.abandoned_walks += result == WALK_ABANDONED;
+    gvl_note_tick(thread_timers_real_period(thread));
     rest_after(thread, start);
     sample_end(&sample, thread, capture);
-    tuning_note_sample(thread);
+    thread_timers_note_sample(thread);
 }
 
 static bool request_job(struct thread *thread, const ucontext_t *interrupt)
@@ -112,14 +112,14 @@ static void tick_without_gvl(struct thread *thread, const ucontext_t *interrupt,
         bool is_recorded = LOAD(thread->period) && !interrupt_was_on_alternate_stack(interrupt);
         if (is_recorded && !VM_HAS_GVL_EVENTS) {
             move_last_tick_to(thread, &thread->account.away, now);
-            lookout_note_away_tick(now);
+            wait_poller_note_away_tick(now);
         }
-        if (is_recorded) natives_capture(thread, ACTIVITY_AWAY, interrupt);
+        if (is_recorded) native_frames_capture(thread, ACTIVITY_AWAY, interrupt);
         sampler_unlock();
     }
     // A thread that finds an interrupt pending carries on after saying that it gives up the GVL.
     // Only a job can tell for sure.
-    if (VM_WALKS_OTHER_THREADS && LOAD(thread->away_ticks) > 1 && holders_current() == thread &&
+    if (VM_WALKS_OTHER_THREADS && LOAD(thread->away_ticks) > 1 && gvl_history_current() == thread &&
         !LOAD(thread->ready_at) && vm_may_hold_gvl())
         vm_job_request(interrupt_pc(interrupt));
 }
@@ -127,15 +127,15 @@ static void tick_without_gvl(struct thread *thread, const ucontext_t *interrupt,
 static bool tick_in_gc(struct thread *thread, enum gc_phase phase, const ucontext_t *interrupt,
                        uint64_t now)
 {
-    if (pauses_are_hooked()) {
+    if (gc_events_are_hooked()) {
         if (thread->gc_phase == GC_IDLE) return false;
         thread->gc_ticks[thread->gc_phase]++;
-        natives_capture(thread, (enum activity)thread->gc_phase, interrupt);
+        native_frames_capture(thread, (enum activity)thread->gc_phase, interrupt);
         return true;
     }
     move_last_tick_to(thread, &thread->account.gc[phase], now);
     thread->gc_ticks[phase]++;
-    natives_capture(thread, (enum activity)phase, interrupt);
+    native_frames_capture(thread, (enum activity)phase, interrupt);
     if (!capture_is_in_handler()) request_job(thread, interrupt);
     return true;
 }
@@ -145,7 +145,7 @@ static bool tick_in_gc(struct thread *thread, enum gc_phase phase, const ucontex
 static bool tick_in_ruby(struct thread *thread, const ucontext_t *interrupt, uint64_t now)
 {
     enum mark jit = jit_at(interrupt_pc(interrupt));
-    bool in_handler = capture_is_in_handler() && guard_is_installed();
+    bool in_handler = capture_is_in_handler() && fault_guard_is_installed();
     if (in_handler && is_between_fibers(thread)) {
         // Twice running means that an exception kept the switch from being reported.
         if (thread->fiber_unknown) request_job(thread, interrupt);
@@ -157,7 +157,7 @@ static bool tick_in_ruby(struct thread *thread, const ucontext_t *interrupt, uin
     ledger_advance(thread, now);
     ledger_read_cpu(thread);
     thread->ticks++;
-    natives_capture(thread, ACTIVITY_HELD, interrupt);
+    native_frames_capture(thread, ACTIVITY_HELD, interrupt);
     if (in_handler)
         take_sample(thread, jit, CAPTURE_SIGNAL, now);
     else
@@ -168,7 +168,7 @@ static bool tick_in_ruby(struct thread *thread, const ucontext_t *interrupt, uin
 static bool holds_gvl(const struct thread *thread)
 {
     if (!VM_HAS_GVL_EVENTS) return vm_may_hold_gvl();
-    return !LOAD(thread->left_at) && !LOAD(thread->ready_at) && holders_current() == thread &&
+    return !LOAD(thread->left_at) && !LOAD(thread->ready_at) && gvl_history_current() == thread &&
            vm_may_hold_gvl();
 }
 
@@ -202,19 +202,19 @@ void capture_job(void)
 {
     struct thread *thread = thread_self();
     bool is_recorded = thread && LOAD(thread->period);
-    if (is_recorded) lives_protect_self();
+    if (is_recorded) thread_events_protect_self();
     if (is_recorded && is_between_fibers(thread))
-        fibers_switch(thread, rb_fiber_current(), vm_thread_fiber_value(thread->value));
+        fiber_events_switch(thread, rb_fiber_current(), vm_thread_fiber_value(thread->value));
 
     uint64_t now = clock_now();
     sampler_lock();
     if (is_recorded) gvl_note_held(thread, now);
     // First, or a tick that got in between a wait and its job would take the wait's time.
-    if (is_recorded && !VM_HAS_GVL_EVENTS) lookout_pay_wait(thread, now);
+    if (is_recorded && !VM_HAS_GVL_EVENTS) wait_poller_pay_wait(thread, now);
     if (is_recorded && thread->job_pending) {
         if (thread->synced_at != thread->at) ledger_read_cpu(thread);
         take_sample(thread, thread->pending_jit, CAPTURE_JOB, now);
     }
-    if (!VM_HAS_GVL_EVENTS) lookout_note_job(thread);
+    if (!VM_HAS_GVL_EVENTS) wait_poller_note_job(thread);
     sampler_unlock();
 }

@@ -15,7 +15,7 @@ enum { CACHE_LINE = 64 };
 
 // The lock, with all else that is written each time the GVL changes hands. The next holder is often
 // on another CPU, where each line that the last one wrote costs more than the rest of our work.
-struct baton {
+struct handover {
     _Alignas(CACHE_LINE) atomic_flag locked;
 
     // See threads/gvl_history.h.
@@ -26,11 +26,11 @@ struct baton {
     uintptr_t last_scope;
 };
 
-extern struct baton baton;
+extern struct handover handover;
 
 static inline bool sampler_try_lock(void)
 {
-    return !atomic_flag_test_and_set_explicit(&baton.locked, memory_order_acquire);
+    return !atomic_flag_test_and_set_explicit(&handover.locked, memory_order_acquire);
 }
 
 static inline void sampler_lock(void)
@@ -40,7 +40,7 @@ static inline void sampler_lock(void)
 
 static inline void sampler_unlock(void)
 {
-    atomic_flag_clear_explicit(&baton.locked, memory_order_release);
+    atomic_flag_clear_explicit(&handover.locked, memory_order_release);
 }
 
 // For words that another thread, or a signal handler, reads or writes without the lock.

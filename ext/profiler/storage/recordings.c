@@ -3,7 +3,7 @@
 #include "os/clock.h"
 #include "os/pages.h"
 
-enum { LEAST_WASTE = 1 << 20, LEAST_CLOSED_SCOPES = 1024, STORE_BYTES_PER_SCOPE = 1024 };
+enum { LEAST_WASTE = 1 << 20, LEAST_CLOSED_SCOPES = 1024, STACK_BYTES_PER_SCOPE = 1024 };
 
 struct recordings recordings;
 
@@ -12,7 +12,7 @@ static size_t closed_scopes;
 
 void recordings_init(void)
 {
-    store_init(&recordings.store, pages_allocator);
+    stack_table_init(&recordings.stacks, pages_allocator);
     recordings.generation = 1;
 }
 
@@ -24,7 +24,7 @@ struct recording *recordings_next(const struct recording *previous)
 
 void recordings_mark(void)
 {
-    store_mark(&recordings.store);
+    stack_table_mark(&recordings.stacks);
     for (struct recording *each = NULL; (each = recordings_next(each));) rb_gc_mark(each->self);
 }
 
@@ -65,145 +65,146 @@ static void gather_demands(void)
 
 void recordings_add(struct recording *recording, uint64_t now)
 {
-    book_init(&recording->book, pages_allocator, now);
+    sample_table_init(&recording->samples, pages_allocator, now);
     recording->next = NULL;
     recording->running = true;
     *link_to(recording, NULL) = recording;
     gather_demands();
 }
 
-static void replace_store(const struct store *store)
+static void replace_stacks(const struct stack_table *stacks)
 {
-    recordings.store = *store;
+    recordings.stacks = *stacks;
     recordings.generation++;
-    used_when_tidy = store->used;
+    used_when_tidy = stacks->used;
     closed_scopes = 0;
 }
 
-static void empty_store(void)
+static void empty_stacks(void)
 {
-    store_free(&recordings.store);
-    replace_store(&recordings.store);
+    stack_table_free(&recordings.stacks);
+    replace_stacks(&recordings.stacks);
 }
 
 void recordings_remove(struct recording *recording)
 {
     *link_to(recording, recording) = recording->next;
     recording->running = false;
-    book_free(&recording->book);
+    sample_table_free(&recording->samples);
     gather_demands();
-    if (!LOAD(recordings.active)) empty_store();
+    if (!LOAD(recordings.active)) empty_stacks();
 }
 
-struct recording *recordings_audience(VALUE chain)
+struct recording *recordings_recipients(VALUE chain)
 {
-    struct recording *audience = NULL;
+    struct recording *recipients = NULL;
     for (struct recording *each = recordings.everywhere; each; each = each->next) {
-        each->next_audience = audience;
-        audience = each;
+        each->next_recipient = recipients;
+        recipients = each;
     }
-    if (!recordings.following) return audience;
+    if (!recordings.following) return recipients;
 
     FOR_OPEN_SCOPES (self, chain) {
         const struct scope *scope = scope_at(self);
         if (scope->kind != SCOPE_FOLLOW || !scope->recording) continue;
-        scope->recording->next_audience = audience;
-        audience = scope->recording;
+        scope->recording->next_recipient = recipients;
+        recipients = scope->recording;
     }
-    return audience;
+    return recipients;
 }
 
-void recordings_report(enum trouble trouble)
+void recordings_warn(enum warning warning)
 {
     for (struct recording *each = NULL; (each = recordings_next(each));)
-        each->book.troubles |= trouble;
+        each->samples.warnings |= warning;
 }
 
-static bool copy_out(const struct recording *recording, struct book *book, struct store *store)
+static bool copy_out(const struct recording *recording, struct sample_table *samples,
+                     struct stack_table *stacks)
 {
-    struct store_copy copy;
-    store_init(store, heap_allocator);
-    book_init(book, heap_allocator, 0);
-    store_copy_init(&copy, &recordings.store, store);
-    bool copied = book_copy(book, &recording->book, &copy);
-    store_copy_free(&copy);
+    struct stack_table_copy copy;
+    stack_table_init(stacks, heap_allocator);
+    sample_table_init(samples, heap_allocator, 0);
+    stack_table_copy_init(&copy, &recordings.stacks, stacks);
+    bool copied = sample_table_copy(samples, &recording->samples, &copy);
+    stack_table_copy_free(&copy);
     return copied;
 }
 
-bool recordings_hand_over(struct recording *recording, bool keep, uint64_t now, struct book *book,
-                          struct store *store)
+bool recordings_hand_over(struct recording *recording, bool keep, uint64_t now,
+                          struct sample_table *samples, struct stack_table *stacks)
 {
     bool alone = recordings_next(NULL) == recording && !recordings_next(recording);
-    if (keep || !alone || recording->book.objects.count > 0) {
-        if (!copy_out(recording, book, store)) return false;
-        if (!keep) book_turn_page(&recording->book, now);
+    if (keep || !alone || recording->samples.objects.count > 0) {
+        if (!copy_out(recording, samples, stacks)) return false;
+        if (!keep) sample_table_restart(&recording->samples, now);
         return true;
     }
-    struct store empty;
-    store_init(&empty, pages_allocator);
-    *book = recording->book;
-    *store = recordings.store;
-    replace_store(&empty);
-    book_init(&recording->book, pages_allocator, now);
+    struct stack_table empty;
+    stack_table_init(&empty, pages_allocator);
+    *samples = recording->samples;
+    *stacks = recordings.stacks;
+    replace_stacks(&empty);
+    sample_table_init(&recording->samples, pages_allocator, now);
     return true;
 }
 
 void recordings_clear(uint64_t now)
 {
     for (struct recording *each = NULL; (each = recordings_next(each));) {
-        book_free(&each->book);
-        book_init(&each->book, pages_allocator, now);
+        sample_table_free(&each->samples);
+        sample_table_init(&each->samples, pages_allocator, now);
     }
-    empty_store();
+    empty_stacks();
     gather_demands();
 }
 
-static bool copy_books(struct vec *books, struct store *store)
+static bool copy_tables(struct vec *tables, struct stack_table *stacks)
 {
-    struct store_copy copy;
+    struct stack_table_copy copy;
     bool copied = true;
-    store_copy_init(&copy, &recordings.store, store);
+    stack_table_copy_init(&copy, &recordings.stacks, stacks);
     for (struct recording *each = NULL; copied && (each = recordings_next(each));) {
-        struct book *book = vec_append(books, NULL, 1);
-        if (book) book_init(book, pages_allocator, 0);
-        copied = book && book_copy(book, &each->book, &copy) &&
-                 book_copy_objects(book, &each->book, &copy);
+        struct sample_table *samples = vec_append(tables, NULL, 1);
+        if (samples) sample_table_init(samples, pages_allocator, 0);
+        copied = samples && sample_table_copy(samples, &each->samples, &copy) &&
+                 sample_table_copy_objects(samples, &each->samples, &copy);
     }
-    store_copy_free(&copy);
+    stack_table_copy_free(&copy);
     return copied;
 }
 
 // All or nothing: when memory runs out, everything stays as it was.
 void recordings_rebuild(void)
 {
-    struct store store;
-    struct vec books;
-    store_init(&store, pages_allocator);
-    vec_init(&books, sizeof(struct book), heap_allocator);
-    bool copied = copy_books(&books, &store);
+    struct stack_table stacks;
+    struct vec tables;
+    stack_table_init(&stacks, pages_allocator);
+    vec_init(&tables, sizeof(struct sample_table), heap_allocator);
+    bool copied = copy_tables(&tables, &stacks);
 
     struct recording *each = NULL;
-    for (uint32_t index = 0; index < books.count; index++) {
+    for (uint32_t index = 0; index < tables.count; index++) {
         each = recordings_next(each);
-        book_free(copied ? &each->book : vec_at(&books, index));
-        if (copied) each->book = *(struct book *)vec_at(&books, index);
+        sample_table_free(copied ? &each->samples : vec_at(&tables, index));
+        if (copied) each->samples = *(struct sample_table *)vec_at(&tables, index);
     }
-    vec_free(&books);
-    store_free(copied ? &recordings.store : &store);
-    if (copied) replace_store(&store);
+    vec_free(&tables);
+    stack_table_free(copied ? &recordings.stacks : &stacks);
+    if (copied) replace_stacks(&stacks);
 }
 
 void recordings_tidy(void)
 {
-    if (recordings.store.used >= 2 * used_when_tidy + LEAST_WASTE) recordings_rebuild();
+    if (recordings.stacks.used >= 2 * used_when_tidy + LEAST_WASTE) recordings_rebuild();
 }
 
-// A rebuild takes time in proportion to the store, so a larger one waits for more scopes.
+// A rebuild takes time in proportion to the stack table, so a larger one waits for more scopes.
 bool recordings_scope_closed(void)
 {
-    size_t due = LEAST_CLOSED_SCOPES + used_when_tidy / STORE_BYTES_PER_SCOPE;
+    size_t due = LEAST_CLOSED_SCOPES + used_when_tidy / STACK_BYTES_PER_SCOPE;
     for (struct recording *each = NULL; (each = recordings_next(each));)
-        due = least(due, each->options.max_memory / STORE_BYTES_PER_SCOPE);
+        due = least(due, each->options.max_memory / STACK_BYTES_PER_SCOPE);
     return ++closed_scopes >= due;
 }
 

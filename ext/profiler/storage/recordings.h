@@ -1,4 +1,4 @@
-// The running recordings and the store that they share. Needs the sampler's lock.
+// The running recordings and the stack table that they share. Needs the sampler's lock.
 #ifndef PROFILER_STORAGE_RECORDINGS_H
 #define PROFILER_STORAGE_RECORDINGS_H
 
@@ -29,7 +29,7 @@ struct options {
 
 struct recording {
     struct options options;
-    struct book book;
+    struct sample_table samples;
     VALUE self;
     VALUE scope;  // what it follows, or nil for every thread
     VALUE labels; // a scope with the labels for every sample
@@ -37,8 +37,8 @@ struct recording {
     size_t objects_when_pruned;
     unsigned heap_halvings; // the heap follows one in 2 to this power of the sampled objects
     bool running;
-    struct recording *next;          // in its list
-    struct recording *next_audience; // among those that hear the sample being taken
+    struct recording *next;           // in its list
+    struct recording *next_recipient; // among those that hear the sample being taken
 };
 
 // What the running recordings ask of the sampler, taken together.
@@ -61,8 +61,9 @@ struct recordings {      // NOLINT(clang-analyzer-optin.performance.Padding): la
     struct recording *everywhere;
     struct recording *following;
     struct demands demands;
-    _Alignas(CACHE_LINE) struct store store; // written at each sample, and the above only read
-    uint32_t generation; // goes up whenever the store's ids change their meaning
+    _Alignas(
+        CACHE_LINE) struct stack_table stacks; // written at each sample, and the above only read
+    uint32_t generation; // goes up whenever the stack table's ids change their meaning
 };
 
 extern struct recordings recordings;
@@ -75,22 +76,22 @@ void recordings_remove(struct recording *recording);
 // The running recordings in turn, starting from NULL.
 struct recording *recordings_next(const struct recording *previous);
 
-// Those that record a fiber with this chain of scopes, linked by `next_audience`.
-struct recording *recordings_audience(VALUE chain);
+// Those that record a fiber with this chain of scopes, linked by `next_recipient`.
+struct recording *recordings_recipients(VALUE chain);
 
 bool recording_covers(const struct recording *recording, VALUE chain);
 
-void recordings_report(enum trouble trouble);
+void recordings_warn(enum warning warning);
 
-// Gives the caller the recording's book, with a store of its own. Unless `keep`, the recording
-// starts a new book. False, with nothing changed, when memory runs out.
-bool recordings_hand_over(struct recording *recording, bool keep, uint64_t now, struct book *book,
-                          struct store *store);
+// Gives the caller the recording's sample table, with a stack table of its own. Unless `keep`, the
+// recording starts a new sample table. False, with nothing changed, when memory runs out.
+bool recordings_hand_over(struct recording *recording, bool keep, uint64_t now,
+                          struct sample_table *samples, struct stack_table *stacks);
 
-// Empties every book.
+// Empties every sample table.
 void recordings_clear(uint64_t now);
 
-// Rebuilds the store with only what the books still use. Uses malloc.
+// Rebuilds the stack table with only what the sample tables still use. Uses malloc.
 void recordings_rebuild(void);
 
 // Does so if enough of it may be waste.

@@ -6,18 +6,18 @@
 static size_t room_for_stacks(const struct recording *recording)
 {
     size_t limit = recording->options.max_memory;
-    return beyond(limit - limit / 8, book_used(&recording->book));
+    return beyond(limit - limit / 8, sample_table_used(&recording->samples));
 }
 
 bool sample_begin(struct sample *sample, VALUE identity, VALUE chain)
 {
-    *sample = (struct sample){.audience = recordings_audience(chain),
+    *sample = (struct sample){.recipients = recordings_recipients(chain),
                               .identity = identity,
                               .chain = chain,
                               .period = UINT64_MAX,
-                              .store_used = recordings.store.used};
+                              .stacks_used = recordings.stacks.used};
     size_t room = 0;
-    for (struct recording *each = sample->audience; each; each = each->next_audience) {
+    for (struct recording *each = sample->recipients; each; each = each->next_recipient) {
         const struct options *options = &each->options;
         room = most(room, room_for_stacks(each));
         sample->period = least(sample->period, options->interval);
@@ -28,8 +28,8 @@ bool sample_begin(struct sample *sample, VALUE identity, VALUE chain)
         sample->allocations |= options->allocation_gap != 0;
         sample->heap |= options->heap;
     }
-    recordings.store.limit = recordings.store.used + room;
-    return sample->audience != NULL;
+    recordings.stacks.limit = recordings.stacks.used + room;
+    return sample->recipients != NULL;
 }
 
 bool sample_begin_thread(struct sample *sample, struct thread *thread)
@@ -46,7 +46,7 @@ struct site sample_site(const struct sample *sample, uint32_t stack)
 
 struct site site_marked(struct site site, enum mark mark)
 {
-    site.stack = store_push_mark(&recordings.store, site.stack, mark);
+    site.stack = stack_table_push_mark(&recordings.stacks, site.stack, mark);
     return site;
 }
 
@@ -67,58 +67,60 @@ static uint64_t count_samples(struct recording *recording, const struct sample *
 static uint32_t add_dropped(struct recording *recording, const struct context *context,
                             const uint64_t *values)
 {
-    struct store *store = &recordings.store;
-    struct book *book = &recording->book;
-    size_t limit = store->limit, used = store->used;
-    bool has_room = book_used(book) < recording->options.max_memory;
+    struct stack_table *stacks = &recordings.stacks;
+    struct sample_table *samples = &recording->samples;
+    size_t limit = stacks->limit, used = stacks->used;
+    bool has_room = sample_table_used(samples) < recording->options.max_memory;
 
-    store->limit = SIZE_MAX;
-    uint32_t stack = store_push_mark(store, 0, MARK_DROPPED);
-    store->limit = has_room ? SIZE_MAX : 0;
-    uint32_t id = book_add(book, stack, store_context(store, context), values, has_room);
+    stacks->limit = SIZE_MAX;
+    uint32_t stack = stack_table_push_mark(stacks, 0, MARK_DROPPED);
+    stacks->limit = has_room ? SIZE_MAX : 0;
+    uint32_t id =
+        sample_table_add(samples, stack, stack_table_context(stacks, context), values, has_room);
     if (id == 0) {
         struct context bare = {Qnil, {Qnil, 0}, Qnil, Qnil, Qnil, context->state};
-        store->limit = SIZE_MAX;
-        id = book_add(book, stack, store_context(store, &bare), values, true);
+        stacks->limit = SIZE_MAX;
+        id = sample_table_add(samples, stack, stack_table_context(stacks, &bare), values, true);
     }
-    store->limit = limit;
-    book->store_used += store->used - used;
-    book->dropped += values[ALLOC_OBJECTS] ? 1 : values[SAMPLES];
-    if (id == 0) book->troubles |= TROUBLE_OUT_OF_MEMORY;
+    stacks->limit = limit;
+    samples->stacks_used += stacks->used - used;
+    samples->dropped += values[ALLOC_OBJECTS] ? 1 : values[SAMPLES];
+    if (id == 0) samples->warnings |= WARNING_OUT_OF_MEMORY;
     return id;
 }
 
 static void add_to_timeline(struct recording *recording, uint32_t entry,
                             const struct charge *charge)
 {
-    struct book *book = &recording->book;
+    struct sample_table *samples = &recording->samples;
     uint64_t length = recording->options.wall ? charge->wall : charge->cpu;
-    uint64_t start = most(beyond(charge->end, length), book->started_at);
-    size_t room = book->timeline_dropped ? 0 : recording->options.max_memory / 2;
-    if (!entry || !book_add_stretch(book, entry, start, length, room)) book->timeline_dropped++;
+    uint64_t start = most(beyond(charge->end, length), samples->started_at);
+    size_t room = samples->timeline_dropped ? 0 : recording->options.max_memory / 2;
+    if (!entry || !sample_table_add_event(samples, entry, start, length, room))
+        samples->timeline_dropped++;
 }
 
 void sample_share_growth(struct sample *sample)
 {
-    size_t growth = recordings.store.used - sample->store_used;
-    sample->store_used = recordings.store.used;
-    for (struct recording *each = sample->audience; growth && each; each = each->next_audience)
-        if (room_for_stacks(each) > 0) each->book.store_used += growth;
+    size_t growth = recordings.stacks.used - sample->stacks_used;
+    sample->stacks_used = recordings.stacks.used;
+    for (struct recording *each = sample->recipients; growth && each; each = each->next_recipient)
+        if (room_for_stacks(each) > 0) each->samples.stacks_used += growth;
 }
 
-struct posting sample_posting(struct sample *sample, uint32_t stack, const struct context *context)
+struct entry_key sample_key(struct sample *sample, uint32_t stack, const struct context *context)
 {
-    struct posting posting = {stack, store_context(&recordings.store, context), context};
+    struct entry_key entry_key = {stack, stack_table_context(&recordings.stacks, context), context};
     sample_share_growth(sample);
-    return posting;
+    return entry_key;
 }
 
-uint32_t sample_post(struct recording *recording, const struct posting *posting,
-                     const uint64_t *values)
+uint32_t sample_add(struct recording *recording, const struct entry_key *entry_key,
+                    const uint64_t *values)
 {
-    uint32_t entry = book_add(&recording->book, posting->stack, posting->context_id, values,
-                              room_for_stacks(recording) > 0);
-    return entry ? entry : add_dropped(recording, posting->context, values);
+    uint32_t entry = sample_table_add(&recording->samples, entry_key->stack, entry_key->context_id,
+                                      values, room_for_stacks(recording) > 0);
+    return entry ? entry : add_dropped(recording, entry_key->context, values);
 }
 
 void sample_charge(struct sample *sample, struct site site, struct charge charge)
@@ -130,14 +132,14 @@ void sample_charge(struct sample *sample, struct site site, struct charge charge
         context.holder = charge.holder;
         context.holder_scope = charge.holder_scope;
     }
-    struct posting posting = sample_posting(sample, site.stack, &context);
-    for (struct recording *each = sample->audience; each; each = each->next_audience) {
+    struct entry_key entry_key = sample_key(sample, site.stack, &context);
+    for (struct recording *each = sample->recipients; each; each = each->next_recipient) {
         if (!each->options.wall && charge.cpu == 0) continue;
         if (charge.followers_only && !each->options.follow) continue;
 
         uint64_t values[MEASURES] = {count_samples(each, sample, &charge), charge.cpu, charge.wall};
-        uint32_t entry = sample_post(each, &posting, values);
-        each->book.wall[charge.state] += charge.wall;
+        uint32_t entry = sample_add(each, &entry_key, values);
+        each->samples.wall[charge.state] += charge.wall;
         if (each->options.timeline) add_to_timeline(each, entry, &charge);
     }
 }
@@ -145,16 +147,16 @@ void sample_charge(struct sample *sample, struct site site, struct charge charge
 void sample_end(struct sample *sample, struct thread *thread, enum capture capture)
 {
     if (LOAD(thread->skipped_ticks))
-        thread->tally.skipped_ticks += atomic_exchange(&thread->skipped_ticks, 0);
+        thread->counters.skipped_ticks += atomic_exchange(&thread->skipped_ticks, 0);
 
-    for (struct recording *each = sample->audience; each; each = each->next_audience) {
-        struct book *book = &each->book;
-        book->tally.skipped_ticks += thread->tally.skipped_ticks;
-        book->tally.abandoned_walks += thread->tally.abandoned_walks;
-        book->tally.native_fallbacks += thread->tally.native_fallbacks;
-        book->tally.cost += thread->tally.cost;
-        book->tick_sources |= 1U << thread->ticker.source;
-        book->captures |= 1U << capture;
+    for (struct recording *each = sample->recipients; each; each = each->next_recipient) {
+        struct sample_table *samples = &each->samples;
+        samples->counters.skipped_ticks += thread->counters.skipped_ticks;
+        samples->counters.abandoned_walks += thread->counters.abandoned_walks;
+        samples->counters.native_fallbacks += thread->counters.native_fallbacks;
+        samples->counters.cost += thread->counters.cost;
+        samples->tick_sources |= 1U << thread->ticker.source;
+        samples->captures |= 1U << capture;
     }
-    thread->tally = (struct tally){0};
+    thread->counters = (struct counters){0};
 }

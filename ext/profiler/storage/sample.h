@@ -6,14 +6,14 @@
 #include "threads/threads.h"
 
 struct sample {
-    struct recording *audience;
+    struct recording *recipients;
     VALUE identity;
     VALUE chain;
-    uint64_t period; // the finest interval in the audience
-    size_t store_used;
-    struct natives *natives; // NULL unless some recording wants them
+    uint64_t period; // the finest interval in the recipients
+    size_t stacks_used;
+    struct native_frames *natives; // NULL unless some recording wants them
 
-    // What anyone in the audience asks for.
+    // What anyone in the recipients asks for.
     int max_depth;
     bool wall;
     bool timeline;
@@ -45,23 +45,23 @@ struct site sample_site(const struct sample *sample, uint32_t stack);
 // The site, with a frame of ours on top.
 struct site site_marked(struct site site, enum mark mark);
 
-// Counts what the sample has added to the store against the audience's max_memory.
+// Counts what the sample has added to the stack table against the recipients's max_memory.
 void sample_share_growth(struct sample *sample);
 
-// A stack and a context, ready for each recording of the audience.
-struct posting {
+// A stack and a context, ready for each recording of the recipients.
+struct entry_key {
     uint32_t stack;
     uint32_t context_id;
     const struct context *context;
 };
 
-struct posting sample_posting(struct sample *sample, uint32_t stack, const struct context *context);
+struct entry_key sample_key(struct sample *sample, uint32_t stack, const struct context *context);
 
 // Returns the entry that took the values, which is `(dropped)` if there was no room for their own.
-uint32_t sample_post(struct recording *recording, const struct posting *posting,
-                     const uint64_t *values);
+uint32_t sample_add(struct recording *recording, const struct entry_key *entry_key,
+                    const uint64_t *values);
 
-// Posts time to the whole audience.
+// Posts time to the whole recipients.
 void sample_charge(struct sample *sample, struct site site, struct charge charge);
 
 // Passes on what the thread has tallied. `capture` is how a tick's stack was read, if one was.

@@ -1,5 +1,5 @@
 // What one recording has gathered since its last flush: totals by stack and context, and their
-// timeline. Needs the sampler's lock, unless the book is a snapshot's own.
+// timeline. Needs the sampler's lock, unless the sample table is a snapshot's own.
 #ifndef PROFILER_STORAGE_SAMPLE_TABLE_H
 #define PROFILER_STORAGE_SAMPLE_TABLE_H
 
@@ -23,7 +23,7 @@ struct entry {
 };
 
 // A stretch of an entry's time, on the monotonic clock.
-struct stretch {
+struct timeline_event {
     uint64_t start;
     uint32_t microseconds;
     uint32_t entry;
@@ -43,60 +43,62 @@ struct live_object {
 enum { LIVE_OBJECT_COST = 512 };
 
 // How the sampling went.
-struct tally {
+struct counters {
     uint64_t skipped_ticks;
     uint64_t abandoned_walks;
     uint64_t native_fallbacks;
     uint64_t cost;
 };
 
-struct book {
+struct sample_table {
     struct table entries;
     struct vec timeline;
     struct vec objects; // these alone outlast a flush
-    struct tally tally;
+    struct counters counters;
     uint64_t wall[STATES];
     uint64_t allocation_samples;
     uint64_t dropped;
     uint64_t timeline_dropped;
     uint64_t started_at;   // monotonic
-    size_t store_used;     // its share of the store
+    size_t stacks_used;    // its share of the stack table
     unsigned tick_sources; // a bit for each enum tick_source that gave a sample
     unsigned captures;     // likewise for enum capture
-    unsigned troubles;     // enum trouble
+    unsigned warnings;     // enum warning
 };
 
 // What went wrong without stopping the recording, for its profile to say.
-enum trouble {
-    TROUBLE_NO_TIMER = 1 << 0,
-    TROUBLE_SIGNAL_TAKEN = 1 << 1,
-    TROUBLE_TOO_MANY_FIBERS = 1 << 2,
-    TROUBLE_OUT_OF_MEMORY = 1 << 3,
-    TROUBLE_ALLOCATIONS_LOST = 1 << 4,
-    TROUBLE_RACTOR_STARTED = 1 << 5,
-    TROUBLE_NO_KERNEL_TAP = 1 << 6,
-    TROUBLE_PAUSES_UNTIMED = 1 << 7,
+enum warning {
+    WARNING_NO_TIMER = 1 << 0,
+    WARNING_SIGNAL_TAKEN = 1 << 1,
+    WARNING_TOO_MANY_FIBERS = 1 << 2,
+    WARNING_OUT_OF_MEMORY = 1 << 3,
+    WARNING_ALLOCATIONS_LOST = 1 << 4,
+    WARNING_RACTOR_STARTED = 1 << 5,
+    WARNING_NO_KERNEL_SAMPLER = 1 << 6,
+    WARNING_PAUSES_UNTIMED = 1 << 7,
 };
 
-void book_init(struct book *book, allocator allocate, uint64_t now);
-void book_free(struct book *book);
+void sample_table_init(struct sample_table *samples, allocator allocate, uint64_t now);
+void sample_table_free(struct sample_table *samples);
 
 // What counts against max_memory.
-size_t book_used(const struct book *book);
+size_t sample_table_used(const struct sample_table *samples);
 
 // Adds to an entry, making it if `may_grow`, and returns its id or else 0.
-uint32_t book_add(struct book *book, uint32_t stack, uint32_t context, const uint64_t *values,
-                  bool may_grow);
+uint32_t sample_table_add(struct sample_table *samples, uint32_t stack, uint32_t context,
+                          const uint64_t *values, bool may_grow);
 
 // False when the timeline would take more than `room` bytes.
-bool book_add_stretch(struct book *book, uint32_t entry, uint64_t start, uint64_t length,
-                      size_t room);
+bool sample_table_add_event(struct sample_table *samples, uint32_t entry, uint64_t start,
+                            uint64_t length, size_t room);
 
-// Fills `to`, which is new, with the same entries in terms of the copy's store. Uses malloc.
-bool book_copy(struct book *to, const struct book *from, struct store_copy *copy);
-bool book_copy_objects(struct book *to, const struct book *from, struct store_copy *copy);
+// Fills `to`, which is new, with the same entries in terms of the copy's stack table. Uses malloc.
+bool sample_table_copy(struct sample_table *to, const struct sample_table *from,
+                       struct stack_table_copy *copy);
+bool sample_table_copy_objects(struct sample_table *to, const struct sample_table *from,
+                               struct stack_table_copy *copy);
 
 // Empties all but the objects.
-void book_turn_page(struct book *book, uint64_t now);
+void sample_table_restart(struct sample_table *samples, uint64_t now);
 
 #endif

@@ -1,12 +1,13 @@
 // Stacks and contexts as they were sampled, still pointing at Ruby objects. All running recordings
-// share one store. Needs the sampler's lock, unless the store is a snapshot's own.
+// share one stack table. Needs the sampler's lock, unless the stack table is a snapshot's own.
 #ifndef PROFILER_STORAGE_STACK_TABLE_H
 #define PROFILER_STORAGE_STACK_TABLE_H
 
 #include "core/table.h"
 #include "storage/scope.h"
 
-// In place of a node or context that the store had no room for. It passes through every function.
+// In place of a node or context that the stack table had no room for. It passes through every
+// function.
 #define NO_ROOM UINT32_MAX
 
 // A node of the trie, where 0 is the empty stack. A `line` of 0 or more makes `value` the handle of
@@ -52,7 +53,7 @@ struct context {
     uint64_t state;
 };
 
-struct store {
+struct stack_table {
     struct table nodes;
     struct table contexts;
     struct table objects;     // each Ruby object that a node refers to, and each new class, once
@@ -62,33 +63,36 @@ struct store {
     size_t limit;             // nothing new is added once `used` reaches it
 };
 
-void store_init(struct store *store, allocator allocate);
-void store_free(struct store *store);
-void store_mark(const struct store *store);
+void stack_table_init(struct stack_table *stacks, allocator allocate);
+void stack_table_free(struct stack_table *stacks);
+void stack_table_mark(const struct stack_table *stacks);
 
-uint32_t store_push(struct store *store, uint32_t parent, int32_t line, VALUE value);
-uint32_t store_context(struct store *store, const struct context *context);
+uint32_t stack_table_push(struct stack_table *stacks, uint32_t parent, int32_t line, VALUE value);
+uint32_t stack_table_context(struct stack_table *stacks, const struct context *context);
 
 // Pays for a class that a context is about to name, and that may be one of an endless series. False
 // when there is no room.
-bool store_keep_new_class(struct store *store, VALUE klass);
+bool stack_table_keep_new_class(struct stack_table *stacks, VALUE klass);
 
-// Pays for an object what it cost another store, if anything. False when there is no room.
-bool store_keep_as_in(struct store *store, const struct store *other, VALUE object);
+// Pays for an object what it cost another stack table, if anything. False when there is no room.
+bool stack_table_keep_as_in(struct stack_table *stacks, const struct stack_table *other,
+                            VALUE object);
 
-static inline uint32_t store_push_mark(struct store *store, uint32_t parent, enum mark mark)
+static inline uint32_t stack_table_push_mark(struct stack_table *stacks, uint32_t parent,
+                                             enum mark mark)
 {
-    return store_push(store, parent, NODE_MARK, mark);
+    return stack_table_push(stacks, parent, NODE_MARK, mark);
 }
 
-static inline const struct node *store_node(const struct store *store, uint32_t id)
+static inline const struct node *stack_table_node(const struct stack_table *stacks, uint32_t id)
 {
-    return table_at(&store->nodes, id);
+    return table_at(&stacks->nodes, id);
 }
 
-static inline const struct context *store_context_at(const struct store *store, uint32_t id)
+static inline const struct context *stack_table_context_at(const struct stack_table *stacks,
+                                                           uint32_t id)
 {
-    return table_at(&store->contexts, id);
+    return table_at(&stacks->contexts, id);
 }
 
 static inline bool node_is_ruby(const struct node *node)

@@ -64,7 +64,7 @@ static void add_origin(struct gathering *set, struct origin origin)
 
 static uint32_t thread_name(struct profile *profile, VALUE identity)
 {
-    lives_refresh_name(identity);
+    thread_events_refresh_name(identity);
     uint32_t name = vm_text(profile, RARRAY_AREF(identity, IDENTITY_NAME), LONGEST_LABEL_VALUE);
     if (name) return name;
 

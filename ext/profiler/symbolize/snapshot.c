@@ -21,7 +21,8 @@ void snapshot_take(struct snapshot *snapshot, struct recording *recording, bool 
     snapshot->labels = recording->labels;
     snapshot->ended_at = now;
     snapshot->ended_unix = clock_unix() - (clock_now() - now);
-    snapshot->whole = recordings_hand_over(recording, keep, now, &snapshot->book, &snapshot->store);
+    snapshot->whole =
+        recordings_hand_over(recording, keep, now, &snapshot->samples, &snapshot->stacks);
     snapshot->taken = true;
 }
 
@@ -29,7 +30,7 @@ void snapshot_mark(const struct snapshot *snapshot)
 {
     if (!snapshot->taken) return;
     rb_gc_mark(snapshot->labels);
-    store_mark(&snapshot->store);
+    stack_table_mark(&snapshot->stacks);
 }
 
 void snapshot_free(struct snapshot *snapshot)
@@ -37,8 +38,8 @@ void snapshot_free(struct snapshot *snapshot)
     if (!snapshot->taken) return;
     snapshot->taken = false;
     sampler_lock();
-    book_free(&snapshot->book);
-    store_free(&snapshot->store);
+    sample_table_free(&snapshot->samples);
+    stack_table_free(&snapshot->stacks);
     sampler_unlock();
 }
 
@@ -68,7 +69,7 @@ static void describe(const struct snapshot *snapshot, struct profile *profile)
             profile_add_column(profile,
                                value_type(profile, COLUMNS[measure][0], COLUMNS[measure][1]));
 
-    uint64_t duration = snapshot->ended_at - snapshot->book.started_at;
+    uint64_t duration = snapshot->ended_at - snapshot->samples.started_at;
     profile->period_type = value_type(profile, options->wall ? "wall" : "cpu", "nanoseconds");
     profile->default_type = profile->period_type.name;
     profile->period = (int64_t)options->interval;
@@ -79,7 +80,7 @@ static void describe(const struct snapshot *snapshot, struct profile *profile)
 static uint32_t name_entry(struct naming *naming, const struct entry *entry)
 {
     const struct snapshot *snapshot = naming->snapshot;
-    const struct context *context = store_context_at(&snapshot->store, entry->context);
+    const struct context *context = stack_table_context_at(&snapshot->stacks, entry->context);
     uint32_t *labels = &naming->label_sets[entry->context];
     if (*labels == 0) *labels = label_set_of(naming->profile, context, snapshot->labels);
 
@@ -108,20 +109,19 @@ static bool is_empty(const struct entry *entry)
 static VALUE name_all(VALUE argument)
 {
     struct naming *naming = (struct naming *)argument;
-    const struct book *book = &naming->snapshot->book;
+    const struct sample_table *samples = &naming->snapshot->samples;
     struct profile *profile = naming->profile;
     stack_names_resolve_native(&naming->stacks);
-    for (uint32_t id = 1; id <= table_count(&book->entries) && !profile->failed; id++) {
-        const struct entry *entry = table_at(&book->entries, id);
+    for (uint32_t id = 1; id <= table_count(&samples->entries) && !profile->failed; id++) {
+        const struct entry *entry = table_at(&samples->entries, id);
         if (!is_empty(entry)) naming->rows[id] = name_entry(naming, entry);
         thread_give_way(&naming->holding_since);
     }
-    int64_t start = (int64_t)(book->started_at / MICROSECOND);
-    for (uint32_t index = 0; index < book->timeline.count && !profile->failed; index++) {
-        const struct stretch *stretch = vec_at(&book->timeline, index);
-        profile_add_event(profile,
-                          (struct event){(int64_t)(stretch->start / MICROSECOND) - start,
-                                         stretch->microseconds, naming->rows[stretch->entry]});
+    int64_t start = (int64_t)(samples->started_at / MICROSECOND);
+    for (uint32_t index = 0; index < samples->timeline.count && !profile->failed; index++) {
+        const struct timeline_event *event = vec_at(&samples->timeline, index);
+        profile_add_event(profile, (struct event){(int64_t)(event->start / MICROSECOND) - start,
+                                                  event->microseconds, naming->rows[event->entry]});
     }
     return Qnil;
 }
@@ -141,8 +141,8 @@ void snapshot_name(const struct snapshot *snapshot, struct profile *profile,
     struct naming naming = {snapshot, profile, counts, .holding_since = clock_now()};
     describe(snapshot, profile);
     naming.label_sets =
-        calloc((size_t)table_count(&snapshot->store.contexts) + 1, sizeof(uint32_t));
-    naming.rows = calloc((size_t)table_count(&snapshot->book.entries) + 1, sizeof(uint32_t));
+        calloc((size_t)table_count(&snapshot->stacks.contexts) + 1, sizeof(uint32_t));
+    naming.rows = calloc((size_t)table_count(&snapshot->samples.entries) + 1, sizeof(uint32_t));
     if (!stack_names_init(&naming.stacks, snapshot, profile) || !naming.label_sets ||
         !naming.rows || !snapshot->whole)
         profile->failed = true;

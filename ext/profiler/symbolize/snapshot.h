@@ -8,8 +8,8 @@
 // All zeros is an empty snapshot.
 struct snapshot {
     struct options options;
-    struct book book;
-    struct store store;
+    struct sample_table samples;
+    struct stack_table stacks;
     VALUE labels;
     uint64_t ended_at;
     uint64_t ended_unix;

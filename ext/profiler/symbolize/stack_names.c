@@ -40,16 +40,16 @@ static uint32_t parent_of(const struct stack_names *names, const struct node *no
 bool stack_names_init(struct stack_names *names, const struct snapshot *snapshot,
                       struct profile *profile)
 {
-    const struct store *store = &snapshot->store;
+    const struct stack_table *stacks = &snapshot->stacks;
     *names = (struct stack_names){.snapshot = snapshot, .profile = profile};
     table_init(&names->places, sizeof(uint64_t), sizeof(struct named_place), heap_allocator);
     vec_init(&names->path, sizeof(uint32_t), heap_allocator);
-    names->nodes = calloc((size_t)table_count(&store->nodes) + 1, sizeof *names->nodes);
-    names->functions = calloc((size_t)table_count(&store->objects) + 1, sizeof *names->functions);
+    names->nodes = calloc((size_t)table_count(&stacks->nodes) + 1, sizeof *names->nodes);
+    names->functions = calloc((size_t)table_count(&stacks->objects) + 1, sizeof *names->functions);
     if (!names->nodes || !names->functions) return false;
 
-    for (uint32_t id = 1; id <= table_count(&store->nodes); id++) {
-        const struct node *node = store_node(store, id);
+    for (uint32_t id = 1; id <= table_count(&stacks->nodes); id++) {
+        const struct node *node = stack_table_node(stacks, id);
         struct named_node parent = names->nodes[parent_of(names, node)];
         names->nodes[id].depth = parent.depth + node_is_ruby(node);
         names->nodes[id].truncated = parent.truncated || is_mark(node, MARK_TRUNCATED);
@@ -94,10 +94,10 @@ static void *name_places(void *argument)
 
 void stack_names_resolve_native(struct stack_names *names)
 {
-    const struct store *store = &names->snapshot->store;
+    const struct stack_table *stacks = &names->snapshot->stacks;
     struct profile *profile = names->profile;
-    for (uint32_t id = 1; id <= table_count(&store->nodes); id++) {
-        const struct node *node = store_node(store, id);
+    for (uint32_t id = 1; id <= table_count(&stacks->nodes); id++) {
+        const struct node *node = stack_table_node(stacks, id);
         if (is_wanted_place(names, node) && !table_intern(&names->places, &node->value))
             profile->failed = true;
     }
@@ -165,7 +165,7 @@ static uint32_t ruby_frame(struct stack_names *names, const struct node *node)
     if (node->line == NODE_LOCATION) return vm_location_frame(names->profile, node->value);
 
     uint32_t *function =
-        &names->functions[table_find(&names->snapshot->store.objects, &node->value)];
+        &names->functions[table_find(&names->snapshot->stacks.objects, &node->value)];
     if (*function == 0) *function = vm_function(names->profile, node->value);
     return profile_frame(names->profile, (struct frame){*function, (uint32_t)node->line});
 }
@@ -183,7 +183,7 @@ static uint32_t push(struct stack_names *names, uint32_t parent, const struct no
 
 uint32_t stack_names_get(struct stack_names *names, uint32_t stack, bool *truncated)
 {
-    const struct store *store = &names->snapshot->store;
+    const struct stack_table *stacks = &names->snapshot->stacks;
     struct named_node *nodes = names->nodes;
     uint32_t max_depth = (uint32_t)names->snapshot->options.max_depth;
     uint32_t cut = nodes[stack].depth > max_depth ? nodes[stack].depth - max_depth : 0;
@@ -193,13 +193,13 @@ uint32_t stack_names_get(struct stack_names *names, uint32_t stack, bool *trunca
     names->path.count = 0;
     uint32_t id = stack;
     for (; id && (cut ? nodes[id].depth > cut : !nodes[id].stack);
-         id = parent_of(names, store_node(store, id)))
+         id = parent_of(names, stack_table_node(stacks, id)))
         if (!vec_append(&names->path, &id, 1)) names->profile->failed = true;
 
     uint32_t named = cut ? push_mark(names->profile, 0, MARK_TRUNCATED) : nodes[id].stack;
     while (names->path.count > 0) {
         id = *(uint32_t *)vec_at(&names->path, --names->path.count);
-        named = push(names, named, store_node(store, id));
+        named = push(names, named, stack_table_node(stacks, id));
         if (!cut) nodes[id].stack = named;
     }
     return named;

@@ -1,5 +1,5 @@
-// Turns a snapshot's stacks into a profile's, as its own options ask: the store may hold more than
-// that, for the sake of other recordings. GVL held; allocates and calls Ruby.
+// Turns a snapshot's stacks into a profile's, as its own options ask: the stack table may hold more
+// than that, for the sake of other recordings. GVL held; allocates and calls Ruby.
 #ifndef PROFILER_SYMBOLIZE_STACK_NAMES_H
 #define PROFILER_SYMBOLIZE_STACK_NAMES_H
 
@@ -9,7 +9,7 @@ struct stack_names {
     const struct snapshot *snapshot;
     struct profile *profile;
     struct named_node *nodes;
-    uint32_t *functions; // by the store's object
+    uint32_t *functions; // by the stack table's object
     struct vec path;
     struct table places;
     bool knows_collector;

@@ -10,7 +10,7 @@ struct hold {
     VALUE scope;
 };
 
-struct baton baton = {ATOMIC_FLAG_INIT};
+struct handover handover = {ATOMIC_FLAG_INIT};
 static struct hold holds[HOLDS];
 
 static struct hold *hold_at(uint64_t index)
@@ -18,25 +18,25 @@ static struct hold *hold_at(uint64_t index)
     return &holds[index % HOLDS];
 }
 
-void holders_note(struct thread *thread, uint64_t now)
+void gvl_history_note(struct thread *thread, uint64_t now)
 {
     VALUE scope = NIL_P(thread->scope) ? Qnil : scope_endpoint_holder(thread->scope);
-    STORE(baton.holder, thread);
-    STORE(baton.released_at, UINT64_MAX);
-    if (baton.last_identity == thread->identity && baton.last_scope == scope) return;
+    STORE(handover.holder, thread);
+    STORE(handover.released_at, UINT64_MAX);
+    if (handover.last_identity == thread->identity && handover.last_scope == scope) return;
 
-    baton.last_identity = thread->identity;
-    baton.last_scope = scope;
-    *hold_at(baton.holds++) = (struct hold){now, thread->identity, scope};
+    handover.last_identity = thread->identity;
+    handover.last_scope = scope;
+    *hold_at(handover.holds++) = (struct hold){now, thread->identity, scope};
 }
 
 // Searches back from `index`. The moments in which the GVL passes from the waiter itself go to
 // whoever took it next.
 static const struct hold *holder_at(uint64_t time, VALUE waiter, uint64_t *index)
 {
-    uint64_t oldest = beyond(baton.holds, HOLDS);
+    uint64_t oldest = beyond(handover.holds, HOLDS);
     while (*index > oldest && hold_at(*index)->since > time) --*index;
-    for (uint64_t at = *index; at < baton.holds; at++)
+    for (uint64_t at = *index; at < handover.holds; at++)
         if (hold_at(at)->identity != waiter) return hold_at(at);
     return NULL;
 }
@@ -49,13 +49,13 @@ static bool same_holder(const struct hold *hold, const struct charge *charge)
 
 // Looks at evenly spaced moments of the wait, from a random offset, so that the cost is bounded and
 // every holder's share is right on average.
-void holders_charge(struct sample *sample, struct site site, uint64_t due, uint64_t start,
-                    uint64_t end)
+void gvl_history_charge(struct sample *sample, struct site site, uint64_t due, uint64_t start,
+                        uint64_t end)
 {
     uint64_t probes = most(1, least((end - start) / sample->period, MOST_PROBES));
     uint64_t spacing = most(1, (end - start) / probes);
     uint64_t time = end - hash_mix(start, end) % spacing;
-    uint64_t index = beyond(baton.holds, 1);
+    uint64_t index = beyond(handover.holds, 1);
     struct charge charge = {.state = STATE_GVL_WAIT, .samples = 1, .end = end};
 
     for (; probes > 0; probes--, time -= spacing) {
@@ -73,15 +73,15 @@ void holders_charge(struct sample *sample, struct site site, uint64_t due, uint6
     sample_charge(sample, site, charge);
 }
 
-void holders_clear(void)
+void gvl_history_clear(void)
 {
-    baton.holds = baton.last_identity = 0;
-    STORE(baton.holder, NULL);
+    handover.holds = handover.last_identity = 0;
+    STORE(handover.holder, NULL);
 }
 
-void holders_mark(void)
+void gvl_history_mark(void)
 {
-    for (uint64_t index = 0; index < least(baton.holds, HOLDS); index++) {
+    for (uint64_t index = 0; index < least(handover.holds, HOLDS); index++) {
         rb_gc_mark(holds[index].identity);
         rb_gc_mark(holds[index].scope);
     }

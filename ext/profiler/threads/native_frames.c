@@ -12,24 +12,24 @@
 // One long call can gather any number of ticks. Past this, every second one is kept.
 enum { MOST_WAITING = 512 };
 
-void natives_prepare(void)
+void native_frames_prepare(void)
 {
     static bool prepared;
-    guard_install();
+    fault_guard_install();
     modules_init();
     binary_reads_files(); // now, since a fork must not come in the middle of loading
     if (!prepared) vm_show_dispatch(unwind_learn_boundaries);
     prepared = true;
 }
 
-void natives_init(struct natives *natives)
+void native_frames_init(struct native_frames *natives)
 {
-    *natives = (struct natives){0};
+    *natives = (struct native_frames){0};
     for (enum activity activity = 0; activity < ACTIVITIES; activity++)
         vec_init(&natives->piles[activity].stacks, sizeof(struct native_stack), pages_allocator);
 }
 
-void natives_free(struct natives *natives)
+void native_frames_free(struct native_frames *natives)
 {
     for (enum activity activity = 0; activity < ACTIVITIES; activity++)
         vec_free(&natives->piles[activity].stacks);
@@ -70,20 +70,22 @@ static void capture(struct thread *thread, enum activity activity, const ucontex
     if (!stack || jit_at(pc) != MARK_NONE) return;
 
     stack->addresses[0] = pc;
-    if (unwind_is_available() && guard_is_installed() && guard_run(unwind, stack)) return;
+    if (unwind_is_available() && fault_guard_is_installed() && fault_guard_run(unwind, stack))
+        return;
     stack->count = 1;
     stack->addresses[0] = modules_locate(pc);
-    thread->tally.native_fallbacks++;
+    thread->counters.native_fallbacks++;
 }
 
 // An unwind that outlasts the interval would be followed at once by the next, and leave the program
 // no time. One slow one may be a preemption, so it takes two in a row to earn a rest.
-void natives_capture(struct thread *thread, enum activity activity, const ucontext_t *interrupt)
+void native_frames_capture(struct thread *thread, enum activity activity,
+                           const ucontext_t *interrupt)
 {
     if (!recordings.demands.native) return;
-    natives_drain_kernel(thread);
+    native_frames_drain_kernel(thread);
 
-    struct natives *natives = &thread->natives;
+    struct native_frames *natives = &thread->natives;
     uint64_t start = clock_now();
     if (start < natives->rest_until) return;
     capture(thread, activity, interrupt);
@@ -100,23 +102,25 @@ static enum activity activity_at(const struct thread *thread, uint64_t time)
     return thread->gc_phase == GC_IDLE ? ACTIVITY_HELD : (enum activity)thread->gc_phase;
 }
 
-void natives_drain_kernel(struct thread *thread)
+void native_frames_drain_kernel(struct thread *thread)
 {
     static struct native_stack sampled; // the signal stack is small
-    for (uint64_t time; kernel_tap_read(&thread->tap, &sampled, &time);) {
+    for (uint64_t time; kernel_sampler_read(&thread->kernel, &sampled, &time);) {
         struct native_stack *stack = next_on(&thread->natives.piles[activity_at(thread, time)]);
         if (!stack || sampled.count == 0) continue;
 
         if (jit_at(sampled.addresses[sampled.count - 1]) != MARK_NONE) sampled.count--;
-        if (guard_run(locate, &sampled)) *stack = sampled;
+        if (fault_guard_run(locate, &sampled)) *stack = sampled;
     }
 }
 
 static uint32_t push_frames(uint32_t stack, const struct native_stack *frames)
 {
-    if (frames->truncated) stack = store_push_mark(&recordings.store, stack, MARK_MORE_NATIVE);
+    if (frames->truncated)
+        stack = stack_table_push_mark(&recordings.stacks, stack, MARK_MORE_NATIVE);
     for (uint32_t index = frames->count; index > 0; index--)
-        stack = store_push(&recordings.store, stack, NODE_NATIVE, frames->addresses[index - 1]);
+        stack =
+            stack_table_push(&recordings.stacks, stack, NODE_NATIVE, frames->addresses[index - 1]);
     return stack;
 }
 
@@ -127,10 +131,10 @@ static uint64_t take_share(uint64_t *left, uint64_t shares)
     return share;
 }
 
-void natives_charge(struct sample *sample, enum activity activity, struct site site,
-                    uint32_t around, struct charge charge)
+void native_frames_charge(struct sample *sample, enum activity activity, struct site site,
+                          uint32_t around, struct charge charge)
 {
-    if (!natives_wait(sample->natives, activity)) {
+    if (!native_frames_wait(sample->natives, activity)) {
         sample_charge(sample, site, charge);
         return;
     }
@@ -149,5 +153,5 @@ void natives_charge(struct sample *sample, enum activity activity, struct site s
         deeper.stack = push_frames(in_kernel ? around : site.stack, frames);
         sample_charge(sample, deeper, part);
     }
-    natives_drop(sample->natives, activity);
+    native_frames_drop(sample->natives, activity);
 }

@@ -10,30 +10,31 @@
 enum { NATIVE_PATIENCE = 16 };
 
 // Teaches the unwinder which functions are the interpreter's. Calls Ruby, so without the lock.
-void natives_prepare(void);
+void native_frames_prepare(void);
 
-void natives_init(struct natives *natives);
-void natives_free(struct natives *natives);
+void native_frames_init(struct native_frames *natives);
+void native_frames_free(struct native_frames *natives);
 
 // Keeps the frames that a tick interrupted, if any recording wants them.
-void natives_capture(struct thread *thread, enum activity activity, const ucontext_t *interrupt);
+void native_frames_capture(struct thread *thread, enum activity activity,
+                           const ucontext_t *interrupt);
 
 // Takes in the kernel's samples. Comes before the thread's state changes.
-void natives_drain_kernel(struct thread *thread);
+void native_frames_drain_kernel(struct thread *thread);
 
-static inline bool natives_wait(const struct natives *natives, enum activity activity)
+static inline bool native_frames_wait(const struct native_frames *natives, enum activity activity)
 {
     return natives && natives->piles[activity].stacks.count > 0;
 }
 
-static inline void natives_drop(struct natives *natives, enum activity activity)
+static inline void native_frames_drop(struct native_frames *natives, enum activity activity)
 {
     natives->piles[activity].stacks.count = 0;
 }
 
 // Like sample_charge. A kernel sample is not from the instant of any Ruby stack, so it goes on
 // `around`, a stack that the thread is known to have been inside.
-void natives_charge(struct sample *sample, enum activity activity, struct site site,
-                    uint32_t around, struct charge charge);
+void native_frames_charge(struct sample *sample, enum activity activity, struct site site,
+                          uint32_t around, struct charge charge);
 
 #endif

@@ -71,7 +71,7 @@ struct thread *threads_add(VALUE value, VALUE identity, pid_t tid)
     account_reset(&thread->account);
     account_reset(&thread->others);
     trail_init(&thread->trail);
-    natives_init(&thread->natives);
+    native_frames_init(&thread->natives);
     thread_set_id(thread, tid);
     count++;
     return thread;
@@ -80,7 +80,7 @@ struct thread *threads_add(VALUE value, VALUE identity, pid_t tid)
 void thread_close_timers(struct thread *thread)
 {
     ticker_close(&thread->ticker);
-    kernel_tap_set(&thread->tap, 0, 0);
+    kernel_sampler_set(&thread->kernel, 0, 0);
 }
 
 void threads_remove(struct thread *thread)
@@ -89,7 +89,7 @@ void threads_remove(struct thread *thread)
     STORE(thread->tid, 0);
     thread_set_followed(thread, false);
     thread_close_timers(thread);
-    natives_free(&thread->natives);
+    native_frames_free(&thread->natives);
     vec_free(&thread->trail.steps);
     thread->next_free = free_records;
     free_records = thread;
@@ -143,7 +143,7 @@ void threads_forget_tickers(void)
     for (struct thread *thread = NULL; (thread = threads_next(thread));) {
         STORE(thread->period, 0);
         ticker_forget(&thread->ticker);
-        kernel_tap_forget(&thread->tap);
+        kernel_sampler_forget(&thread->kernel);
     }
 }
 

@@ -12,7 +12,7 @@
 // An identity is a small Array that outlives its thread for as long as a sample names it.
 enum { IDENTITY_THREAD, IDENTITY_ID, IDENTITY_NAME };
 
-// Where a sample was taken. The stack means nothing once the store's generation has moved on.
+// Where a sample was taken. The stack means nothing once the stack table's generation has moved on.
 struct site {
     struct origin origin;
     uint32_t stack;
@@ -51,7 +51,7 @@ enum activity {
 };
 
 // See threads/native_frames.h.
-struct natives {
+struct native_frames {
     struct pile {
         struct vec stacks;
         uint64_t offered;
@@ -72,7 +72,7 @@ struct thread { // NOLINT(clang-analyzer-optin.performance.Padding): laid out by
     bool followed;
     bool restless;
     struct ticker ticker;
-    struct kernel_tap tap;
+    struct kernel_sampler kernel;
 
     // What it writes, which is one line up to the account's `queued`. The first two say since when
     // the thread has been without the GVL, and has wanted it back, and are 0 while it holds it.
@@ -94,8 +94,8 @@ struct thread { // NOLINT(clang-analyzer-optin.performance.Padding): laid out by
     VALUE backtrace; // fetched for the next settlement, where its frames cannot be read
 
     struct trail trail;
-    struct natives natives;
-    struct tally tally;
+    struct native_frames natives;
+    struct counters counters;
     uint64_t rest_until; // no tick is taken before this
     uint64_t last_cost;
     uint64_t cpu_when_judged;
@@ -147,7 +147,7 @@ void thread_set_id(struct thread *thread, pid_t tid);
 
 static inline void thread_count_cost(struct thread *thread, uint64_t cost)
 {
-    thread->tally.cost += least(cost, most(SLOW_SAMPLE, thread->last_cost));
+    thread->counters.cost += least(cost, most(SLOW_SAMPLE, thread->last_cost));
 }
 
 static inline void thread_forget_ticks(struct thread *thread)

@@ -20,7 +20,7 @@ static bool signal_taken;
 static bool cpu_timer_is_gentle;
 static uint64_t cpu_timer_resolution;
 
-void tuning_init(void)
+void thread_timers_init(void)
 {
     cpu_timer_is_gentle = ticks_cpu_timer_is_gentle();
     cpu_timer_resolution = ticks_cpu_timer_resolution();
@@ -44,12 +44,12 @@ static uint64_t period_for(const struct thread *thread, bool *followed)
 
 // A perf event is reprogrammed at each context switch, and the CPU timer is not. That one is not
 // for every thread, as it is coarse, and on a busy machine can miss a thread for long.
-enum tick_source tuning_source(const struct thread *thread, enum tick_source asked)
+enum tick_source thread_timers_source(const struct thread *thread, enum tick_source asked)
 {
     return asked == TICKS_AUTO && thread->restless ? TICKS_CPU : asked;
 }
 
-uint64_t tuning_real_period(const struct thread *thread)
+uint64_t thread_timers_real_period(const struct thread *thread)
 {
     return most(LOAD(thread->period),
                 thread->ticker.source == TICKS_CPU ? cpu_timer_resolution : 0);
@@ -73,7 +73,7 @@ static void judge_rest(struct thread *thread, uint64_t cpu)
     thread->cpu_when_judged = cpu;
 }
 
-void tuning_note_run(struct thread *thread)
+void thread_timers_note_run(struct thread *thread)
 {
     uint32_t due = thread->restless ? RESTLESS_RUNS_TO_JUDGE : RUNS_TO_JUDGE;
     if (cpu_timer_is_gentle && ++thread->runs >= due)
@@ -81,7 +81,7 @@ void tuning_note_run(struct thread *thread)
 }
 
 // Only between perf and the CPU timer, which take nothing but system calls to open.
-void tuning_note_sample(struct thread *thread)
+void thread_timers_note_sample(struct thread *thread)
 {
     struct ticker *ticker = &thread->ticker;
     if (!thread->restless || recordings.demands.ticks != TICKS_AUTO || ticker->source != TICKS_CPU)
@@ -89,23 +89,24 @@ void tuning_note_sample(struct thread *thread)
     if (beyond(thread->cpu, thread->cpu_when_judged) < RUNS_TO_JUDGE * brief_run(thread)) return;
 
     judge_rest(thread, thread->cpu);
-    ticker_set(ticker, LOAD(thread->tid), tuning_source(thread, TICKS_AUTO), ticker->period);
+    ticker_set(ticker, LOAD(thread->tid), thread_timers_source(thread, TICKS_AUTO), ticker->period);
 }
 
-static void apply_to_tap(struct thread *thread)
+static void apply_to_sampler(struct thread *thread)
 {
     bool wanted = recordings.demands.native == NATIVE_KERNEL && !thread->has_no_tap;
-    if (kernel_tap_set(&thread->tap, LOAD(thread->tid), wanted ? LOAD(thread->period) : 0)) return;
+    if (kernel_sampler_set(&thread->kernel, LOAD(thread->tid), wanted ? LOAD(thread->period) : 0))
+        return;
     thread->has_no_tap = true;
-    recordings_report(TROUBLE_NO_KERNEL_TAP);
+    recordings_warn(WARNING_NO_KERNEL_SAMPLER);
 }
 
-void tuning_apply(struct thread *thread)
+void thread_timers_apply(struct thread *thread)
 {
-    apply_to_tap(thread);
+    apply_to_sampler(thread);
     struct ticker *ticker = &thread->ticker;
     uint64_t period = signal_taken ? 0 : LOAD(thread->period);
-    enum tick_source source = tuning_source(thread, recordings.demands.ticks);
+    enum tick_source source = thread_timers_source(thread, recordings.demands.ticks);
     if (ticker->period == period && (period == 0 || ticker->asked == source)) return;
     if (period && thread->has_no_timer) return;
 
@@ -115,7 +116,7 @@ void tuning_apply(struct thread *thread)
     } else if (!ticker_set(ticker, LOAD(thread->tid), source, period) &&
                clock_cpu(LOAD(thread->tid))) {
         thread->has_no_timer = true;
-        recordings_report(TROUBLE_NO_TIMER);
+        recordings_warn(WARNING_NO_TIMER);
     }
 }
 
@@ -127,20 +128,20 @@ static void set_period(struct thread *thread, uint64_t period, uint64_t now)
     if (period == 0) {
         account_reset(&thread->account);
         account_reset(&thread->others);
-        natives_free(&thread->natives);
+        native_frames_free(&thread->natives);
     }
     STORE(thread->period, period);
-    if (period == 0 || !VM_HAS_GVL_EVENTS || thread == thread_self()) tuning_apply(thread);
+    if (period == 0 || !VM_HAS_GVL_EVENTS || thread == thread_self()) thread_timers_apply(thread);
 }
 
-void tuning_update(struct thread *thread, uint64_t now)
+void thread_timers_update(struct thread *thread, uint64_t now)
 {
     bool followed;
     set_period(thread, period_for(thread, &followed), now);
     thread_set_followed(thread, followed);
 }
 
-void tuning_follow(struct thread *thread, uint64_t now)
+void thread_timers_follow(struct thread *thread, uint64_t now)
 {
     bool followed;
     uint64_t period = period_for(thread, &followed), present = LOAD(thread->period);
@@ -149,41 +150,42 @@ void tuning_follow(struct thread *thread, uint64_t now)
     thread_set_followed(thread, true);
 }
 
-void tuning_update_all(bool everyone, uint64_t now)
+void thread_timers_update_all(bool everyone, uint64_t now)
 {
     if (everyone) {
         for (struct thread *thread = NULL; (thread = threads_next(thread));)
-            tuning_update(thread, now);
+            thread_timers_update(thread, now);
     } else {
         for (struct thread *thread = threads_followed(), *next; thread; thread = next) {
             next = thread->next_followed;
-            tuning_update(thread, now);
+            thread_timers_update(thread, now);
         }
     }
-    if (!VM_HAS_GVL_EVENTS) lookout_set(recordings.demands.finest_interval);
+    if (!VM_HAS_GVL_EVENTS) wait_poller_set(recordings.demands.finest_interval);
 }
 
-void tuning_remove_recording(struct recording *recording, uint64_t now)
+void thread_timers_remove_recording(struct recording *recording, uint64_t now)
 {
     enum tick_source ticks = recordings.demands.ticks;
     if (recording->options.follow) scope_at(recording->scope)->recording = NULL;
     recordings_remove(recording);
-    tuning_update_all(!recording->options.follow || ticks != recordings.demands.ticks, now);
-    if (!LOAD(recordings.active)) holders_clear();
+    thread_timers_update_all(!recording->options.follow || ticks != recordings.demands.ticks, now);
+    if (!LOAD(recordings.active)) gvl_history_clear();
 }
 
-void tuning_check_signal(uint64_t now)
+void thread_timers_check_signal(uint64_t now)
 {
     if (now - checked_at < CHECK_EVERY) return;
     checked_at = now;
     if (ticks_install(capture_on_tick)) return;
 
     signal_taken = true;
-    recordings_report(TROUBLE_SIGNAL_TAKEN);
-    for (struct thread *thread = NULL; (thread = threads_next(thread));) tuning_apply(thread);
+    recordings_warn(WARNING_SIGNAL_TAKEN);
+    for (struct thread *thread = NULL; (thread = threads_next(thread));)
+        thread_timers_apply(thread);
 }
 
-void tuning_signal_regained(void)
+void thread_timers_signal_regained(void)
 {
     signal_taken = false;
 }

@@ -17,15 +17,15 @@ static struct {
     sem_t job_ran;
     bool waiting; // for that
     bool alive;
-} lookout;
+} poller;
 
 // A request from outside races with a thread that is running jobs (see vm/job.c). One that sleeps
 // is not, and nor is any other if no tick has come for a while.
 static bool is_quiet(uint64_t jobs_before)
 {
     sampler_lock();
-    const struct thread *runner = lookout.runner;
-    bool idle = runner && (threads_count() == 1 || lookout.jobs == jobs_before);
+    const struct thread *runner = poller.runner;
+    bool idle = runner && (threads_count() == 1 || poller.jobs == jobs_before);
     sampler_unlock();
     return idle && (LOAD(runner->away_ticks) || os_thread_sleeps(LOAD(runner->tid)));
 }
@@ -34,15 +34,15 @@ static void *keep_watch(void *unused)
 {
     for (bool asking = false;;) {
         sampler_lock();
-        uint64_t period = lookout.period, jobs = lookout.jobs;
-        lookout.alive = period != 0;
+        uint64_t period = poller.period, jobs = poller.jobs;
+        poller.alive = period != 0;
         asking = asking && period && vm_job_request(0);
-        if (asking && !lookout.asked_at) lookout.asked_at = clock_now();
-        lookout.waiting = asking;
+        if (asking && !poller.asked_at) poller.asked_at = clock_now();
+        poller.waiting = asking;
         sampler_unlock();
         if (period == 0) return NULL;
 
-        if (asking) sem_wait(&lookout.job_ran);
+        if (asking) sem_wait(&poller.job_ran);
         struct timespec nap = clock_timespec(least(period, LONGEST_NAP));
         nanosleep(&nap, NULL);
         asking = is_quiet(jobs + asking);
@@ -51,67 +51,67 @@ static void *keep_watch(void *unused)
 
 static void wake(void)
 {
-    if (lookout.waiting) sem_post(&lookout.job_ran);
-    lookout.waiting = false;
-    lookout.asked_at = 0;
+    if (poller.waiting) sem_post(&poller.job_ran);
+    poller.waiting = false;
+    poller.asked_at = 0;
 }
 
-void lookout_set(uint64_t period)
+void wait_poller_set(uint64_t period)
 {
-    lookout.period = period;
-    lookout.runner = thread_self();
+    poller.period = period;
+    poller.runner = thread_self();
     if (period == 0) wake();
-    if (period == 0 || lookout.alive) return;
+    if (period == 0 || poller.alive) return;
 
-    sem_init(&lookout.job_ran, 0, 0);
-    lookout.alive = os_start_thread(keep_watch);
+    sem_init(&poller.job_ran, 0, 0);
+    poller.alive = os_start_thread(keep_watch);
 }
 
-void lookout_after_fork(void)
+void wait_poller_after_fork(void)
 {
-    lookout.alive = lookout.waiting = false;
-    lookout.asked_at = 0;
+    poller.alive = poller.waiting = false;
+    poller.asked_at = 0;
 }
 
-void lookout_note_away_tick(uint64_t now)
+void wait_poller_note_away_tick(uint64_t now)
 {
-    if (threads_count() == 1 && !lookout.asked_at && vm_job_request(0)) lookout.asked_at = now;
+    if (threads_count() == 1 && !poller.asked_at && vm_job_request(0)) poller.asked_at = now;
 }
 
-void lookout_note_job(const struct thread *thread)
+void wait_poller_note_job(const struct thread *thread)
 {
-    lookout.jobs++;
-    if (thread) lookout.runner = thread;
+    poller.jobs++;
+    if (thread) poller.runner = thread;
     wake();
 }
 
-void lookout_pay_away(struct sample *sample, struct thread *thread, struct site site)
+void wait_poller_pay_away(struct sample *sample, struct thread *thread, struct site site)
 {
     uint64_t away = thread->account.away;
     uint64_t cpu = least(away, thread->account.cpu),
              ticks = atomic_exchange(&thread->away_ticks, 0);
     thread->account.away = 0;
     thread->account.cpu -= cpu;
-    natives_charge(sample, ACTIVITY_AWAY, site, site.stack,
-                   (struct charge){STATE_RUNNING, ticks, away, cpu, thread->at});
+    native_frames_charge(sample, ACTIVITY_AWAY, site, site.stack,
+                         (struct charge){STATE_RUNNING, ticks, away, cpu, thread->at});
 }
 
-void lookout_pay_wait(struct thread *thread, uint64_t now)
+void wait_poller_pay_wait(struct thread *thread, uint64_t now)
 {
     struct account *account = &thread->account;
     struct sample sample;
     struct walk walk;
-    if (!lookout.asked_at || !sample_begin_thread(&sample, thread)) return;
+    if (!poller.asked_at || !sample_begin_thread(&sample, thread)) return;
     if (!capture_own_stack(&sample, thread, &walk)) return;
 
     ledger_advance(thread, now);
     ledger_read_cpu(thread);
     struct site site = sample_site(&sample, walk.stack);
-    lookout_pay_away(&sample, thread, site);
+    wait_poller_pay_away(&sample, thread, site);
 
     // Much older time off the CPU was another wait, which went unseen.
     uint64_t off_cpu = beyond(account->held, account->cpu);
-    uint64_t waited = least(off_cpu, beyond(now, lookout.asked_at) + LONG_ABSENCE * sample.period);
+    uint64_t waited = least(off_cpu, beyond(now, poller.asked_at) + LONG_ABSENCE * sample.period);
     account->held -= off_cpu;
     if (off_cpu > waited)
         sample_charge(&sample, ledger_absent_site(&sample, thread, &walk, MARK_OFF_CPU),

@@ -9,20 +9,20 @@
 #include "storage/sample.h"
 
 // Sets how often it looks. For 0, its thread ends.
-void lookout_set(uint64_t period);
-void lookout_after_fork(void);
+void wait_poller_set(uint64_t period);
+void wait_poller_after_fork(void);
 
 // A lone thread that computes without the GVL races with no other, so its own tick can ask. The
-// lookout may not get a CPU in time. Safe in a signal handler.
-void lookout_note_away_tick(uint64_t now);
+// wait poller may not get a CPU in time. Safe in a signal handler.
+void wait_poller_note_away_tick(uint64_t now);
 
 // Every run of the job calls this. The thread may be NULL.
-void lookout_note_job(const struct thread *thread);
+void wait_poller_note_job(const struct thread *thread);
 
-// If the lookout asked for this job, pays the wait that has just ended to the calling stack.
-void lookout_pay_wait(struct thread *thread, uint64_t now);
+// If the wait poller asked for this job, pays the wait that has just ended to the calling stack.
+void wait_poller_pay_wait(struct thread *thread, uint64_t now);
 
 // Pays for what the thread has computed without the GVL.
-void lookout_pay_away(struct sample *sample, struct thread *thread, struct site site);
+void wait_poller_pay_away(struct sample *sample, struct thread *thread, struct site site);
 
 #endif

@@ -8,7 +8,7 @@
 int ruby_thread_has_gvl_p(void); // exported by every build, but in no header
 #endif
 
-static const struct vm_life_hooks *life_hooks;
+static const struct vm_thread_hooks *thread_hooks;
 static ID value_key, id_read, id_write;
 static VALUE fiber_class, value_symbol;
 
@@ -25,55 +25,55 @@ void vm_threads_init(void)
     fiber_class = rb_path2class("Fiber");
 }
 
-static VALUE call_life_hook(VALUE event)
+static VALUE call_thread_hook(VALUE event)
 {
     if (event == RUBY_EVENT_FIBER_SWITCH)
-        life_hooks->fiber_entered();
+        thread_hooks->fiber_entered();
     else if (event == RUBY_EVENT_THREAD_BEGIN)
-        life_hooks->thread_began();
+        thread_hooks->thread_began();
     else
-        life_hooks->thread_ending();
+        thread_hooks->thread_ending();
     return Qnil;
 }
 
-static unsigned in_life_hooks;
-static _Thread_local unsigned own_life_hooks;
+static unsigned in_thread_hooks;
+static _Thread_local unsigned own_thread_hooks;
 
-static VALUE leave_life_hook(VALUE unused)
+static VALUE leave_thread_hook(VALUE unused)
 {
-    in_life_hooks--;
-    own_life_hooks--;
+    in_thread_hooks--;
+    own_thread_hooks--;
     return Qnil;
 }
 
-static void on_life_event(rb_event_flag_t event, VALUE data, VALUE self, ID method, VALUE owner)
+static void on_thread_event(rb_event_flag_t event, VALUE data, VALUE self, ID method, VALUE owner)
 {
     int saved_errno = errno;
     if (VM_VERSION >= 400) {
-        call_life_hook(event);
+        call_thread_hook(event);
     } else {
-        in_life_hooks++;
-        own_life_hooks++;
-        rb_ensure(call_life_hook, event, leave_life_hook, Qnil);
+        in_thread_hooks++;
+        own_thread_hooks++;
+        rb_ensure(call_thread_hook, event, leave_thread_hook, Qnil);
     }
     errno = saved_errno;
 }
 
 bool vm_others_are_in_hooks(void)
 {
-    return in_life_hooks > own_life_hooks;
+    return in_thread_hooks > own_thread_hooks;
 }
 
 void vm_forget_others_in_hooks(void)
 {
-    in_life_hooks = own_life_hooks;
+    in_thread_hooks = own_thread_hooks;
 }
 
-void vm_watch_lives(const struct vm_life_hooks *hooks)
+void vm_watch_threads(const struct vm_thread_hooks *hooks)
 {
-    if (life_hooks) return;
-    life_hooks = hooks;
-    rb_add_event_hook(on_life_event,
+    if (thread_hooks) return;
+    thread_hooks = hooks;
+    rb_add_event_hook(on_thread_event,
                       RUBY_EVENT_THREAD_BEGIN | RUBY_EVENT_THREAD_END | RUBY_EVENT_FIBER_SWITCH,
                       Qnil);
 }

@@ -8,7 +8,7 @@
 #include "vm/vm.h"
 
 // Each runs on its own thread with the GVL held, and may call Ruby.
-struct vm_life_hooks {
+struct vm_thread_hooks {
     void (*thread_began)(void);
     void (*thread_ending)(void);
     void (*fiber_entered)(void);
@@ -26,7 +26,7 @@ struct vm_gvl_hooks {
 };
 
 // GVL held.
-void vm_watch_lives(const struct vm_life_hooks *hooks);
+void vm_watch_threads(const struct vm_thread_hooks *hooks);
 void vm_watch_gvl(const struct vm_gvl_hooks *hooks);
 void vm_thread_tag(VALUE thread, void *tag);
 

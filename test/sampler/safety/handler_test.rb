@@ -24,12 +24,12 @@ class HandlerTest < SafetyTest
        rb_gc_latest_gc_info rb_fiber_current ruby_native_thread_p ruby_thread_has_gvl_p rb_sourceline
        rb_profile_frame_path rb_profile_frame_absolute_path rb_profile_frame_label strtol],
     # In the graph, but never reached: a handler only changes a CPU timer for a perf event.
-    %w[metronome_join metronome_set]
+    %w[timer_thread_join timer_thread_set]
   ].flatten.freeze
 
   def test_the_handlers_reach_only_allowed_functions
     graph = CallGraph.new($LOADED_FEATURES.grep(%r{/profiler\.so\z}).first)
-    imports = graph.imports_from(ROOTS, closed: /\A(_Unwind_|metronome_(join|set))/)
+    imports = graph.imports_from(ROOTS, closed: /\A(_Unwind_|timer_thread_(join|set))/)
 
     assert_empty %w[rb_profile_frames mmap clock_gettime] - imports.keys, "the graph misses known calls"
     assert_empty(imports.except(*ALLOWED).map { |name, path| [*path, name].join(" > ") })
