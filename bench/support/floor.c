@@ -7,6 +7,7 @@
 
 #include "os/clock.h"
 #include "os/fault_guard.h"
+#include "os/tick_signal.h"
 #include "os/ticks.h"
 
 enum { DEPTH = 4096, MOST_THREADS = 256 };
@@ -36,7 +37,7 @@ static VALUE start(VALUE self, VALUE threads, VALUE reads, VALUE cpu_timer)
     walks = RTEST(reads);
     guard_install();
     if (RARRAY_LEN(threads) > MOST_THREADS) rb_raise(rb_eArgError, "too many threads");
-    if (!ticks_install(on_tick)) rb_sys_fail("SIGURG");
+    tick_signal_install(on_tick);
 
     enum tick_source source = RTEST(cpu_timer) ? TICKS_CPU : TICKS_AUTO;
     for (long index = 0; index < RARRAY_LEN(threads); index++)

@@ -8,6 +8,7 @@
 #include "check.h"
 #include "os/clock.h"
 #include "os/fault_guard.h"
+#include "os/tick_signal.h"
 #include "os/ticks.h"
 
 static volatile sig_atomic_t ticks, foreign_signals;
@@ -76,7 +77,8 @@ static void test_without_descriptors_the_cpu_timer_is_used(void)
 static void test_ticks(void)
 {
     sigaction(SIGURG, &(struct sigaction){.sa_handler = on_foreign_signal}, NULL);
-    CHECK(ticks_install(on_tick) && ticks_install(on_tick));
+    tick_signal_install(on_tick);
+    CHECK(!tick_signal_reclaim());
     CHECK(raise(SIGURG) == 0 && foreign_signals == 1 && ticks == 0);
 
     test_source(TICKS_AUTO);
@@ -85,9 +87,42 @@ static void test_ticks(void)
     test_source(TICKS_PORTABLE);
     test_without_descriptors_the_cpu_timer_is_used();
     CHECK(foreign_signals == 1);
+}
 
-    sigaction(SIGURG, &(struct sigaction){.sa_handler = on_foreign_signal}, NULL);
-    CHECK(!ticks_install(on_tick));
+static struct sigaction replaced;
+static volatile sig_atomic_t chained_signals;
+
+static void forward_to_replaced(int signal, siginfo_t *info, void *interrupt)
+{
+    chained_signals++;
+    replaced.sa_sigaction(signal, info, interrupt);
+}
+
+static void test_a_handler_that_comes_later_forwards_and_then_leaves(void)
+{
+    struct sigaction later = {.sa_sigaction = forward_to_replaced, .sa_flags = SA_SIGINFO};
+    ticks = foreign_signals = 0;
+    sigaction(SIGURG, &later, &replaced);
+    CHECK(tick_signal_reclaim());
+    tick_signal_raise();
+    CHECK(ticks == 1 && chained_signals == 0);
+    CHECK(raise(SIGURG) == 0 && chained_signals == 1 && foreign_signals == 1);
+
+    sigaction(SIGURG, &replaced, NULL);
+    CHECK(!tick_signal_reclaim());
+    CHECK(raise(SIGURG) == 0 && chained_signals == 1 && foreign_signals == 2 && ticks == 1);
+}
+
+static void test_the_program_sees_its_own_handler_while_the_signal_is_released(void)
+{
+    struct sigaction seen;
+    tick_signal_release(true);
+    sigaction(SIGURG, &(struct sigaction){.sa_handler = SIG_DFL}, &seen);
+    CHECK(seen.sa_handler == on_foreign_signal && !tick_signal_reclaim());
+
+    ticks = foreign_signals = 0;
+    tick_signal_raise();
+    CHECK(raise(SIGURG) == 0 && ticks == 1 && foreign_signals == 0);
 }
 
 static void read_byte(void *address)
@@ -119,6 +154,8 @@ static void test_guard(void)
 int main(void)
 {
     test_ticks();
+    test_a_handler_that_comes_later_forwards_and_then_leaves();
+    test_the_program_sees_its_own_handler_while_the_signal_is_released();
     test_guard();
     return 0;
 }

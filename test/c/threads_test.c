@@ -7,6 +7,7 @@
 #include "native/symbols.h"
 #include "os/clock.h"
 #include "os/pages.h"
+#include "os/tick_signal.h"
 #include "os/ticks.h"
 #include "storage/lock.h"
 
@@ -76,7 +77,7 @@ int main(void)
 {
     vec_init(&shared, sizeof(uint32_t), pages_allocator);
     modules_init();
-    CHECK(ticks_install(on_tick));
+    tick_signal_install(on_tick);
     for (int generation = 0; generation < GENERATIONS; generation++) {
         pthread_t threads[THREADS];
         struct ticker tickers[THREADS] = {0};

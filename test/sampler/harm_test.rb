@@ -133,11 +133,10 @@ class HarmTest < SamplerTest
   def test_losing_the_signal_is_reported
     result = told(<<~RUBY)
       profile = Profiler.run { trap("URG") {}; spin 0.06 }
-      tell profile:, again: (Profiler.start rescue $!.message)
+      tell profile:
     RUBY
 
     assert_match(/SIGURG/, result[:profile].stats[:warning])
-    assert_match(/SIGURG/, result[:again])
     assert_near 60 * MS, result[:profile].total(:cpu), slack: 10 * MS
   end
 

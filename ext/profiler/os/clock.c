@@ -38,6 +38,37 @@ uint64_t clock_cpu(pid_t tid)
     return read_clock(tid == thread_id ? CLOCK_THREAD_CPUTIME_ID : clock_cpu_id(tid));
 }
 
+// The last two bits choose what the clock counts.
+uint64_t clock_user_cpu(pid_t tid)
+{
+    return read_clock((clock_cpu_id(tid) & ~3) | 1);
+}
+
+// The file holds the time on a CPU, and then the time waiting for one.
+uint64_t clock_cpu_wait(void)
+{
+    char text[64];
+    int fd = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
+    if (fd < 0) return 0;
+    ssize_t length = read(fd, text, sizeof text), at = 0;
+    close(fd);
+
+    uint64_t wait = 0;
+    while (at < length && text[at++] != ' ') continue;
+    for (; at < length && text[at] != ' '; at++) wait = 10 * wait + (uint64_t)(text[at] - '0');
+    return wait;
+}
+
+bool clock_cpu_is_coarse(void)
+{
+    uint64_t start = clock_now(), first = read_clock(CLOCK_THREAD_CPUTIME_ID), step, elapsed;
+    do {
+        elapsed = clock_now() - start;
+        step = read_clock(CLOCK_THREAD_CPUTIME_ID) - first;
+    } while (step == 0 && elapsed < 50 * MICROSECOND);
+    return step == 0 || step > clock_now() - start + 100 * MICROSECOND;
+}
+
 pid_t os_thread_id(void)
 {
     if (thread_id == 0) thread_id = (pid_t)syscall(SYS_gettid);

@@ -7,9 +7,7 @@
 #include <sys/types.h>
 #include <time.h>
 
-#define MICROSECOND UINT64_C(1000)
-#define MILLISECOND UINT64_C(1000000)
-#define SECOND UINT64_C(1000000000)
+#include "core/numbers.h"
 
 // In glibc's default model, a thread's first use of a dlopened variable calls malloc.
 #ifdef __GLIBC__
@@ -24,6 +22,16 @@ uint64_t clock_unix(void);
 // 0 once the thread has gone.
 uint64_t clock_cpu(pid_t tid);
 clockid_t clock_cpu_id(pid_t tid);
+
+// The part of that in user mode, no finer than the kernel's tick. 0 where it is not known.
+uint64_t clock_user_cpu(pid_t tid);
+
+// How long the calling thread has been ready to run with no CPU to run on. 0 where that is not
+// known. Costs some microseconds.
+uint64_t clock_cpu_wait(void);
+
+// Whether the CPU clock moves in steps, as under gVisor. Spins for up to 50 microseconds.
+bool clock_cpu_is_coarse(void);
 
 pid_t os_thread_id(void);
 
@@ -44,22 +52,6 @@ static inline struct timespec clock_timespec(uint64_t time)
 static inline uint64_t clock_nanoseconds(struct timespec time)
 {
     return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
-}
-
-static inline uint64_t least(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
-static inline uint64_t most(uint64_t a, uint64_t b)
-{
-    return a > b ? a : b;
-}
-
-// a - b, or 0 when b is the larger.
-static inline uint64_t beyond(uint64_t a, uint64_t b)
-{
-    return a > b ? a - b : 0;
 }
 
 #endif

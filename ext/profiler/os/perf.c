@@ -6,6 +6,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "os/sandbox.h"
+
 // The program needs its descriptors more than we do.
 enum { MOST_EVENTS = 256, SHARE_OF_LIMIT = 16 };
 
@@ -24,6 +26,7 @@ bool perf_open(struct perf_event *event, pid_t tid, struct perf_event_attr attri
         errno = EMFILE;
         return false;
     }
+    if (!sandbox_allows(SANDBOX_PERF)) return false;
     attributes.size = sizeof attributes;
     attributes.type = PERF_TYPE_SOFTWARE;
     attributes.config = PERF_COUNT_SW_TASK_CLOCK;

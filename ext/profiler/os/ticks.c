@@ -8,51 +8,24 @@
 #include <unistd.h>
 
 #include "os/clock.h"
-#include "os/interrupt.h"
+#include "os/sandbox.h"
+#include "os/tick_signal.h"
 #include "os/timer_thread.h"
 
 #ifndef sigev_notify_thread_id
 #define sigev_notify_thread_id _sigev_un._tid
 #endif
 
-static void (*tick_handler)(ucontext_t *interrupt);
-static struct sigaction previous;
+// Until its first tick, a perf event interrupts its thread this often at most.
+#define SHORTEST_FIRST_PERIOD (50 * MICROSECOND)
 
-static bool is_tick(const siginfo_t *info)
+// From 1 to `period`. Steps of the golden ratio cover the period evenly, as random ones do not.
+static uint64_t next_phase(uint64_t period)
 {
-    return info->si_code == POLL_IN ||
-           (info->si_code == SI_TIMER && info->si_value.sival_ptr == &previous) ||
-           timer_thread_claim_tick();
-}
-
-static void on_signal(int signal, siginfo_t *info, void *interrupt)
-{
-    int saved_errno = errno;
-    if (is_tick(info))
-        tick_handler(interrupt);
-    else
-        signal_forward(&previous, signal, info, interrupt);
-    errno = saved_errno;
-}
-
-bool ticks_install(void (*on_tick)(ucontext_t *interrupt))
-{
-    struct sigaction current;
-    sigaction(SIGURG, NULL, &current);
-    if (current.sa_sigaction == on_signal) return true;
-    // Whoever replaced us may forward to us, and forwarding back would never end.
-    if (tick_handler && signal_has_handler(&current)) return false;
-
-    tick_handler = on_tick;
-    previous = current;
-    // Without SA_ONSTACK, a tick near the end of the machine stack turns a SystemStackError into a
-    // crash. Other signals wait, so that no handler of theirs runs under the fault guard.
-    struct sigaction action = {.sa_sigaction = on_signal,
-                               .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
-    sigfillset(&action.sa_mask);
-    sigdelset(&action.sa_mask, SIGSEGV);
-    sigdelset(&action.sa_mask, SIGBUS);
-    return sigaction(SIGURG, &action, NULL) == 0;
+    static uint32_t phase;
+    if (phase == 0) phase = (uint32_t)clock_now();
+    phase += 0x9e3779b9;
+    return (phase * period >> 32) + 1;
 }
 
 bool ticks_cpu_timer_is_gentle(void)
@@ -74,7 +47,7 @@ static bool open_perf_event(struct perf_event *event, pid_t tid)
     if (!perf_open(event, tid, attributes)) return false;
 
     struct f_owner_ex owner = {F_OWNER_TID, tid};
-    if (fcntl(event->fd, F_SETOWN_EX, &owner) || fcntl(event->fd, F_SETSIG, SIGURG) ||
+    if (fcntl(event->fd, F_SETOWN_EX, &owner) || fcntl(event->fd, F_SETSIG, TICK_SIGNAL) ||
         fcntl(event->fd, F_SETFL, O_ASYNC))
         perf_close(event);
     return event->id != 0;
@@ -84,9 +57,10 @@ static bool open_perf_event(struct perf_event *event, pid_t tid)
 static bool start_perf(struct ticker *ticker, pid_t tid, uint64_t period)
 {
     struct perf_event *event = &ticker->perf;
-    if (event->id && !perf_set_period(event, period)) perf_close(event);
-    if (!event->id && !(open_perf_event(event, tid) && perf_set_period(event, period)))
-        return false;
+    uint64_t first = most(next_phase(period), SHORTEST_FIRST_PERIOD);
+    if (event->id && !perf_set_period(event, event->period == period ? period : first))
+        perf_close(event);
+    if (!event->id && !(open_perf_event(event, tid) && perf_set_period(event, first))) return false;
     ticker->source = TICKS_PERF;
     return true;
 }
@@ -94,8 +68,8 @@ static bool start_perf(struct ticker *ticker, pid_t tid, uint64_t period)
 // Timers are made by system call, since older C libraries call malloc for one.
 static bool open_timer(struct ticker *ticker, pid_t tid, enum tick_source source)
 {
-    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGURG};
-    event.sigev_value.sival_ptr = &previous;
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TICK_SIGNAL};
+    event.sigev_value.sival_ptr = TICK_SIGNAL_VALUE;
     event.sigev_notify_thread_id = tid;
     clockid_t clock = source == TICKS_MONOTONIC ? CLOCK_MONOTONIC : clock_cpu_id(tid);
     if (syscall(SYS_timer_create, clock, &event, &ticker->timer) != 0) return false;
@@ -118,24 +92,37 @@ static bool set_timer(const struct ticker *ticker, uint64_t first, struct itimer
     return syscall(SYS_timer_settime, ticker->timer, 0, &times, before) == 0;
 }
 
+static bool start_portable(struct ticker *ticker, pid_t tid)
+{
+    return open_slot(ticker, tid) &&
+           timer_thread_set(ticker->slot, ticker->period, next_phase(ticker->period));
+}
+
+// A CPU timer fires at the first of the kernel's ticks after it is due, which is random already.
+static bool start_timer(struct ticker *ticker, pid_t tid, enum tick_source source)
+{
+    uint64_t first = next_phase(ticker->period);
+    if (source == TICKS_CPU) first -= (first - 1) % ticks_cpu_timer_resolution();
+    return open_timer(ticker, tid, source) && set_timer(ticker, first, NULL);
+}
+
 static bool start(struct ticker *ticker, pid_t tid, enum tick_source source, uint64_t period)
 {
     ticker->asked = source;
     ticker->period = period;
-    if (source == TICKS_PORTABLE)
-        return open_slot(ticker, tid) && timer_thread_set(ticker->slot, period);
     if ((source == TICKS_AUTO || source == TICKS_PERF) && start_perf(ticker, tid, period))
         return true;
     perf_close_unless_last(&ticker->perf);
-    return open_timer(ticker, tid, source == TICKS_MONOTONIC ? source : TICKS_CPU) &&
-           set_timer(ticker, period, NULL);
+    if (source == TICKS_PORTABLE || !sandbox_allows(SANDBOX_TIMERS))
+        return start_portable(ticker, tid);
+    return start_timer(ticker, tid, source == TICKS_MONOTONIC ? source : TICKS_CPU);
 }
 
 static void stop(struct ticker *ticker)
 {
     if (ticker->source == TICKS_CPU || ticker->source == TICKS_MONOTONIC)
         syscall(SYS_timer_delete, ticker->timer);
-    if (ticker->source == TICKS_PORTABLE) timer_thread_set(ticker->slot, 0);
+    if (ticker->source == TICKS_PORTABLE) timer_thread_set(ticker->slot, 0, 0);
     if (ticker->source == TICKS_PERF) perf_set_period(&ticker->perf, 0);
     *ticker = (struct ticker){.perf = ticker->perf};
 }
@@ -150,6 +137,11 @@ bool ticker_set(struct ticker *ticker, pid_t tid, enum tick_source source, uint6
     ticker_close(ticker);
     errno = error;
     return false;
+}
+
+void ticker_take_up_period(struct ticker *ticker)
+{
+    if (ticker_awaits_first_tick(ticker)) perf_set_period(&ticker->perf, ticker->period);
 }
 
 void ticker_pause(struct ticker *ticker)

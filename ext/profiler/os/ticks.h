@@ -1,12 +1,10 @@
 // Timers that signal one thread. One caller at a time for each ticker; only the portable source
 // calls malloc.
 //
-// The signal is SIGURG. It is ignored by default, so a stray tick harms nobody after an exec or
-// after a server resets its handlers, and SIGPROF stays free for other tools.
+// A ticker's first tick comes at a random point of its period. Otherwise work that is shorter than
+// a period would never be sampled, however much of it there was.
 #ifndef PROFILER_OS_TICKS_H
 #define PROFILER_OS_TICKS_H
-
-#include <ucontext.h>
 
 #include "os/perf.h"
 
@@ -29,10 +27,6 @@ struct ticker {
     struct timer_slot *slot;
 };
 
-// Takes the signal, and forwards every SIGURG that is not a tick to the handler it had. The handler
-// stays for good. False when another handler has replaced ours and is still there.
-bool ticks_install(void (*on_tick)(ucontext_t *interrupt));
-
 // Whether the kernel raises a CPU timer's signal only on the way back to user mode, as perf's is.
 // Older ones can raise it in a call that is about to wait.
 bool ticks_cpu_timer_is_gentle(void);
@@ -43,6 +37,15 @@ uint64_t ticks_cpu_timer_resolution(void);
 // Starts, retimes or (for a period of 0) stops the ticker. Sets errno on failure. Stopping leaves
 // a perf event open until ticker_close, since opening the first in a while takes milliseconds.
 bool ticker_set(struct ticker *ticker, pid_t tid, enum tick_source source, uint64_t period);
+
+// A perf event has no first period of its own. So while this is true, a tick must call
+// ticker_take_up_period, which is safe in a signal handler.
+static inline bool ticker_awaits_first_tick(const struct ticker *ticker)
+{
+    return ticker->source == TICKS_PERF && ticker->perf.period != ticker->period;
+}
+
+void ticker_take_up_period(struct ticker *ticker);
 
 // Keep a monotonic ticker quiet while its thread may be waiting. Other sources need no help.
 void ticker_pause(struct ticker *ticker);

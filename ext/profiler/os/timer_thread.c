@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "os/clock.h"
+#include "os/tick_signal.h"
 
 #define LONGEST_NAP (10 * MILLISECOND)
 
@@ -73,7 +74,7 @@ static uint64_t send_due_ticks(uint64_t elapsed)
         if (slot->elapsed >= slot->period) {
             slot->elapsed %= slot->period;
             atomic_store(&slot->sent, true);
-            pthread_kill(slot->thread, SIGURG);
+            pthread_kill(slot->thread, TICK_SIGNAL);
         }
         nap = least(nap ? nap : LONGEST_NAP, slot->period);
     }
@@ -96,11 +97,11 @@ static void *keep_time(void *unused)
     }
 }
 
-bool timer_thread_set(struct timer_slot *slot, uint64_t period)
+bool timer_thread_set(struct timer_slot *slot, uint64_t period, uint64_t first)
 {
     pthread_mutex_lock(&mutex);
     slot->period = slot->taken ? period : 0;
-    slot->elapsed = 0;
+    slot->elapsed = period - first;
     atomic_store(&slot->paused, false);
     if (period && !running) running = os_start_thread(keep_time);
     bool set = running || period == 0;

@@ -14,7 +14,7 @@ struct timer_slot *timer_thread_join(void);
 
 // Any thread may set any slot. For 0 it stops, and the timer thread's thread ends with the last
 // one.
-bool timer_thread_set(struct timer_slot *slot, uint64_t period);
+bool timer_thread_set(struct timer_slot *slot, uint64_t period, uint64_t first);
 
 // A paused slot keeps its place in the period.
 void timer_thread_pause(struct timer_slot *slot, bool paused);

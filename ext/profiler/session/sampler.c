@@ -10,6 +10,7 @@
 #include "hooks/thread_events.h"
 #include "os/clock.h"
 #include "os/fault_guard.h"
+#include "os/tick_signal.h"
 #include "samples/checkpoint.h"
 #include "samples/suspended_fibers.h"
 #include "session/process.h"
@@ -109,7 +110,7 @@ static enum start_status install(const struct options *options)
 {
     if (!vm_job_install(capture_job)) return START_NO_JOB;
     if (options->ticks == TICKS_PERF && !sampler_has_perf()) return START_NO_PERF;
-    if (!ticks_install(capture_on_tick)) return START_SIGNAL_TAKEN;
+    tick_signal_install(capture_on_tick);
     if (capture_takes_handler(options->capture, options->native)) fault_guard_install();
     if (options->native) native_frames_prepare();
     gvl_watch();

@@ -190,6 +190,10 @@ void capture_on_tick(ucontext_t *interrupt)
     struct thread *thread = thread_self();
     if (!thread || !LOAD(thread->period)) return;
 
+    if (ticker_awaits_first_tick(&thread->ticker) && sampler_try_lock()) {
+        ticker_take_up_period(&thread->ticker);
+        sampler_unlock();
+    }
     uint64_t now = clock_now();
     if (!holds_gvl(thread))
         tick_without_gvl(thread, interrupt, now);

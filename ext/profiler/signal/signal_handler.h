@@ -3,6 +3,7 @@
 #ifndef PROFILER_SIGNAL_SIGNAL_HANDLER_H
 #define PROFILER_SIGNAL_SIGNAL_HANDLER_H
 
+#include "os/tick_signal.h"
 #include "samples/time_samples.h"
 
 void capture_on_tick(ucontext_t *interrupt);

@@ -4,6 +4,7 @@
 #ifndef PROFILER_THREADS_NATIVE_FRAMES_H
 #define PROFILER_THREADS_NATIVE_FRAMES_H
 
+#include "os/tick_signal.h"
 #include "storage/sample.h"
 
 // Time waits for a tick to give it native frames, for up to this many intervals.

@@ -1,6 +1,7 @@
 #include "timers/thread_timers.h"
 
 #include "os/clock.h"
+#include "os/tick_signal.h"
 #include "signal/signal_handler.h"
 #include "threads/gvl_history.h"
 #include "threads/native_frames.h"
@@ -177,7 +178,7 @@ void thread_timers_check_signal(uint64_t now)
 {
     if (now - checked_at < CHECK_EVERY) return;
     checked_at = now;
-    if (ticks_install(capture_on_tick)) return;
+    if (!tick_signal_reclaim()) return;
 
     signal_taken = true;
     recordings_warn(WARNING_SIGNAL_TAKEN);

@@ -12,9 +12,10 @@ class HandlerTest < SafetyTest
   ALLOWED = [
     # On POSIX's list.
     %w[clock_gettime memcmp memcpy memmove memset strncmp strnlen sigaction sigaddset sigemptyset pthread_sigmask
-       close fcntl raise siglongjmp __longjmp_chk __sigsetjmp],
+       open read strstr strlen sigfillset waitpid _exit close fcntl raise siglongjmp __longjmp_chk __sigsetjmp],
     # Plain system calls, and what the compiler adds.
-    %w[mmap mremap munmap ioctl getrlimit syscall __errno_location __stack_chk_fail __memcpy_chk],
+    %w[mmap mremap munmap ioctl getrlimit prctl clock_getres syscall
+       __errno_location __stack_chk_fail __memcpy_chk],
     # Lock-free, as os/probes.rb checks.
     %w[_dl_find_object _Unwind_Backtrace _Unwind_FindEnclosingFunction _Unwind_GetIPInfo _Unwind_GetRegionStart],
     # Made for signal handlers.
