@@ -7,6 +7,7 @@ require_relative "../support/installing"
 class InstallTest < ProfilerTest
   include Installing
 
+  slow!
   parallelize_me!
 
   SCRIPT = <<~RUBY

@@ -22,7 +22,7 @@ require_relative "../os/probes"
 require_relative "../vm/probes"
 
 if enable_config("static", false)
-  $libs = $libs.sub("-lprotobuf-c", "-l:libprotobuf-c.a")
+  $libs = $libs.gsub("-lprotobuf-c", "-l:libprotobuf-c.a")
   $DLDFLAGS << " -Wl,--exclude-libs,ALL"
   # Whichever Ruby loads the extension has these names, in a libruby of any name or in its executable.
   $LIBRUBYARG = $LIBRUBYARG_SHARED = ""

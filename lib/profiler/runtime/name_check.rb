@@ -4,7 +4,7 @@
 if (place = Object.const_source_location(:Profiler))
   file, line = place
   ours = file.to_s.start_with?(File.dirname(__FILE__, 2)) ||
-         $LOADED_FEATURES.any? { |path| path.match?(%r{/profiler/profiler\.(so|bundle)\z}) }
+         $LOADED_FEATURES.any? { |path| path.match?(%r{/profiler/([\d.]+/)?profiler\.(so|bundle)\z}) }
   unless ours
     raise LoadError, "the profiler gem needs the constant Profiler, which " \
                      "#{file ? "#{file}:#{line}" : "a C extension"} has already defined. " \
