@@ -12,11 +12,11 @@ module Profiler
     require_relative "continuous/settings"
 
     # Seconds after our at_exit block at which a process that is still there counts as living on.
-    AFTERLIFE = 0.25
-    private_constant :AFTERLIFE
+    RESUME_AFTER = 0.25
+    private_constant :RESUME_AFTER
 
     @lock = Mutex.new
-    @agent = @afterlife = @start_error = nil
+    @agent = @resumer = @start_error = nil
     @hooked = @exit_armed = false
 
     class << self
@@ -27,7 +27,7 @@ module Profiler
       # Flushes a last time, and waits up to `exit_wait` seconds for the uploads. Returns whether it was running.
       # May be called from a signal handler.
       def stop
-        @afterlife = nil
+        @resumer = nil
         running?.tap { @agent&.stop }
       end
 
@@ -35,7 +35,7 @@ module Profiler
 
       # What has happened in this process since the last start.
       def status
-        status = @agent&.status || Tally.new(Log.new).to_h.merge(running: false, queued: 0)
+        status = @agent&.status || Status.new(Log.new).to_h.merge(running: false, queued: 0)
         @start_error ? status.merge(last_error: @start_error) : status
       end
 
@@ -81,9 +81,9 @@ module Profiler
         agent = @agent
         return unless agent && stop
 
-        @afterlife = Background.thread("exit") do
-          sleep AFTERLIFE
-          @lock.synchronize { agent.resume if @afterlife && agent.equal?(@agent) }
+        @resumer = Background.thread("exit") do
+          sleep RESUME_AFTER
+          @lock.synchronize { agent.resume if @resumer && agent.equal?(@agent) }
           arm_exit
         end
       rescue ThreadError

@@ -6,7 +6,7 @@ require_relative "continuous_case"
 class LimitsTest < ContinuousCase
   Tables = Profiler.const_get(:Tables)
   Settings = Profiler::Continuous.const_get(:Settings)
-  Tally = Profiler::Continuous.const_get(:Tally)
+  Status = Profiler::Continuous.const_get(:Status)
   Uploader = Profiler::Continuous.const_get(:Uploader)
   Log = Profiler.const_get(:Log)
 
@@ -124,11 +124,11 @@ class LimitsTest < ContinuousCase
   def add(labels) = @tables.add_row(stack("work"), @tables.add_label_set(labels.to_a), [1, 0, 1])
 
   def deliver(**options)
-    tally = Tally.new(Log.new(@log))
+    status = Status.new(Log.new(@log))
     settings = Settings.new({ application_name: "shop", server_address: server.address, timeout: 60, **options })
-    uploader = Uploader.new(settings, tally)
+    uploader = Uploader.new(settings, status)
     uploader.deliver(Profiler::Profile.new(@tables, {}))
     uploader.close(60)
-    tally.to_h
+    status.to_h
   end
 end

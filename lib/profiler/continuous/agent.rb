@@ -2,35 +2,35 @@
 
 require_relative "../runtime/background"
 require_relative "../runtime/clock"
-require_relative "archive"
-require_relative "inbox"
-require_relative "tally"
+require_relative "directory_writer"
+require_relative "child_profiles"
+require_relative "status"
 require_relative "uploader"
 
 module Profiler
   module Continuous
-    # Owns the recording, and the thread that flushes it to an Uploader or an Archive.
+    # Owns the recording, and the thread that flushes it to an Uploader or a DirectoryWriter.
     class Agent
       # Seconds that `exit!` waits, at most. Whoever calls it is in a hurry.
       ABRUPT_EXIT_WAIT = 1.5
 
       # A child that ends within so many seconds leaves its profile to its parent, however it ends.
-      FLEETING = 0.1
+      SHORT_LIFE = 0.1
 
       def initialize(settings, preload:)
         @settings = settings
         @log = Log.new(settings.logger)
-        @tally = Tally.new(@log, settings.secrets)
+        @status = Status.new(@log, settings.secrets)
         @forked = false
-        @inbox = @parent_inbox = nil
+        @from_children = @for_parent = nil
         prepare
-        @outlet.preload if preload
+        @writer.preload if preload
         @recording = Recording.start(**settings.recording)
         run
       end
 
       def running? = @running
-      def status = { running: @running, queued: @outlet.queued, **@tally.to_h }
+      def status = { running: @running, queued: @writer.queued, **@status.to_h }
 
       # The work is done on another thread, which bounds the wait and needs no lock that a signal handler may not take.
       def stop(abrupt: false)
@@ -39,8 +39,8 @@ module Profiler
         @running = false
         seconds = abrupt ? [@settings.exit_wait, ABRUPT_EXIT_WAIT].min : @settings.exit_wait
         @log.guard("stop continuous profiling") do
-          finisher = Background.thread("last flush") { @tally.guard("stop") { finish(seconds, abrupt) } }
-          give_up(seconds) unless finisher.join(seconds) && @outlet.queued.zero?
+          finisher = Background.thread("last flush") { @status.guard("stop") { finish(seconds, abrupt) } }
+          give_up(seconds) unless finisher.join(seconds) && @writer.queued.zero?
         end
       end
 
@@ -50,14 +50,14 @@ module Profiler
         return unless @running
 
         @running = false
-        @tally = Tally.new(@log, @settings.secrets)
-        @parent_inbox&.close
-        @parent_inbox = @inbox
+        @status = Status.new(@log, @settings.secrets)
+        @for_parent&.close
+        @for_parent = @from_children
         resume
       end
 
       def resume
-        @tally.guard("go on profiling") do
+        @status.guard("go on profiling") do
           prepare
           @recording = Recording.start(**@settings.recording) unless @recording.running?
           run
@@ -67,17 +67,17 @@ module Profiler
       private
 
       def prepare
-        @outlet = @settings.directory ? Archive.new(@settings, @tally) : Uploader.new(@settings, @tally)
+        @writer = @settings.directory ? DirectoryWriter.new(@settings, @status) : Uploader.new(@settings, @status)
         @lock = Mutex.new
         @alarm = ConditionVariable.new
       end
 
       def run
         @started = Clock.now
-        @inbox = @settings.directory ? nil : Inbox.create
+        @from_children = @settings.directory ? nil : ChildProfiles.create
         @running = true
         @flusher = Background.thread("flush") do
-          @tally.guard("deliver a profile") { deliver(@tally.timed { @recording.flush }) } while wait_for_next_flush
+          @status.guard("deliver a profile") { deliver(@status.timed { @recording.flush }) } while wait_for_next_flush
         end
       end
 
@@ -96,45 +96,45 @@ module Profiler
       def deliver(profile, last: false)
         return unless profile
 
-        @tally.add_profile(profile.stats)
-        @tally.timed { @outlet.deliver(with_children(profile, last:)) }
+        @status.add_profile(profile.stats)
+        @status.timed { @writer.deliver(with_children(profile, last:)) }
       end
 
       def with_children(profile, last:)
-        files = @inbox&.take(last:)
+        files = @from_children&.take(last:)
         return profile if files.nil? || files.empty?
 
         tables = Tables.of(profile).extract
         files.each do |pprof|
-          @tally.guard("read a child's profile") { tables.copy(Tables.decode(Tables.gunzip(pprof, 1 << 28).to_s)) }
+          @status.guard("read a child's profile") { tables.copy(Tables.decode(Tables.gunzip(pprof, 1 << 28).to_s)) }
         end
         Profile.new(tables, profile.stats)
       end
 
       def finish(seconds, abrupt)
-        inboxes = [@inbox, @parent_inbox].compact
-        @outlet.hurry
+        files = [@from_children, @for_parent].compact
+        @writer.hurry
         @lock.synchronize { @alarm.signal }
         @flusher.join
         profile = @recording.stop
-        deliver(profile && (abrupt || fleeting?) ? hand_over(profile) : profile, last: true)
-        @outlet.close(seconds)
+        deliver(profile && (abrupt || short_lived?) ? hand_over(profile) : profile, last: true)
+        @writer.close(seconds)
       ensure
-        inboxes&.each(&:close)
+        files&.each(&:close)
       end
 
       # Returns what the parent did not take.
       def hand_over(profile)
         whole = with_children(profile, last: true)
-        whole unless @parent_inbox&.put?(whole.to_pprof)
+        whole unless @for_parent&.put?(whole.to_pprof)
       end
 
       # Waiting for a server would take such a child many times as long as its work did.
-      def fleeting? = @forked && Clock.now - @started < FLEETING
+      def short_lived? = @forked && Clock.now - @started < SHORT_LIFE
 
       def give_up(seconds)
-        @outlet.abandon
-        @tally.error(:stop, "stopped waiting for the last profiles to be delivered after #{seconds} s")
+        @writer.abandon
+        @status.error(:stop, "stopped waiting for the last profiles to be delivered after #{seconds} s")
       end
     end
     private_constant :Agent

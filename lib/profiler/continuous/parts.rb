@@ -24,9 +24,9 @@ module Profiler
       # Half of the burst that the server allows all of a tenant's processes together, before compression.
       MAX_BYTES = 1 << 20
 
-      def initialize(label_names, tally)
-        @labels = SeriesLabels.new(label_names, tally)
-        @tally = tally
+      def initialize(label_names, status)
+        @labels = SeriesLabels.new(label_names, status)
+        @status = status
       end
 
       def of(profile)
@@ -73,8 +73,8 @@ module Profiler
       def inflated_size(gzip) = gzip.unpack1("V", offset: gzip.bytesize - 4).to_i
 
       def too_large
-        @tally.add(:dropped)
-        @tally.notice(:too_large, "one stack takes more than #{MAX_BYTES} bytes, so it is not sent")
+        @status.add(:dropped)
+        @status.notice(:too_large, "one stack takes more than #{MAX_BYTES} bytes, so it is not sent")
         []
       end
     end

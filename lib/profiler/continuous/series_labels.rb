@@ -44,10 +44,10 @@ module Profiler
       end
 
       # `taken` are the names of the request's own labels.
-      def initialize(taken, tally)
+      def initialize(taken, status)
         @left_out = SPAN_KEYS + LEFT_OUT + taken
         @room = MAX_LABELS - taken.size
-        @tally = tally
+        @status = status
         @seen = {}
         @window = nil
       end
@@ -90,13 +90,13 @@ module Profiler
         values = @seen[name] || (@seen[name] = {} if @seen.size < MAX_KEYS)
         return values[text] = true if values && (values.key?(text) || values.size < MAX_VALUES[name])
 
-        @tally.notice(:many_values, "the label #{name} has too many values to make a series of each, " \
+        @status.notice(:many_values, "the label #{name} has too many values to make a series of each, " \
                                     "so samples with a new one are sent without it")
         false
       end
 
       def trim(labels)
-        @tally.notice(:many_labels, "a series can have #{MAX_LABELS} labels, so some of a sample's are not sent")
+        @status.notice(:many_labels, "a series can have #{MAX_LABELS} labels, so some of a sample's are not sent")
         labels.sort_by { |name, _| [name == "endpoint" ? 0 : 1, name] }.first(@room)
       end
     end

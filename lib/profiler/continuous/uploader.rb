@@ -20,11 +20,11 @@ module Profiler
         def self.warn(_line) = nil
       end
 
-      def initialize(settings, tally)
+      def initialize(settings, status)
         @settings = settings
-        @tally = tally
+        @status = status
         @protocol = Protocol.new(settings)
-        @parts = Parts.new(@protocol.label_names, tally)
+        @parts = Parts.new(@protocol.label_names, status)
         @connection = Connection.new(settings)
         @hurrying = @abandoned = false
         @lock = Mutex.new
@@ -70,13 +70,13 @@ module Profiler
 
       def overflow
         count(-1)
-        @tally.add(:dropped)
-        @tally.notice(:overflow, "#{@settings.max_queue} uploads are waiting, so the oldest are being dropped")
+        @status.add(:dropped)
+        @status.notice(:overflow, "#{@settings.max_queue} uploads are waiting, so the oldest are being dropped")
       end
 
       def work(part)
-        @tally.guard("upload a profile") do
-          @tally.add(@abandoned || Time.now.to_f - part.time > MAX_AGE ? :dropped : @tally.timed { upload(part) })
+        @status.guard("upload a profile") do
+          @status.add(@abandoned || Time.now.to_f - part.time > MAX_AGE ? :dropped : @status.timed { upload(part) })
         end
       ensure
         count(-1)
@@ -89,7 +89,7 @@ module Profiler
           failure = @connection.post(request)
           return :sent unless failure
 
-          @tally.error(failure.kind, "could not upload a profile to #{@settings.address}: #{failure.reason}")
+          @status.error(failure.kind, "could not upload a profile to #{@settings.address}: #{failure.reason}")
           break unless failure.transient
 
           abandon if @hurrying && attempt > 1

@@ -30,10 +30,10 @@ module Profiler
     # The file is written before the job returns: no client waits, and a runner that forks for each job
     # leaves through exit!, which would lose a queue.
     def record(name, asked)
-      take = @profiler.start(asked: asked)
+      timed = @profiler.start(asked: asked)
       yield
     ensure
-      @profiler.finish(take, name, wait: true) if take
+      @profiler.finish(timed, name, wait: true) if timed
     end
   end
   private_constant :Jobs

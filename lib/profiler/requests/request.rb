@@ -15,7 +15,7 @@ module Profiler
         @profiler = profiler
         @endpoints = endpoints
         @labels = Endpoints::UNKNOWN
-        @scope = @take = @complaint = nil
+        @scope = @timed = @complaint = nil
         @streaming = false
       end
 
@@ -26,9 +26,9 @@ module Profiler
         (@scope = Scope.new(@labels)).open
         if trigger.asked?(env)
           overrides = trigger.options(env) { |complaint| @complaint = complaint }
-          @take = @profiler.start(asked: true, overrides: overrides)
+          @timed = @profiler.start(asked: true, overrides: overrides)
         elsif @profiler.choose?(env)
-          @take = @profiler.start
+          @timed = @profiler.start
         end
       rescue *Log::FAULTS => e
         report(e)
@@ -44,11 +44,11 @@ module Profiler
       # The app's response, with our headers and a body that tells when it is done.
       def respond(response)
         status, headers, body = response
-        take = @take
-        headers = annotate(headers, take) if take
+        timed = @timed
+        headers = annotate(headers, timed) if timed
         if body.instance_of?(Array)
           finish
-          return take ? [status, headers, body] : response
+          return timed ? [status, headers, body] : response
         end
         find_endpoint
         Thread.current[:profiler_unclosed_request] = self
@@ -63,9 +63,9 @@ module Profiler
         return unless scope
 
         find_endpoint
-        take = @take
-        @scope = @take = nil
-        @profiler.finish(take, scope.endpoint.to_s) if take
+        timed = @timed
+        @scope = @timed = nil
+        @profiler.finish(timed, scope.endpoint.to_s) if timed
         scope.close
       rescue *Log::FAULTS => e
         report(e)
@@ -94,12 +94,12 @@ module Profiler
       end
 
       # Works on a copy, since the app may return one Hash for every request.
-      def annotate(headers, take)
+      def annotate(headers, timed)
         @profiler.log.guard("add response headers") do
           copy = headers.is_a?(Hash) ? headers.dup : headers.to_h
-          copy["x-profile-id"] = take.id
+          copy["x-profile-id"] = timed.id
           copy["x-profile-error"] = @complaint if @complaint
-          add_timing(copy, take.recording.totals) if take.asked
+          add_timing(copy, timed.recording.totals) if timed.asked
           copy
         end || headers
       end

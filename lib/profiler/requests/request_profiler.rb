@@ -11,7 +11,7 @@ module Profiler
   # Chooses the requests or jobs to profile, and keeps a folder with one file for each. Only `new` raises.
   class RequestProfiler
     # One request or job while it is recorded. One that was `asked` for is kept however fast it was.
-    Take = Struct.new(:recording, :id, :time, :started, :asked)
+    TimedRecording = Struct.new(:recording, :id, :time, :started, :asked)
 
     QUEUE_LIMIT = 256
 
@@ -55,21 +55,21 @@ module Profiler
     # Starts to record the calling fiber. Nil if that fails.
     def start(asked: false, overrides: nil)
       log.guard("start a recording") do
-        take = Take.new(nil, ProfileName.new_id, Time.now, Clock.now, asked)
-        take.recording = Recording.start(**(overrides ? @changed.merge(overrides) : @changed))
-        take
+        timed = TimedRecording.new(nil, ProfileName.new_id, Time.now, Clock.now, asked)
+        timed.recording = Recording.start(**(overrides ? @changed.merge(overrides) : @changed))
+        timed
       end
     end
 
     # Ends the recording, and leaves its file to the background unless told to `wait`.
-    def finish(take, endpoint, wait: false)
+    def finish(timed, endpoint, wait: false)
       log.guard("save a profile") do
-        duration = Clock.now - take.started
-        next take.recording.discard unless take.asked || duration >= (@slower_than || 0)
+        duration = Clock.now - timed.started
+        next timed.recording.discard unless timed.asked || duration >= (@slower_than || 0)
 
-        take.recording.finish
-        name = ProfileName.new(time: take.time, endpoint: endpoint, duration: duration, id: take.id)
-        wait ? write([[take.recording, name]]) : @queue.push([take.recording, name])
+        timed.recording.finish
+        name = ProfileName.new(time: timed.time, endpoint: endpoint, duration: duration, id: timed.id)
+        wait ? write([[timed.recording, name]]) : @queue.push([timed.recording, name])
       end
     end
 

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "../runtime/log"
-require_relative "member"
+require_relative "process_recorder"
 
 module Profiler
   # What `require "profiler/autostart"` does. Whatever goes wrong is one line of warning, and the program runs.
@@ -40,9 +40,9 @@ module Profiler
         session ||= Session.create(options[:out])
         session.resume if session.owner?
         ENV.update(session.variables)
-        Member.start(session, recording, memory: options[:allocations] || options[:heap])
+        ProcessRecorder.start(session, recording, memory: options[:allocations] || options[:heap])
       ensure
-        recording&.discard unless Member.current
+        recording&.discard unless ProcessRecorder.current
       end
 
       # Bundler hides a gem that is not in the Gemfile: from child processes, and from this one by taking one

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "../files/output"
-require_relative "../files/scratch"
+require_relative "../files/temp_path"
 
 module Profiler
   # One profile of a tree of processes. Each leaves its part in a private folder, and the process that owns the
@@ -18,7 +18,7 @@ module Profiler
       # Begins one that this process owns. Raises Error if `out` cannot be written.
       def create(out)
         out = Output.prepare(out, "profile")
-        folder = Scratch.path(File.dirname(out)) or raise Error, "there is no temporary folder to write to"
+        folder = TempPath.choose(File.dirname(out)) or raise Error, "there is no temporary folder to write to"
         Dir.mkdir(folder, 0o700)
         new(Process.pid, folder, out)
       end

@@ -5,11 +5,11 @@ require_relative "../files/bounded_directory"
 module Profiler
   module Continuous
     # Writes each profile to a directory, whose oldest files make room. It answers what an Uploader does.
-    class Archive
+    class DirectoryWriter
       FILE_NAME = /\Acontinuous-\d{8}T\d{6}\.\d{6}Z-\d+\.pb\.gz\z/
 
-      def initialize(settings, tally)
-        @tally = tally
+      def initialize(settings, status)
+        @status = status
         @directory = BoundedDirectory.new(settings.directory.to_s, pattern: FILE_NAME,
                                                                    max_bytes: settings.max_bytes,
                                                                    max_age: settings.max_age)
@@ -22,7 +22,7 @@ module Profiler
       def deliver(profile)
         name = "continuous-#{Time.now.utc.strftime("%Y%m%dT%H%M%S.%6NZ")}-#{Process.pid}.pb.gz"
         @directory.add(name) { |path| profile.export(path) }
-        @tally.add(:sent)
+        @status.add(:sent)
       end
 
       # A profile is on disk when `deliver` returns, so there is no queue to manage.
@@ -32,6 +32,6 @@ module Profiler
       def close(_seconds) = nil
       def abandon = nil
     end
-    private_constant :Archive
+    private_constant :DirectoryWriter
   end
 end

@@ -2,12 +2,12 @@
 
 module Profiler
   # Names for temporary files and folders. The tmpdir library is a gem that the app may pin, so it is not loaded.
-  module Scratch
+  module TempPath
     # A new path in the temporary folder, or nil if there is none to write to.
-    def self.path(*fallbacks)
+    def self.choose(*fallbacks)
       base = [ENV.fetch("TMPDIR", ""), "/tmp", *fallbacks].find { |dir| File.directory?(dir) && File.writable?(dir) }
       base && File.expand_path("profiler-#{Random.urandom(8).unpack1("H*")}", base)
     end
   end
-  private_constant :Scratch
+  private_constant :TempPath
 end

@@ -6,7 +6,7 @@ require_relative "../runtime/utf8"
 module Profiler
   module Continuous
     # What Continuous.status reports. Every error passes through here, and leaves without credentials.
-    class Tally
+    class Status
       MAX_MESSAGE = 500
 
       def initialize(log, secrets = [])
@@ -69,6 +69,6 @@ module Profiler
         text.gsub(/[[:cntrl:]]+/, " ").strip[0, MAX_MESSAGE].to_s
       end
     end
-    private_constant :Tally
+    private_constant :Status
   end
 end

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "../files/scratch"
+require_relative "../files/temp_path"
 
 module Profiler
   module Continuous
@@ -8,14 +8,14 @@ module Profiler
     # that forks for each job then neither waits for the server after each, nor floods it.
     #
     # It is a file with no name, which children inherit. Each entry is a length and a pprof file.
-    class Inbox
+    class ChildProfiles
       MAX_BYTES = 16 << 20
       OPEN = 0o600
       CLOSED = 0o400
 
       # Nil where no temporary file can be made.
       def self.create
-        path = Scratch.path or return
+        path = TempPath.choose or return
 
         file = File.new(path, File::RDWR | File::CREAT | File::EXCL, OPEN).binmode
         File.unlink(path)
@@ -85,6 +85,6 @@ module Profiler
         found
       end
     end
-    private_constant :Inbox
+    private_constant :ChildProfiles
   end
 end

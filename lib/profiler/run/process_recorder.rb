@@ -7,32 +7,32 @@ require_relative "session"
 
 module Profiler
   # Records this process and its forks for a Session, however each of them ends.
-  class Member
+  class ProcessRecorder
     class << self
       attr_reader :current
 
       def start(session, recording, memory:)
-        member = @current = new(session, recording)
+        recorder = @current = new(session, recording)
         # A finalizer runs after every at_exit block, even one from a library that `ruby -r` loaded before us. By
         # then the other threads are gone, so their time is settled first. Memory cannot wait that long, since
         # Ruby drops allocation hooks and weak references before it runs finalizers.
         at_exit { memory ? recording.finish : recording.totals }
-        ObjectSpace.define_finalizer(@sentinel = Object.new) { member.finish }
-        AbruptExit.before { member.finish }
-        Kernel.prepend(exec_hook(member).tap { |hook| hook.send(:private, :exec) })
-        Kernel.singleton_class.prepend(exec_hook(member))
-        Process.singleton_class.prepend(exec_hook(member), daemon_hook(member))
+        ObjectSpace.define_finalizer(@sentinel = Object.new) { recorder.finish }
+        AbruptExit.before { recorder.finish }
+        Kernel.prepend(exec_hook(recorder).tap { |hook| hook.send(:private, :exec) })
+        Kernel.singleton_class.prepend(exec_hook(recorder))
+        Process.singleton_class.prepend(exec_hook(recorder), daemon_hook(recorder))
       end
 
       private
 
       # Like exit!, these two ways out of a process skip at_exit.
-      def exec_hook(member)
-        Module.new { define_method(:exec) { |*arguments| member.around_exec { super(*arguments) } } }
+      def exec_hook(recorder)
+        Module.new { define_method(:exec) { |*arguments| recorder.around_exec { super(*arguments) } } }
       end
 
-      def daemon_hook(member)
-        Module.new { define_method(:daemon) { |*arguments| member.around_daemon { super(*arguments) } } }
+      def daemon_hook(recorder)
+        Module.new { define_method(:daemon) { |*arguments| recorder.around_daemon { super(*arguments) } } }
       end
     end
 
@@ -89,5 +89,5 @@ module Profiler
       Traps.inside? ? Background.thread("writer") { @log.guard(action, &work) }.join : @log.guard(action, &work)
     end
   end
-  private_constant :Member
+  private_constant :ProcessRecorder
 end
