@@ -2,6 +2,7 @@
 
 require_relative "."
 require_relative "runtime/abrupt_exit"
+require_relative "runtime/exits"
 require_relative "runtime/log"
 
 module Profiler
@@ -17,7 +18,7 @@ module Profiler
 
     @lock = Mutex.new
     @agent = @resumer = @start_error = nil
-    @hooked = @exit_armed = false
+    @watching_forks = false
 
     class << self
       # Raises ArgumentError for a bad option, and Profiler::Error if it cannot start or already did.
@@ -48,9 +49,11 @@ module Profiler
         @lock.synchronize do
           raise Error, "continuous profiling is already running" if running?
 
-          @agent = attempt { Agent.new(yield, preload:) }
-          install_hooks unless @hooked
-          arm_exit
+          Thread.handle_interrupt(UNINTERRUPTED) do
+            @agent = attempt { Agent.new(yield, preload:) }
+            watch_forks
+            arm_exit
+          end
           true
         end
       end
@@ -63,21 +66,22 @@ module Profiler
         raise
       end
 
-      def install_hooks
-        @hooked = true
-        Forks.after { @agent&.after_fork }
-        AbruptExit.before { @agent&.stop(abrupt: true) }
+      def watch_forks
+        Forks.after { after_fork } unless @watching_forks
+        @watching_forks = true
       end
 
-      def arm_exit
-        at_exit { stop_at_exit } unless @exit_armed
-        @exit_armed = true
+      # Only a child flushes before exit!, so only there is it wrapped.
+      def after_fork
+        @agent&.after_fork
+        AbruptExit.before_exit(self) { @agent&.stop(abrupt: true) } if running?
       end
+
+      def arm_exit = Exits.at_exit_once(self) { stop_at_exit }
 
       # Sinatra and Minitest run the whole program in an at_exit block, which may come after ours. So profiling
       # goes on if the process turns out to live on. If it does not, the thread is killed in its sleep.
       def stop_at_exit
-        @exit_armed = false
         agent = @agent
         return unless agent && stop
 

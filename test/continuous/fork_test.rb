@@ -22,6 +22,22 @@ class ContinuousForkTest < ContinuousCase
     assert_each_once
   end
 
+  def test_forks_that_flush_together_never_share_a_millisecond
+    run_script(<<~RUBY)
+      start(upload_every: 600)
+      Profiler::Profile.prepend(Module.new do
+        now = Time.now.to_i * 10**9
+        define_method(:initialize) { |tables, stats| super(tables.extract.set_times(now, 1), stats) }
+      end)
+      pids = Array.new(3) { fork { sleep 0.15 } }
+      Process.waitall
+      report pids.uniq { |pid| pid % 101 }.size
+    RUBY
+    skip "pids that are a multiple of 101 apart do share" if reported < 3 && server.faults.clear
+
+    assert_equal(4, server.uploads.count { |upload| upload.name == "wall" })
+  end
+
   def test_a_child_that_ends_with_exit_bang_is_flushed_too
     run_script(<<~RUBY)
       #{METHODS}

@@ -35,6 +35,13 @@ class LimitsTest < ContinuousCase
     assert_equal [4, 3000], [server.uploads.size, server.total(:wall)]
   end
 
+  def test_profiles_of_one_millisecond_get_times_of_their_own
+    add({})
+    deliver(times: 3)
+
+    assert_equal([0, 2 * (10**6), 4 * (10**6)], server.uploads.map { _1.pprof.time_nanos - @tables.time_nanos })
+  end
+
   def test_a_stack_that_can_never_fit_is_dropped_alone
     @tables.add_row(stack(*Array.new(900) { |index| index.to_s.rjust(4000, "x") }), 0, [1, 0, 1])
     @tables.add_row(stack("small"), 0, [1, 0, 2])
@@ -123,11 +130,11 @@ class LimitsTest < ContinuousCase
 
   def add(labels) = @tables.add_row(stack("work"), @tables.add_label_set(labels.to_a), [1, 0, 1])
 
-  def deliver(**options)
+  def deliver(times: 1, **options)
     status = Status.new(Log.new(@log))
     settings = Settings.new({ application_name: "shop", server_address: server.address, timeout: 60, **options })
     uploader = Uploader.new(settings, status)
-    uploader.deliver(Profiler::Profile.new(@tables, {}))
+    times.times { uploader.deliver(Profiler::Profile.new(@tables, {})) }
     uploader.close(60)
     status.to_h
   end

@@ -58,9 +58,32 @@ class TransportTest < ContinuousCase
     assert_equal "/push.v1.PusherService/Push", server.requests.last.target
   end
 
+  def test_proxy_variables_as_people_write_them
+    connection = Profiler::Continuous.const_get(:Connection)
+    cases = { { "https_proxy" => "proxy.test:3128" } => "http://proxy.test:3128",
+              { "HTTPS_PROXY" => " me:pw@proxy.test:3128\n" } => "http://me:pw@proxy.test:3128",
+              { "https_proxy" => "" } => nil, { "http_proxy" => "proxy.test:1" } => nil,
+              { "https_proxy" => "proxy.test:1", "no_proxy" => "*" } => nil,
+              { "https_proxy" => "proxy.test:1", "NO_PROXY" => "other.test, *" } => nil,
+              { "https_proxy" => "proxy.test:1", "no_proxy" => "*.shop.test" } => nil,
+              { "https_proxy" => "proxy.test:1", "no_proxy" => "*.other.test" } => "http://proxy.test:1" }
+    run_script(<<~RUBY, env: connection::PROXY_VARIABLES.to_h { |name| [name, nil] })
+      require "uri"
+      require "socket"
+      def IPSocket.getaddress(_host) = raise(SocketError) # No name is looked up, and nothing connects.
+      connection = Continuous.const_get(:Connection).new(nil, nil)
+      report(#{cases.keys}.map do |env|
+        ENV.update(env)
+        connection.send(:proxy_for, URI("https://profiles.shop.test")).then { _1&.to_s }.tap { ENV.reject! { |name, _| env.key?(name) } }
+      end)
+    RUBY
+
+    assert_equal cases, cases.keys.zip(reported).to_h
+  end
+
   def test_https_asks_the_https_proxy_for_a_tunnel
     server { 407 }
-    env = { "ADDRESS" => "https://0.0.0.0:#{server.port}", "https_proxy" => server.address.sub("//", "//me:secret@"),
+    env = { "ADDRESS" => "https://0.0.0.0:#{server.port}", "https_proxy" => "me:secret@127.0.0.1:#{server.port}",
             "http_proxy" => nil, "no_proxy" => "", "NO_PROXY" => "" }
     result = run_script("start; #{SCRIPT}", env:)
 

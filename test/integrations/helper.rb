@@ -33,6 +33,7 @@ class IntegrationTest < ProfilerTest
 
   private
 
+  def newer_gems! = ENV["NEWER_GEMS"] || skip("needs the gems of bin/test-servers")
   def internal(name) = Profiler.const_get(name)
   def path(name) = File.join(dir, name)
   def write(name, text) = path(name).tap { |file| File.write(file, text) }

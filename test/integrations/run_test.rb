@@ -1,14 +1,11 @@
 # frozen_string_literal: true
 
-require_relative "helper"
+require_relative "run_case"
 require "io/wait"
 require "pty"
 
-class RunTest < IntegrationTest
-  def setup
-    Dir.mkdir(path("scratch"))
-    write("work.rb", "#{WORK}work(*%i[first second third fourth fifth sixth])")
-  end
+class RunTest < RunCase
+  parallelize_me!
 
   def test_the_output_and_the_status_are_the_commands_and_the_report_is_on_stderr
     result = profile_script("first; puts ARGV.inspect; exit 3", "--mode", "cpu", "--max-depth=99", after: ["-v", "a b"])
@@ -148,71 +145,6 @@ class RunTest < IntegrationTest
     assert_equal %w[scratch work.rb], Dir.glob("**/*", base: dir).sort
   end
 
-  def test_autostart_does_the_same_with_no_wrapper
-    result = assert_success autostart(<<~RUBY, "PROFILER_INTERVAL" => "500")
-      first
-      Dir.chdir("/")
-      Process.wait(fork { second })
-      system(RbConfig.ruby, "-r#{path("work")}", "-e", "third")
-      exec RbConfig.ruby, "-r#{path("work")}", "-e", "trap('TERM') { exit!(0) }; fourth; Process.kill(:TERM, $$); sleep"
-    RUBY
-
-    assert_equal ["profiler: wrote #{path("out.pb.gz")}\n", 500_000], [result.err, profile.period]
-    assert_worked profile, "first", "second", "third", "fourth"
-    assert_empty Dir.children(path("scratch"))
-  end
-
-  def test_autostart_leaves_no_folder_when_the_next_program_is_not_ruby
-    assert_success autostart('first; (exec "/no/such/program" rescue second); exec "true"')
-
-    assert_worked profile, "first", "second"
-    assert_empty Dir.children(path("scratch"))
-  end
-
-  def test_autostart_carries_a_format_that_it_cannot_read_back_across_an_exec
-    assert_success autostart('first; exec RbConfig.ruby, "-r./work", "-e", "second"', "PROFILER_OUT" => "out.txt")
-
-    assert_equal %w[first second], File.read(path("out.txt")).scan(/Object#(first|second)/).flatten.uniq.sort
-    assert_empty Dir.children(path("scratch"))
-  end
-
-  def test_autostart_and_the_railtie_start_continuous_profiling
-    code = "print Profiler::Continuous.running?; Profiler::Continuous.stop"
-    variables = { "PROFILER_APPLICATION_NAME" => "shop", "PROFILER_DIRECTORY" => "auto", "PROFILER_OUT" => nil }
-    config = { "SHOP_CONFIG" => "config.profiler.continuous = { directory: 'rails' }" }
-
-    assert_equal "true", autostart("first; #{code}", variables).out
-    assert_equal "true", run_command(*RUBY, "-r#{SHOP}", "-e", "sleep 0.05; #{code}", env: config).out
-    assert_equal %w[auto rails], Dir.glob("**/*.pb.gz", base: dir).map { |file| File.dirname(file) }.uniq.sort
-  end
-
-  def test_autostart_follows_a_daemon
-    assert_success autostart("first; Process.daemon; second")
-    wait_for_file("out.pb.gz")
-
-    assert_worked profile, "first", "second"
-    eventually("the parts to go") { Dir.empty?(path("scratch")) }
-  end
-
-  def test_a_bad_variable_is_one_line_and_the_app_starts
-    { "PROFILER_MODE" => "fast\nslow", "PROFILER_OUT" => "work.rb/x" }.each do |name, value|
-      result = assert_success autostart("system(RbConfig.ruby, '-e', 'print :started')", name => value)
-
-      assert_equal "started", result.out
-      assert_match(/\Aprofiler: not profiling: (PROFILER_MODE must be|cannot write).*\n\z/, result.err)
-    end
-  end
-
-  def test_autostart_activates_no_gem_and_starts_no_thread_unless_it_listens
-    code = "p Gem.loaded_specs.keys, Thread.list.size"
-    plain = run_command(RbConfig.ruby, "-e", code, env: environment).out
-
-    assert_equal plain, autostart(code).out
-    listening = autostart(code, "PROFILER_LISTEN" => "1", "PROFILER_OUT" => nil)
-
-    assert_equal [plain.sub(/1$/, "2"), ""], [listening.out, listening.err]
-  end
-
   def test_a_rails_app_keeps_its_config_and_its_labels_when_the_gem_is_loaded_first
     write("script.rb", <<~RUBY)
       require #{SHOP.dump}
@@ -225,22 +157,6 @@ class RunTest < IntegrationTest
   end
 
   private
-
-  def environment = UNBUNDLED.merge("TMPDIR" => path("scratch"))
-  def run_words(*flags) = [*PROFILER, "run", "--out", "out.pb.gz", *flags, "--"]
-  def bundle_exec = [RbConfig.ruby, Gem.bin_path("bundler", "bundle"), "exec", RbConfig.ruby]
-  def profile = Pprof.read(path("out.pb.gz"))
-
-  def profile_script(code, *flags, after: [])
-    write("script.rb", %(require "./work"\n#{code}))
-    run_command(*run_words(*flags), RbConfig.ruby, "script.rb", *after, env: environment)
-  end
-
-  def autostart(code, variables = {})
-    write("script.rb", %(require "./work"\n#{code}))
-    env = environment.merge("RUBYOPT" => "-rprofiler/autostart", "PROFILER_OUT" => "out.pb.gz").merge(variables)
-    run_command(*RUBY, "script.rb", env:)
-  end
 
   def read_until(screen, pattern)
     text = (@screen ||= String.new)

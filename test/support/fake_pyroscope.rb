@@ -25,6 +25,7 @@ class FakePyroscope
     @uploads = []
     @faults = []
     @threads = []
+    @stamps = {}
     @socket = Addrinfo.tcp("127.0.0.1", 0).bind
     @port = @socket.local_address.ip_port
     self.listen if listen
@@ -86,12 +87,22 @@ class FakePyroscope
     io.write("HTTP/1.1 #{status} Answer\r\n#{lines.join}\r\n".b + body.b)
   end
 
+  # The real one keeps the first profile of a series and a millisecond, and answers 200 to the others too.
+  def keep(arrived)
+    arrived.each do |upload|
+      upload.series.product([upload.pprof.time_nanos / 1_000_000]) do |stamp|
+        PyroscopeRules.check((@stamps[stamp] ||= upload).equal?(upload), "a series has a profile of that time already")
+      end
+    end
+    uploads.concat(arrived)
+  end
+
   def store(request)
     uri = URI(request.target)
     PyroscopeRules.check(request.verb == "POST", "only POST is served")
     case uri.path
-    when "#{@prefix}/push.v1.PusherService/Push" then uploads.concat(PyroscopeRules.push(request.headers, request.body))
-    when "#{@prefix}/ingest" then uploads << PyroscopeRules.ingest(URI.decode_www_form(uri.query).to_h, request.body)
+    when "#{@prefix}/push.v1.PusherService/Push" then keep(PyroscopeRules.push(request.headers, request.body))
+    when "#{@prefix}/ingest" then keep([PyroscopeRules.ingest(URI.decode_www_form(uri.query).to_h, request.body)])
     else PyroscopeRules.check(false, "nothing is served at #{uri.path}")
     end
     200

@@ -9,6 +9,7 @@ module PyroscopeRules
 
   Upload = Struct.new(:labels, :pprof, :bytes) do
     def name = labels.fetch("__name__")
+    def series = pprof.samples.map { |sample| labels.merge(sample.labels.except("span_id")) }.uniq
     def profile_types = pprof.types.map { |type| [name, *type, *pprof.period_type].join(":") }
   end
 

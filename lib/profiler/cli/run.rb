@@ -59,12 +59,12 @@ module Profiler
         code
       end
 
-      # Returns false if a profile was recorded but could not be written.
+      # Returns false if a part could not be saved, or a Ruby process ran and there is no profile.
       def finish(session, quiet)
         profile = Session.shield { Progress.show(err, "Writing") { session.close }.tap { session.remove } }
-        report(profile) if profile && !quiet
+        profile && !quiet ? report(profile) : session.missing.each { |line| say(line) } # A report has those lines.
         say(profile ? "wrote #{session.out}" : "no Ruby process of the command left a profile")
-        true
+        !session.failed?
       rescue Error, SystemCallError => e
         say(e.message)
         false

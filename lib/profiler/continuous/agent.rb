@@ -11,7 +11,7 @@ module Profiler
   module Continuous
     # Owns the recording, and the thread that flushes it to an Uploader or a DirectoryWriter.
     class Agent
-      # Seconds that `exit!` waits, at most. Whoever calls it is in a hurry.
+      # Seconds that `exit!` waits, at most. Its caller expects to end at once.
       ABRUPT_EXIT_WAIT = 1.5
 
       # A child that ends within so many seconds leaves its profile to its parent, however it ends.
@@ -36,12 +36,9 @@ module Profiler
       def stop(abrupt: false)
         return unless @running && (@forked || !abrupt)
 
-        @running = false
         seconds = abrupt ? [@settings.exit_wait, ABRUPT_EXIT_WAIT].min : @settings.exit_wait
-        @log.guard("stop continuous profiling") do
-          finisher = Background.thread("last flush") { @status.guard("stop") { finish(seconds, abrupt) } }
-          give_up(seconds) unless finisher.join(seconds) && @writer.queued.zero?
-        end
+        finisher = Thread.handle_interrupt(UNINTERRUPTED) { finish_in_background(seconds, abrupt) }
+        give_up(seconds) unless finisher.nil? || (finisher.join(seconds) && @writer.queued.zero?)
       end
 
       # The child has none of the parent's threads, and must not touch its queue or its connection.
@@ -67,7 +64,11 @@ module Profiler
       private
 
       def prepare
-        @writer = @settings.directory ? DirectoryWriter.new(@settings, @status) : Uploader.new(@settings, @status)
+        @writer = if @settings.directory
+                    DirectoryWriter.new(@settings, @status)
+                  else
+                    Uploader.new(@settings, @status, forked: @forked)
+                  end
         @lock = Mutex.new
         @alarm = ConditionVariable.new
       end
@@ -79,9 +80,13 @@ module Profiler
         @flusher = Background.thread("flush") do
           @status.guard("deliver a profile") { deliver(@status.timed { @recording.flush }) } while wait_for_next_flush
         end
+      rescue ThreadError => e
+        @running = false
+        @recording.discard
+        raise Error, "there is no thread to flush with: #{e.message}"
       end
 
-      # Flushes keep to the start's beat, and skip a beat that they missed. Returns false once stopped.
+      # Flushes are due at whole periods from the start, and one that was missed is skipped. Returns false once stopped.
       def wait_for_next_flush
         period = @settings.upload_every
         due = @started + ((((Clock.now - @started) / period).floor + 1) * period)
@@ -109,6 +114,13 @@ module Profiler
           @status.guard("read a child's profile") { tables.copy(Tables.decode(Tables.gunzip(pprof, 1 << 28).to_s)) }
         end
         Profile.new(tables, profile.stats)
+      end
+
+      def finish_in_background(seconds, abrupt)
+        @running = false
+        @log.guard("stop continuous profiling") do
+          Background.thread("last flush") { @status.guard("stop") { finish(seconds, abrupt) } }
+        end
       end
 
       def finish(seconds, abrupt)

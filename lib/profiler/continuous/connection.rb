@@ -12,27 +12,14 @@ module Profiler
 
       TRANSIENT_STATUSES = [408, 429, 500, 502, 503, 504].freeze
       MAX_ANSWER = 4096
+      PROXY_VARIABLES = %w[http_proxy HTTP_PROXY https_proxy HTTPS_PROXY no_proxy NO_PROXY].freeze
 
       # Under the 60 s after which most load balancers close an idle connection.
       KEEP_ALIVE = 50
 
-      # Net::HTTP bounds a connect with Timeout, whose thread would stay for good, and be in every profile.
-      module BoundedConnect
-        private
-
-        def connect
-          opener = Background.thread("connect") do
-            Thread.current.report_on_exception = false
-            super()
-          end
-          opener.join(read_timeout) or raise Net::OpenTimeout, "no connection within #{read_timeout} s"
-        ensure
-          opener&.kill
-        end
-      end
-
-      def initialize(settings)
+      def initialize(settings, status)
         @settings = settings
+        @status = status
         @http = nil
       end
 
@@ -46,7 +33,10 @@ module Profiler
       def post(request)
         preload
         begin
-          untraced { exchange(request) }
+          uri = URI(@settings.address)
+          http = @http ||= within(@settings.timeout, Net::OpenTimeout, "connection") { connect(uri) }
+          # Time to connect again if the server has hung up, to write, to wait and to read.
+          within(4 * @settings.timeout, Net::ReadTimeout, "answer") { exchange(http, uri, request) }
         rescue StandardError => e
           close
           Failure.new(e.class, "#{e.message} (#{e.class})", transient?(e), nil)
@@ -63,14 +53,24 @@ module Profiler
 
       private
 
-      def exchange(request)
-        uri = URI(@settings.address)
+      # Net::HTTP would bound a connect with Timeout, whose thread stays for good and would be in every profile.
+      def within(seconds, error, what, &work)
+        thread = Background.thread("request") do
+          Thread.current.report_on_exception = false
+          @status.timed { untraced(&work) }
+        end
+        (thread.join(seconds) or raise error, "no #{what} within #{seconds} s").value
+      ensure
+        thread&.kill
+      end
+
+      def exchange(http, uri, request)
         headers = { "User-Agent" => "profiler/#{VERSION}", "Accept-Encoding" => "identity",
                     **@settings.headers, "Content-Type" => request.type }
         post = Net::HTTP::Post.new(uri.path.to_s + request.path)
         headers.each { |name, value| post[name] = value }
         text = +""
-        response = (@http ||= connect(uri)).request(post, request.body) do |answer|
+        response = http.request(post, request.body) do |answer|
           close_early = read_into(text, answer)
           break answer.tap { close } if close_early
         end
@@ -105,12 +105,11 @@ module Profiler
         !error.message.match?(/certificate/i)
       end
 
-      # Net::HTTP's own look-up would take http_proxy for an https address too.
       def connect(uri)
-        proxy = uri.find_proxy
+        proxy = proxy_for(uri)
         user, password = [proxy&.user, proxy&.password].map { |text| text && Settings.unescape(text) }
         http = Net::HTTP.new(uri.hostname.to_s, uri.port, proxy&.hostname, proxy&.port, user, password)
-        http.extend(BoundedConnect).open_timeout = nil # steep:ignore ArgumentTypeMismatch
+        http.open_timeout = nil # steep:ignore ArgumentTypeMismatch
         http.read_timeout = http.write_timeout = @settings.timeout
         http.keep_alive_timeout = KEEP_ALIVE
         if uri.scheme == "https"
@@ -119,6 +118,19 @@ module Profiler
           http.ca_file = @settings.ca_file
         end
         http.start
+      end
+
+      # Net::HTTP's own look-up would take http_proxy for an https address too. URI's lacks three forms that curl and
+      # Go take between them: a proxy with no scheme, and "*" or "*.example.com" in no_proxy.
+      def proxy_for(uri)
+        env = ENV.slice(*PROXY_VARIABLES).to_h do |name, value|
+          text = value.scrub.strip
+          next [name, text.gsub("*.", ".")] if name.casecmp?("no_proxy")
+
+          [name, text.empty? || text.include?("://") ? text : "http://#{text}"]
+        end
+        exempt = (env["no_proxy"] || env["NO_PROXY"]).to_s.split(/[\s,]+/)
+        uri.find_proxy(env) unless exempt.include?("*") # steep:ignore ArgumentTypeMismatch
       end
 
       # Or OpenTelemetry's Net::HTTP instrumentation would start a trace for every upload.

@@ -24,9 +24,18 @@ module Profiler
       # Half of the burst that the server allows all of a tenant's processes together, before compression.
       MAX_BYTES = 1 << 20
 
-      def initialize(label_names, status)
+      MILLISECOND = 1_000_000
+
+      # Pyroscope keeps one profile for each series and millisecond, and drops the others after a 200. A process and
+      # its forks share their series and often flush together. So the first process stamps its parts with even
+      # milliseconds, and a fork with one in this many of the odd ones, chosen by its pid.
+      FORK_SLOTS = 101
+
+      def initialize(label_names, status, forked: false)
         @labels = SeriesLabels.new(label_names, status)
         @status = status
+        @step, @slot = forked ? [2 * FORK_SLOTS, (2 * (Process.pid % FORK_SLOTS)) + 1] : [2, 0]
+        @last_stamps = Hash.new(0)
       end
 
       def of(profile)
@@ -56,10 +65,20 @@ module Profiler
         return [] if tables.row_count.zero?
         return halve(name, tables) if tables.row_count > MAX_SAMPLES
 
-        pprof = tables.encode([])
+        stamp = next_stamp(name, tables.time_nanos)
+        pprof = tables.set_times(stamp, tables.duration_nanos).encode([])
         return halve(name, tables) if inflated_size(pprof) > MAX_BYTES
 
-        [Part.new(name, pprof, tables.time_nanos / 1e9, tables.duration_nanos / 1e9)]
+        @last_stamps[name] = stamp
+        [Part.new(name, pprof, stamp / 1e9, tables.duration_nanos / 1e9)]
+      end
+
+      # A clock that was set back by over a minute is followed, or the stamps would stay ahead of it.
+      def next_stamp(name, time)
+        wanted = time / MILLISECOND
+        last = @last_stamps[name] / MILLISECOND
+        earliest = (last - wanted).between?(0, 60_000) ? last + 1 : wanted
+        ((earliest + ((@slot - earliest) % @step)) * MILLISECOND) + (time % MILLISECOND)
       end
 
       def halve(name, tables)

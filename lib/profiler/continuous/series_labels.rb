@@ -91,7 +91,7 @@ module Profiler
         return values[text] = true if values && (values.key?(text) || values.size < MAX_VALUES[name])
 
         @status.notice(:many_values, "the label #{name} has too many values to make a series of each, " \
-                                    "so samples with a new one are sent without it")
+                                     "so samples with a new one are sent without it")
         false
       end
 

@@ -15,21 +15,17 @@ module Profiler
       # Pyroscope refuses a profile that began more than an hour ago.
       MAX_AGE = 3540
 
-      # The Agent waits for the queue at exit, after its last flush, so the queue's own wait has nothing to report.
-      module Silence
-        def self.warn(_line) = nil
-      end
-
-      def initialize(settings, status)
+      def initialize(settings, status, forked: false)
         @settings = settings
         @status = status
         @protocol = Protocol.new(settings)
-        @parts = Parts.new(@protocol.label_names, status)
-        @connection = Connection.new(settings)
+        @parts = Parts.new(@protocol.label_names, status, forked:)
+        @connection = Connection.new(settings, status)
         @hurrying = @abandoned = false
         @lock = Mutex.new
         @alarm = ConditionVariable.new
-        @queue = WorkQueue.new("upload", limit: settings.max_queue, log: Log.new(Silence), exit_wait: 0,
+        # At exit it is the Agent that waits for the queue, after its last flush.
+        @queue = WorkQueue.new("upload", limit: settings.max_queue, log: Log.new(settings.logger), exit_wait: nil,
                                          on_drop: ->(_part) { overflow }) { |part| work(part) }
         @queued = 0
       end

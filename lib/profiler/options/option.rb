@@ -17,7 +17,8 @@ module Profiler
         end
 
         def path(name, default = nil)
-          kind(name, default, "a path", ->(value) { value.is_a?(String) || value.respond_to?(:to_path) }, &:strip)
+          test = ->(value) { value.is_a?(String) || value.respond_to?(:to_path) }
+          kind(name, default, "a path", test) { |text| text.scrub.strip }
         end
 
         def responding(name, method, expected) = kind(name, nil, expected, ->(value) { value.respond_to?(method) })

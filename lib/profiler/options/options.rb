@@ -18,8 +18,9 @@ module Profiler
       Option.new(:mode, :wall, %i[wall cpu], "wall records wall and CPU time; cpu only time on a CPU"),
       Option.new(:interval, 1000, [100..1_000_000], "time between samples, such as 500us or 1ms; a bare number is us",
                  expected: "an Integer from 100 to 1000000 (microseconds)",
-                 typed: "from 100us to 1s, such as 1ms; a bare number is whole microseconds",
-                 &Quantity.method(:microseconds)),
+                 typed: "from 100us to 1s, such as 1ms; a bare number is whole microseconds") do |text|
+        Quantity.microseconds(text)
+      end,
       Option.new(:threads, :all, %i[all current], "current follows the calling fiber and what it starts"),
       Option.new(:max_depth, 4096, [1..65_536], "frames kept of a deeper stack, from the leaf"),
       Option.new(:gc, :separate, %i[separate inline], "inline puts GC under the stack that triggered it"),
@@ -32,8 +33,8 @@ module Profiler
       Option.new(:native, false, [true, false, :kernel], "add C frames; kernel adds kernel frames too"),
       Option.pairs(:labels, no_labels.freeze, "labels for every sample, as KEY=VALUE,KEY=VALUE", test: LABELS),
       Option.new(:max_memory, 64 << 20, [1024..(1 << 40)], "memory that samples may take, such as 64MiB or 1.5GB",
-                 typed: "from 1KiB to 1TiB, such as 64MiB; a bare number is bytes", &Quantity.method(:bytes)),
-      Option.new(:out, nil, [DESTINATION], "where to write the profile", expected: "a path or an IO", &:itself)
+                 typed: "from 1KiB to 1TiB, such as 64MiB; a bare number is bytes") { |text| Quantity.bytes(text) },
+      Option.new(:out, nil, [DESTINATION], "where to write the profile", expected: "a path or an IO") { |text| text }
     )
 
     DEFAULTS = TABLE.transform_values(&:default).freeze

@@ -1,18 +1,20 @@
 # frozen_string_literal: true
 
 require_relative "../runtime/log"
+require_relative "host_warnings"
 require_relative "process_recorder"
 
 module Profiler
   # What `require "profiler/autostart"` does. Whatever goes wrong is one line of warning, and the program runs.
   module Autostart
-    CONTINUOUS = %w[PROFILER_SERVER_ADDRESS PROFILER_APPLICATION_NAME].freeze
+    CONTINUOUS = %w[PROFILER_SERVER_ADDRESS PROFILER_APPLICATION_NAME PROFILER_DIRECTORY].freeze
 
     # Holds the last warning, so that each child process does not repeat it.
     WARNED = "PROFILER_SESSION_WARNED"
 
     class << self
       def call
+        keep_real_files
         share_load_path
         watch_for_rails
         continuous = CONTINUOUS.any? { |name| !ENV.fetch(name, "").empty? }
@@ -35,14 +37,33 @@ module Profiler
         session = Session.inherited_from(ENV)
         return if other_purpose && session.nil? && ENV.fetch("PROFILER_OUT", "").empty?
 
-        options = Options.from_env
+        session&.markers&.started
+        start(session, Options.from_env)
+      end
+
+      def start(session, options)
         recording = Recording.start(**options.except(:out))
         session ||= Session.create(options[:out])
         session.resume if session.owner?
         ENV.update(session.variables)
-        ProcessRecorder.start(session, recording, memory: options[:allocations] || options[:heap])
+        disable_spring
+        at_exit { HostWarnings.call($!) } # rubocop:disable Style/SpecialGlobalVars -- English is a gem
+        recorder = ProcessRecorder.new(session, recording).watch(memory: options[:allocations] || options[:heap])
       ensure
-        recording&.discard unless ProcessRecorder.current
+        recording&.discard unless recorder
+      end
+
+      # Its binstubs would hand the work to a server that is not recorded.
+      def disable_spring
+        ENV["DISABLE_SPRING"] = "1" if ENV.fetch("DISABLE_SPRING", "").empty?
+      end
+
+      # FakeFS replaces the top-level constants, and a test suite may leave it on. Our code finds these first.
+      def keep_real_files
+        %i[File Dir IO].each do |name|
+          Profiler.const_set(name, Object.const_get(name))
+          Profiler.private_constant(name)
+        end
       end
 
       # Bundler hides a gem that is not in the Gemfile: from child processes, and from this one by taking one

@@ -2,6 +2,7 @@
 
 require_relative "../files/output"
 require_relative "../files/temp_path"
+require_relative "markers"
 
 module Profiler
   # One profile of a tree of processes. Each leaves its part in a private folder, and the process that owns the
@@ -45,15 +46,20 @@ module Profiler
       end
     end
 
-    attr_reader :out
+    # `missing` is known once it is closed: a sentence for each kind of part that the profile lacks.
+    attr_reader :out, :markers, :missing
 
     def initialize(owner, folder, out)
       @owner = owner
       @folder = folder
       @out = out
+      @markers = Markers.new(folder)
+      @missing = []
+      @failed = false
     end
 
     def owner? = @owner == Process.pid
+    def failed? = @failed
     def take_over = @owner = Process.pid
     def variables = { OWNER => @owner.to_s, PARTS => @folder, OUT => out }
 
@@ -72,7 +78,9 @@ module Profiler
     # part. If that fails, the parts stay.
     def close(own = nil)
       File.rename(@folder, closed) if File.directory?(@folder)
-      profile = join(own)
+      find_missing
+      profile = join(own)&.then { |joined| with_warnings(joined) }
+      @failed ||= profile.nil? && missing.any?
       profile&.export(out)
       profile
     rescue Error, SystemCallError => e
@@ -106,6 +114,19 @@ module Profiler
 
     def closed = "#{@folder}.done"
     def readable? = Formats.choose(nil, out) == :pprof && !Destination.special?(out) && File.file?(out)
+
+    def find_missing
+      markers = Markers.new(closed)
+      deleted = !File.directory?(closed)
+      @failed = deleted || markers.failure?
+      @missing = deleted ? ["something deleted #{@folder}, with the parts that were in it"] : markers.missing
+    end
+
+    def with_warnings(profile)
+      return profile if missing.empty?
+
+      Profile.new(Tables.of(profile), Stats.merge([profile.stats, { warning: missing.join("; ") }]))
+    end
 
     def join(own)
       files = Dir.glob("*.pb.gz", base: closed).map { |name| File.join(closed, name) }

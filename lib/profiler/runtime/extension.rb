@@ -6,6 +6,9 @@ require_relative "platform"
 module Profiler
   # Loads the C extension. Where there cannot be one, stand-ins let an app that uses the gem run without it.
   module Extension
+    UNBUILT = "profiler's extension is not built. Bundler builds none for a `path:` gem, so use `git:` with the " \
+              "same path, or run `bin/setup && bundle exec rake compile` in #{File.dirname(__FILE__, 4)}".freeze
+
     class << self
       # Why nothing can be recorded or read here, with the fix if there is one. Nil when the extension is loaded.
       attr_reader :refusal
@@ -36,6 +39,7 @@ module Profiler
       end
 
       def explain(message)
+        return "#{message}\n#{UNBUILT}" if message.end_with?("-- profiler/profiler")
         return message unless message.include?("libprotobuf-c")
 
         "#{message}\nprofiler needs protobuf-c where it runs, not only where it is built. " \

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "wrap"
+
 module Profiler
   # Carries the sampler, and whatever else asks, into the child of a fork.
   module Forks
@@ -7,27 +9,38 @@ module Profiler
     module Hooks
       def _fork
         Sampler.before_fork
-        super.tap { |pid| Forks.in_child if pid.zero? }
+        unprofiled__fork.tap { |pid| Forks.in_child if pid.zero? }
       end
 
       def daemon(...)
-        Sampler.before_fork
-        super.tap { Forks.in_child }
+        Forks.daemonizing do
+          Sampler.before_fork
+          unprofiled_daemon(...).tap { Forks.in_child }
+        end
       end
     end
 
     @callbacks = []
 
     class << self
-      def watch
-        @watch ||= Process.singleton_class.prepend(Hooks)
-      end
+      def watch = Wrap.install(Process.singleton_class, Hooks)
 
       # The block runs in every later child, once the sampler is going again. It must not raise.
       def after(&callback)
         watch
         @callbacks << callback
         nil
+      end
+
+      # The block is given a Proc that does what Process.daemon does.
+      def around_daemon(&callback)
+        watch
+        @around_daemon = callback
+      end
+
+      def daemonizing(&daemon)
+        callback = @around_daemon if Ractor.current == Ractor.main
+        callback ? callback.call(daemon) : yield
       end
 
       def in_child

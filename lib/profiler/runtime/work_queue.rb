@@ -2,13 +2,15 @@
 
 require_relative "background"
 require_relative "clock"
+require_relative "exits"
 require_relative "log"
 
 module Profiler
   # A bounded queue, worked off in the background. When it is full, the oldest item is dropped.
   #
   # Its thread exists only while there is work, because any thread hides Ruby's deadlock error. At exit it
-  # drains, within `exit_wait` seconds. A forked child starts empty: what was queued is the parent's to do.
+  # drains, within `exit_wait` seconds unless that is nil. A forked child starts empty: what was queued is the
+  # parent's to do.
   class WorkQueue
     # Seconds that an idle thread waits for more work before it ends.
     LINGER = 0.2
@@ -35,7 +37,7 @@ module Profiler
         @items << item
         @arrived.signal unless @resting && !filling?
         @thread ||= Background.thread(@name) { work_off }
-        arm_exit
+        Exits.at_exit_once(self) { drain_at_exit } if @exit_wait
         @items.shift([@items.size - @limit, 0].max)
       end
       dropped.each { |oldest| @on_drop&.call(oldest) }
@@ -70,7 +72,6 @@ module Profiler
       @busy = 0
       @arrived = ConditionVariable.new
       @finished = ConditionVariable.new
-      @exit_armed = false
     end
 
     def synchronize
@@ -80,15 +81,9 @@ module Profiler
       end
     end
 
-    # Armed anew after it has run, since an at_exit block that runs later may push too.
-    def arm_exit
-      return if @exit_armed
-
-      @exit_armed = true
-      at_exit do
-        @log.once(:exit, "the #{@name} left #{size} unfinished at exit, after #{@exit_wait} s") unless drain(@exit_wait)
-        @exit_armed = false
-      end
+    def drain_at_exit
+      seconds = @exit_wait or return
+      @log.once(:exit, "the #{@name} left #{size} unfinished at exit, after #{seconds} s") unless drain(seconds)
     end
 
     def work_off
