@@ -34,6 +34,17 @@ static void add_scope(struct gathering *set, VALUE scope)
     }
 }
 
+// "(unknown)" is the middleware's word for a request that nothing has named.
+static void forget_unknown_endpoint(struct gathering *set)
+{
+    uint32_t key = profile_cstring(set->profile, "endpoint");
+    for (size_t index = 0; index < set->count; index++) {
+        struct label *label = &set->labels[index];
+        if (label->key == key && label->text == profile_cstring(set->profile, "(unknown)"))
+            *label = set->labels[--set->count];
+    }
+}
+
 static void add_span(struct gathering *set, VALUE scope)
 {
     VALUE id = NIL_P(scope) ? Qnil : scope_at(scope)->span.id;
@@ -47,6 +58,7 @@ static void add_span(struct gathering *set, VALUE scope)
         hex[length++] = "0123456789abcdef"[byte & 15];
     }
     add_named(set, "span_id", profile_string(set->profile, hex, length));
+    forget_unknown_endpoint(set);
     add_scope(set, scope_at(scope)->span.root);
 }
 
