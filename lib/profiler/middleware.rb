@@ -11,12 +11,13 @@ module Profiler
     # These reopen it, which would set off its autoload again if they came first.
     require_relative "requests/body"
     require_relative "requests/endpoints"
+    require_relative "requests/mounts"
     require_relative "requests/request"
     require_relative "requests/trigger"
 
     SECRET = Options::Option.new(:secret, nil, [nil, String], expected: "a String", secret: true)
     SETTINGS = RequestProfiler::SETTINGS.merge(secret: SECRET).freeze
-    private_constant :Body, :Endpoints, :Request, :Trigger, :SECRET, :SETTINGS
+    private_constant :Body, :Endpoints, :Mounts, :Request, :Trigger, :SECRET, :SETTINGS
 
     # Options come as keywords, or as a Hash from a builder that does not pass keywords on.
     def initialize(app, settings = nil, **keywords)
@@ -25,14 +26,16 @@ module Profiler
       @profiler = RequestProfiler.new(options, SETTINGS)
       @trigger = Trigger.new(options[:secret], @profiler.options)
       @endpoints = Endpoints.new
+      @profiler.log.guard("watch Sinatra and Grape") { Mounts.watch }
     end
 
     def call(env)
       request = Request.new(env, @profiler, @endpoints)
       request.start(env, @trigger)
-      response = request.respond(@app.call(env))
+      original = @app.call(env)
+      response = request.respond(original)
     ensure
-      request&.finish unless response
+      request&.cancel(original) unless response
     end
   end
 end

@@ -23,7 +23,9 @@ module Profiler
     def begin_root(span)
       id = span.context.hex_span_id
       span.set_attribute(PROFILE_ID, id)
-      span.profiler_labels = Scope.new(local_root_span_id: id, endpoint: span.name)
+      labels = span.profiler_labels = Scope.new(local_root_span_id: id, endpoint: span.name)
+      Thread.current[:profiler_request]&.traced(labels) unless %i[client producer].include?(span.kind)
+      labels
     end
   end
 
@@ -69,6 +71,8 @@ module Profiler
         Tracing.watch(provider)
       end
     end
+
+    def self.root_labels = OpenTelemetry::Trace.current_span.profiler_root
 
     def self.watch(provider)
       provider.add_span_processor(SpanProcessor.new) if provider.respond_to?(:add_span_processor)

@@ -61,12 +61,15 @@ module Profiler
       task_name = checked { arguments[:task] or raise ArgumentError, "name the task, as in #{name}:run[test]" }
       target = Rake::Task[task_name]
       path = checked { output("profile") }
-      recording = checked { Recording.start(**recording_options) }
       pid = Process.pid
+      recording = nil #: Recording?
       begin
+        Thread.handle_interrupt(UNINTERRUPTED) { recording = checked { Recording.start(**recording_options) } }
         target.invoke(*arguments.extras)
       ensure
-        recording.stop&.then { |profile| write(profile, path) } if pid == Process.pid
+        Thread.handle_interrupt(UNINTERRUPTED) do
+          recording&.stop&.then { |profile| write(profile, path) } if pid == Process.pid
+        end
       end
     end
 

@@ -26,8 +26,13 @@ module Profiler
 
     private_class_method :new
 
-    # Takes the options of Profiler.start.
-    def self.start(**options) = new(Options.resolve(options))
+    # Takes the options of Profiler.start. If a Timeout or Thread#raise ends the call, nothing is left running.
+    def self.start(**options)
+      recording = nil #: Recording?
+      started = Thread.handle_interrupt(UNINTERRUPTED) { recording = new(Options.resolve(options)) }
+    ensure
+      recording&.discard unless started
+    end
 
     def initialize(options)
       Support.check(options)

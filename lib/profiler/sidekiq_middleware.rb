@@ -33,6 +33,10 @@ module Profiler
     private
 
     # There is no earlier time to refuse a bad option, and to raise here would fail every job.
-    def build(options) = Log.new.guard("set up the Sidekiq middleware") { Jobs.new(options.to_hash) }
+    def build(options)
+      Thread.handle_interrupt(UNINTERRUPTED) do
+        Log.new.guard("set up the Sidekiq middleware") { Jobs.new(options.to_hash) }
+      end
+    end
   end
 end

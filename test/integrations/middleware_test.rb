@@ -1,38 +1,8 @@
 # frozen_string_literal: true
 
-require_relative "helper"
-require "rack"
-require "rack/lint"
-require "rack/mock"
-require "stringio"
+require_relative "middleware_case"
 
-# Runs on the bundle's Rack, and again on Rack 2 from rack2_test.rb.
-class MiddlewareTest < IntegrationTest
-  RACK3 = Rack.release >= "3"
-  HEADERS = { "content-type" => "text/plain" }.freeze
-
-  class Stream
-    attr_reader :closes, :made
-
-    def initialize = @closes = @made = 0
-    def close = @closes += 1
-
-    def each
-      5.times do |index|
-        MiddlewareTest.compute(0.01)
-        @made += 1
-        yield index.to_s
-      end
-    end
-  end
-
-  def self.compute(seconds = 0.05)
-    finish = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID) + seconds
-    2000.times { |n| n * n } while Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID) < finish
-  end
-
-  def setup = @log = Lines.new
-
+class MiddlewareTest < MiddlewareCase
   def test_a_chosen_request_leaves_one_file_that_its_header_names
     app = stack(profile_if: ->(env) { env["PATH_INFO"] == "/yes" }) { compute && ok }
 
@@ -113,77 +83,6 @@ class MiddlewareTest < IntegrationTest
     assert_operator internal(:ProfileName).list(path("profiles")).first.duration, :>=, 0.03
   end
 
-  def test_a_streamed_body_is_not_buffered_and_is_in_the_profile
-    stream = Stream.new
-    _, headers, body = stack(fraction: 1) { [200, {}, stream] }.call(env_for("/"))
-    chunks = body.to_enum(:each).map { |chunk| [chunk, stream.made] }
-    2.times { body.close }
-
-    assert_equal(Array.new(5) { |index| [index.to_s, index + 1] }, chunks)
-    assert_equal 1, stream.closes
-    assert_worked profile_of(headers), "Stream#each"
-  end
-
-  def test_a_client_that_leaves_early_still_leaves_a_profile
-    stream = Stream.new
-    _, headers, body = stack(fraction: 1) { [200, {}, stream] }.call(env_for("/"))
-    assert_raises(IOError) { body.each { |chunk| raise IOError if chunk == "3" } }
-    body.close
-
-    assert_equal [4, 1], [stream.made, stream.closes]
-    assert_operator profile_of(headers).total(:cpu, under: /Stream#each/), :>, 10 * MS
-  end
-
-  def test_a_callable_body_stays_callable
-    app = stack(lint: RACK3, fraction: 1) { [200, {}, ->(stream) { compute && stream.write("late") }] }
-    _, headers, body = app.call(env_for("/"))
-    body.call(stream = StringIO.new)
-    body.close
-
-    refute_respond_to body, :each
-    assert_equal "late", stream.string
-    assert_worked profile_of(headers), "compute"
-  end
-
-  def test_a_body_keeps_its_shortcuts
-    File.open(write("page", "text")) do |file|
-      body = stack(lint: false) { [200, {}, file] }.call(env_for("/"))[2]
-
-      assert_equal [file.path, false, false], [body.to_path, body.respond_to?(:to_ary), body.respond_to?(:call)]
-      body.close
-
-      assert_predicate file, :closed?
-    end
-    _, headers, body = stack(lint: false, fraction: 1) { [200, {}, Class.new(Array).new(["a"])] }.call(env_for("/"))
-
-    assert_equal ["a"], body.to_ary
-    assert profile_of(headers)
-  end
-
-  def test_a_request_that_raises_or_throws_leaves_its_profile
-    error = Class.new(Exception).new # rubocop:disable Lint/InheritException
-
-    assert_same error, assert_raises(error.class) { get(stack(fraction: 1) { compute && raise(error) }) }
-    assert_equal 1, catch(:halt) { get(stack(fraction: 1) { compute && throw(:halt, 1) }) }
-    eventually("two files") { profiles.size == 2 }
-    profiles.each { |file| assert_worked Pprof.read(file), "compute" }
-  end
-
-  def test_a_body_that_is_never_closed_ends_at_the_next_request
-    dropped = stack(fraction: 1) { [200, {}, Stream.new] }.call(env_for("/"))
-    get(stack { compute && ok })
-
-    assert_equal 0, profile_of(dropped[1]).total(:cpu, under: /compute/)
-  end
-
-  def test_a_shared_response_is_not_changed
-    response = [200, HEADERS, ["ok"].freeze].freeze
-
-    assert_same response, stack(lint: false) { response }.call(env_for("/"))
-    assert profile_of(stack(lint: false, fraction: 1) { response }.call(env_for("/"))[1])
-    assert_empty @log
-  end
-
   def test_every_request_is_labelled_for_any_recording
     app = stack do |env|
       compute
@@ -245,36 +144,5 @@ class MiddlewareTest < IntegrationTest
       { secrets: "x" } => /unknown option :secrets.*secret,.*native/ }.each do |options, message|
       assert_match message, assert_raises(ArgumentError) { Profiler::Middleware.new(nil, options) }.message
     end
-  end
-
-  def before_teardown
-    drain
-    super
-  end
-
-  private
-
-  def ok = [200, HEADERS.dup, ["ok"]]
-  def compute = self.class.compute || true
-  def env_for(url, extra = {}) = Rack::MockRequest.env_for(url, extra)
-  def drain = @ours&.each { |app| app.instance_variable_get(:@profiler).instance_variable_get(:@queue).drain(60) }
-
-  def stack(lint: true, **options, &app)
-    middleware = Profiler::Middleware.new(lint ? Rack::Lint.new(app) : app,
-                                          directory: path("profiles"), logger: @log, **options)
-    (@ours ||= []) << middleware
-    lint ? Rack::Lint.new(middleware) : middleware
-  end
-
-  def get(app, url = "/", extra = {})
-    status, headers, body = app.call(env_for(url, extra))
-    text = +""
-    body.each { |chunk| text << chunk }
-    body.close
-    [status, headers.to_h.transform_keys(&:downcase), text]
-  end
-
-  def profile_of(headers)
-    Pprof.read(eventually("the profile") { profiles.find { |file| file.include?(headers.fetch("x-profile-id")) } })
   end
 end

@@ -3,13 +3,16 @@
 require_relative "helper"
 
 class Rack2Test < IntegrationTest
+  parallelize_me!
+  slow!
+
   def test_the_middleware_tests_pass_on_rack2
     rack = Dir.glob(File.expand_path("../../tmp/rack2/gems/rack-2.*/lib", __dir__)).first
 
     assert rack, "Rack 2 is missing: run bin/setup"
-    tests = File.join(__dir__, "middleware_test.rb")
+    tests = Dir.glob("#{__dir__}/middleware*_test.rb")
     result = assert_ruby(<<~RUBY, flags: ["-I#{rack}", "-I#{File.dirname(__dir__)}"], deadline: 180)
-      require #{tests.dump}
+      #{tests}.each { |file| require file }
       puts "Rack \#{Rack.release}"
     RUBY
 

@@ -2,8 +2,9 @@
 
 module Profiler
   class Middleware
-    # Stands in for a response body, to learn when the server is done with it. Servers choose how to send a
-    # body by what it responds to, so this responds to just what the app's body does, and to `close`.
+    # Stands in for a response body, or the callable of a partial hijack, to learn when the server is done with it.
+    # Servers choose how to send a body by what it responds to, so this responds to just what the app's does, and to
+    # `close`.
     class Body
       def initialize(body, request)
         @body = body
@@ -12,7 +13,13 @@ module Profiler
       end
 
       def each(&) = streaming { @body.each(&) }
-      def call(stream) = streaming { @body.call(stream) }
+
+      # Falcon closes neither a streaming body nor the one beside a partial hijack.
+      def call(stream)
+        streaming { @body.call(stream) }
+      ensure
+        @request.finish
+      end
 
       # Rack 3 has the body close itself here, and the caller need not.
       def to_ary
@@ -40,12 +47,7 @@ module Profiler
 
       private
 
-      def streaming
-        @request.streaming = true
-        yield
-      ensure
-        @request.streaming = false
-      end
+      def streaming(&) = @request.streaming(&)
 
       # With `to_str`, a caller could take the text and never close the body.
       def respond_to_missing?(name, _include_all) = name != :to_str && @body.respond_to?(name)

@@ -25,10 +25,10 @@ module Profiler
         intern(name.to_s) if name
       end
 
-      # The one that Rails or Sinatra chose. A Sinatra app can be mounted in Rails, and is then the more exact.
+      # The one that a router chose. A Sinatra or Grape app can be mounted in Rails, and is then the more exact.
       def routed(env)
-        route = env["sinatra.route"]
-        return intern(route) if route
+        verb, path = env["sinatra.route"]&.split(" ", 2) || grape_route(env)
+        return intern("#{verb} #{UTF8.scrub(Mounts.prefix(env))}#{path}") if path
 
         parameters = env["action_dispatch.request.path_parameters"]
         action(parameters[:controller], parameters[:action]) if parameters
@@ -45,6 +45,13 @@ module Profiler
       end
 
       private
+
+      # The route that answers 405 has no verb. A path with several versions keeps its ":version".
+      def grape_route(env)
+        route = env["grape.routing_args"]&.[](:route_info) or return
+        versions = Array(route.version)
+        [route.request_method || "*", versions.one? ? route.origin.sub(":version") { versions.first } : route.origin]
+      end
 
       def intern(name)
         @by_name.fetch(name) do

@@ -30,10 +30,11 @@ module Profiler
     # The file is written before the job returns: no client waits, and a runner that forks for each job
     # leaves through exit!, which would lose a queue.
     def record(name, asked)
-      timed = @profiler.start(asked: asked)
+      timed = nil #: RequestProfiler::TimedRecording?
+      Thread.handle_interrupt(UNINTERRUPTED) { timed = @profiler.start(asked: asked) }
       yield
     ensure
-      @profiler.finish(timed, name, wait: true) if timed
+      Thread.handle_interrupt(UNINTERRUPTED) { timed&.then { |started| @profiler.finish(started, name, wait: true) } }
     end
   end
   private_constant :Jobs

@@ -3,72 +3,89 @@
 module Profiler
   class Middleware
     # One request, from the call until its body is closed: its label scope and, if it was chosen, its recording.
+    #
+    # A Timeout or Thread#raise waits while this class works. Otherwise it could leave a recording running, or be taken
+    # for a fault of ours and logged.
     class Request
       ENV_KEY = "profiler.request"
+      HIJACK = "rack.hijack"
       TIMINGS = { running: "cpu", blocked: "blocked", gvl_wait: "gvl_wait", gc: "gc" }.freeze
 
-      # True while the body is at work, which may include a request of its own.
-      attr_writer :streaming
+      # Recorded requests whose body was collected unclosed. A finalizer may not take a lock, so it leaves them here.
+      DROPPED = [] # rubocop:disable Style/MutableConstant
 
       def initialize(env, profiler, endpoints)
         @env = env
         @profiler = profiler
         @endpoints = endpoints
         @labels = Endpoints::UNKNOWN
-        @scope = @timed = @complaint = nil
-        @streaming = false
+        @scope = @timed = @complaint = @root_span = nil
+        @busy = true
       end
 
       def start(env, trigger)
-        # An outer middleware that raises or drops a body never closes it. That request ends here at the latest.
-        Thread.current[:profiler_unclosed_request]&.abandon
-        env[ENV_KEY] = self
-        (@scope = Scope.new(@labels)).open
-        if trigger.asked?(env)
-          overrides = trigger.options(env) { |complaint| @complaint = complaint }
-          @timed = @profiler.start(asked: true, overrides: overrides)
-        elsif @profiler.choose?(env)
-          @timed = @profiler.start
+        asked = guarded do
+          finish_abandoned
+          env[ENV_KEY] = Thread.current[:profiler_request] = self
+          (@scope = Scope.new(@labels)).open
+          trigger.asked?(env)
         end
-      rescue *Log::FAULTS => e
-        report(e)
+        return unless asked || @profiler.choose?(env)
+
+        guarded do
+          overrides = trigger.options(env) { |complaint| @complaint = complaint } if asked
+          @root_span = Tracing.root_labels if defined?(Tracing)
+          @timed = @profiler.start(asked: asked, overrides: overrides)
+        end
       end
 
       # Called as soon as Rails has routed, so that a flush in mid-request has the endpoint too.
       def routed(controller, action)
-        label(@endpoints.action(controller, action)) if @labels.equal?(Endpoints::UNKNOWN)
-      rescue *Log::FAULTS => e
-        report(e)
+        guarded { label(@endpoints.action(controller, action)) if @labels.equal?(Endpoints::UNKNOWN) }
+      end
+
+      # Is given the labels of a tracer's root span. The first one names the file, if nothing else does.
+      def traced(labels)
+        @root_span = labels if @root_span.nil?
       end
 
       # The app's response, with our headers and a body that tells when it is done.
       def respond(response)
         status, headers, body = response
-        timed = @timed
-        headers = annotate(headers, timed) if timed
-        if body.instance_of?(Array)
-          finish
-          return timed ? [status, headers, body] : response
-        end
-        find_endpoint
-        Thread.current[:profiler_unclosed_request] = self
-        [status, headers, Body.new(body, self)]
+        # After a full hijack the server ignores the response. Puma refuses a -1 that has anything in it.
+        return response.tap { finish } if status == -1
+
+        guarded do
+          timed = @timed
+          hijack = headers[HIJACK] if headers.is_a?(Hash)
+          headers = annotate(headers, timed) if timed
+          next [status, headers.merge(HIJACK => follow(hijack)), Body.new(body, self)] if hijack
+          next [status, headers, follow(body)] unless body.instance_of?(Array)
+
+          close
+          timed ? [status, headers, body] : response
+        end || response.tap { finish }
       end
 
-      def abandon = @streaming || finish
+      # Runs the body's own code, which may make a request of its own.
+      def streaming
+        busy = @busy
+        @busy = true
+        yield
+      ensure
+        @busy = busy
+      end
+
+      def abandon = @busy || finish
 
       # Any thread may call this, any number of times.
-      def finish
-        scope = @scope
-        return unless scope
+      def finish = guarded { close }
 
-        find_endpoint
-        timed = @timed
-        @scope = @timed = nil
-        @profiler.finish(timed, scope.endpoint.to_s) if timed
-        scope.close
-      rescue *Log::FAULTS => e
-        report(e)
+      # The server will get no response, so it cannot close the body of one that the app did return.
+      def cancel(response)
+        finish
+        body = response[2] if response.is_a?(Array)
+        body.close if body.respond_to?(:close)
       end
 
       # It is in the env, which error pages print.
@@ -76,13 +93,57 @@ module Profiler
 
       private
 
+      def guarded
+        Thread.handle_interrupt(UNINTERRUPTED) do
+          yield
+        rescue *Log::FAULTS => e
+          @profiler.log.guard("follow a request") { raise e }
+        end
+      end
+
+      # A middleware further out may raise or drop a body, and never close it.
+      def finish_abandoned
+        Thread.current[:profiler_request]&.abandon
+        DROPPED.pop&.finish until DROPPED.empty?
+      end
+
+      def follow(body)
+        find_endpoint
+        @busy = false
+        Thread.current[:profiler_request] = self # The app may have made a request of its own.
+        wrapped = Body.new(body, self)
+        ObjectSpace.define_finalizer(wrapped, finalizer) if @timed
+        wrapped
+      end
+
+      def finalizer = ->(_id) { DROPPED << self if @scope }
+
+      def close
+        scope = @scope
+        return unless scope
+
+        find_endpoint
+        timed = @timed
+        @scope = @timed = nil
+        @profiler.finish(timed, name(scope)) if timed
+      ensure
+        scope&.close
+      end
+
+      def name(scope)
+        endpoint = scope.endpoint
+        (endpoint.equal?(Endpoints::UNKNOWN[:endpoint]) ? @root_span&.endpoint || endpoint : endpoint).to_s
+      end
+
       # Lets go of the env, since this object stays with its fiber until the next request.
       def find_endpoint
         env = @env
         @env = nil
-        label(@endpoints.named(env) || (@endpoints.routed(env) if @labels.equal?(Endpoints::UNKNOWN))) if env
-      rescue *Log::FAULTS => e
-        report(e)
+        return unless env
+
+        @profiler.log.guard("name a request") do
+          label(@endpoints.named(env) || (@endpoints.routed(env) if @labels.equal?(Endpoints::UNKNOWN)))
+        end
       end
 
       # An endpoint that the app has set with Profiler.label stays.
@@ -109,8 +170,6 @@ module Profiler
         key = headers.each_key.find { |name| name.to_s.casecmp?("server-timing") } || "server-timing"
         headers[key] = [*headers[key], *ours].reject(&:empty?).join(", ")
       end
-
-      def report(error) = @profiler.log.guard("follow a request") { raise error }
     end
   end
 end

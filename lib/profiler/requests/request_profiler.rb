@@ -9,6 +9,7 @@ require_relative "../recording"
 
 module Profiler
   # Chooses the requests or jobs to profile, and keeps a folder with one file for each. Only `new` raises.
+  # The caller must keep a Timeout or Thread#raise out of `start` and `finish`.
   class RequestProfiler
     # One request or job while it is recorded. One that was `asked` for is kept however fast it was.
     TimedRecording = Struct.new(:recording, :id, :time, :started, :asked)
@@ -17,6 +18,10 @@ module Profiler
 
     # Seconds between the writer's rounds.
     GATHER = 0.1
+
+    # What another thread raises in the app's `profile_if` would look like that code's own fault. So such an error
+    # waits until it has returned, unless it blocks. Timeout and rack-timeout raise other classes, which never wait.
+    FAULTS_ON_BLOCKING = Log::FAULTS.to_h { |fault| [fault, :on_blocking] }.freeze
 
     option = Options::Option
     SETTINGS = Options.table(
@@ -49,7 +54,9 @@ module Profiler
       return true if @fraction.positive? && random.rand < @fraction
 
       profile_if = @profile_if
-      profile_if ? log.guard("call profile_if") { profile_if.call(subject) } : false
+      return false unless profile_if
+
+      Thread.handle_interrupt(FAULTS_ON_BLOCKING) { log.guard("call profile_if") { profile_if.call(subject) } }
     end
 
     # Starts to record the calling fiber. Nil if that fails.
@@ -83,11 +90,11 @@ module Profiler
       @random ||= Random.new
     end
 
-    # Requests go first between one profile and the next, unless they are so many that the writer would fall behind.
+    # Requests get the GVL between one profile and the next, unless the writer would fall behind.
     def write(entries)
-      polite_until = Clock.now + GATHER
+      passing_until = Clock.now + GATHER
       files = entries.filter_map do |recording, name|
-        Thread.pass if entries.size > 1 && Clock.now < polite_until
+        Thread.pass if entries.size > 1 && Clock.now < passing_until
         log.guard("make a profile") { recording.stop&.then { |profile| file_of(profile, name) } }
       end
       log.guard("write a profile") { @directory.add_all(files) }

@@ -4,7 +4,31 @@ require_relative "helper"
 require_relative "../support/puma_server"
 
 # The server is another process, so the load comes from outside it.
-class PumaTest < IntegrationTest
+class ServersTest < IntegrationTest
+  parallelize_me!
+  slow!
+
+  HIJACK_PATHS = %w[/full /partial /stream].freeze
+  HIJACKS = <<~RUBY.freeze
+    require "profiler"
+    require "rack"
+    #{WORK}
+    work :answer
+    use Profiler::Middleware, directory: "profiles", fraction: 1
+    run(lambda do |env|
+      path = env["profiler.endpoint"] = env["PATH_INFO"]
+      send_to = ->(stream, head = "") { answer; stream.write(head + path); stream.close }
+      ignored = Rack::BodyProxy.new([]) { nil }
+      case path
+      when "/partial" then [200, { "rack.hijack" => send_to, "content-length" => "8" }, ignored]
+      when "/stream" then [200, { "content-length" => "7" }, send_to]
+      else
+        send_to.call(env["rack.hijack"].call, "HTTP/1.1 200 OK\\r\\ncontent-length: 5\\r\\n\\r\\n")
+        [200, {}, ignored]
+      end
+    end)
+  RUBY
+
   def test_rails_on_threads_gives_each_request_a_file_of_its_own
     FileUtils.mkdir_p(path("config/initializers"))
     write("config/initializers/profiler.rb", 'Rails.application.config.profiler.secret = "sesame"')
@@ -57,7 +81,43 @@ class PumaTest < IntegrationTest
     assert_operator Pprof.read(profiles.first).total(:wall, endpoint: "GET /users/:id"), :>, 9 * MS
   end
 
+  def test_hijacked_and_streamed_requests_leave_their_profiles
+    rackup = write("config.ru", HIJACKS)
+    bodies = PumaServer.run(dir:, rackup:, ruby: RUBY) { |server| HIJACK_PATHS.map { server.get(_1).body } }
+
+    assert_hijacks bodies
+  end
+
+  def test_they_do_under_falcon_too
+    newer_gems!
+    rackup = write("config.ru", HIJACKS)
+    result = assert_ruby(<<~RUBY)
+      require "async/http/endpoint"
+      require "falcon"
+      require "net/http"
+      app = Protocol::Rack::Adapter.new(Rack::Builder.parse_file(#{rackup.dump}))
+      endpoint = Async::HTTP::Endpoint.parse("http://127.0.0.1:0")
+      Sync do
+        bound = endpoint.bound
+        server = Falcon::Server.new(app, bound, protocol: endpoint.protocol, scheme: "http").run
+        port = bound.sockets.first.local_address.ip_port
+        bodies = Thread.new { #{HIJACK_PATHS}.map { Net::HTTP.new("127.0.0.1", port, nil).get(_1).body } }.value
+        sleep 0.01 until Dir.glob("profiles/*").size == bodies.size
+        puts bodies
+        server.stop
+      end
+    RUBY
+
+    assert_hijacks result.out.split
+  end
+
   private
+
+  def assert_hijacks(bodies)
+    assert_equal HIJACK_PATHS, bodies
+    assert_equal HIJACK_PATHS, internal(:ProfileName).list(path("profiles")).map(&:endpoint).sort
+    profiles.each { |file| assert_worked Pprof.read(file), "answer" }
+  end
 
   def serve(config, **options, &) = PumaServer.run(dir:, ruby: RUBY, env: { "SHOP_CONFIG" => config }, **options, &)
 
