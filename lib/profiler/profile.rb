@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "files/destination"
+require_relative "files/file_format"
 require_relative "formats"
 require_relative "profile/stats"
 require_relative "profile/tables"
@@ -23,7 +24,7 @@ module Profiler
     # Writes the profile and returns `target`. With no `format` the extension decides, and an unknown one means
     # pprof. A path gets the whole file or is left as it was.
     def export(target, format: nil)
-      name = Formats.choose(format, Destination.path(target))
+      name = FileFormat.choose(format, Destination.path(target))
       Destination.open(target, binary: name == :pprof) { |io| Formats.write(name, self, io) }
       target
     end

@@ -130,8 +130,9 @@ module Profiler
       "there are no profiles of #{endpoint.inspect} in #{folder}#{hint}"
     end
 
-    def recording_options = options.merge(Options.from_env).except(:out)
-    def output(prefix) = Output.prepare(Options.from_env[:out] || out || options[:out], prefix)
+    def recording_options = Options.for_output(options.merge(Options.from_env), chosen_out).except(:out)
+    def output(prefix) = Output.prepare(chosen_out, prefix)
+    def chosen_out = Options.from_env[:out] || out || options[:out]
 
     def write(profile, path)
       profile.export(path)

@@ -31,8 +31,12 @@ class IntegrationTest < ProfilerTest
     alias warn push
   end
 
+  # Bundler would be most of a child's time, so only a test that has called `bundled!` gets it.
+  def run_command(*command, env: {}, **options) = super(*command, env: @bundled ? env : UNBUNDLED.merge(env), **options)
+
   private
 
+  def bundled! = @bundled = true
   def newer_gems! = ENV["NEWER_GEMS"] || skip("needs the gems of bin/test-servers")
   def internal(name) = Profiler.const_get(name)
   def path(name) = File.join(dir, name)
@@ -43,11 +47,11 @@ class IntegrationTest < ProfilerTest
   end
 
   def eventually(what)
-    3000.times do
+    12_000.times do
       result = yield
       return result if result
 
-      sleep 0.02
+      sleep 0.005
     end
     flunk "still waiting for #{what}"
   end

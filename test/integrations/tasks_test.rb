@@ -4,6 +4,8 @@ require_relative "helper"
 require "profiler/middleware"
 
 class TasksTest < IntegrationTest
+  parallelize_me!
+
   RAKE = [*RUBY, Gem.bin_path("rake", "rake")].freeze
 
   def setup
@@ -44,6 +46,15 @@ class TasksTest < IntegrationTest
     assert_equal ["cpu", 500_000], [profile.default_type, profile.period]
   end
 
+  def test_every_way_to_record_turns_the_timeline_on_for_a_trace
+    assert_success rake("profiler:run[prepare]", "PROFILER_OUT=a.trace.json")
+    assert_success run_command(*PROFILER, *%w[run -q -o b.trace.json --], *RUBY, "-e", "sleep 0.01")
+    assert_success run_command(*RUBY, "-rprofiler/autostart", "-e", "sleep 0.01",
+                               env: { "PROFILER_OUT" => "c.trace.json" })
+
+    %w[a b c].each { |name| assert_includes File.read(path("#{name}.trace.json")), "traceEvents" }
+  end
+
   def test_mistakes_are_one_line_and_run_nothing
     { %w[profiler:run] => /name the task/, %w[profiler:run[build] PROFILER_MODE=fast] => /PROFILER_MODE must be/,
       %w[profiler:run[build] PROFILER_OUT=Rakefile/x] => /cannot write/, %w[profiler:dump[abc]] => /pid must be/,
@@ -69,6 +80,8 @@ class TasksTest < IntegrationTest
   end
 
   def test_rails_defines_the_tasks_once_and_with_its_folder
+    slow!
+    bundled!
     record_requests("a#index")
     write("Rakefile", %(require #{SHOP.dump}\nrequire "profiler/tasks"\nRails.application.load_tasks))
     result = assert_success rake("profiler:merge", env: { "SHOP_CONFIG" => 'config.profiler.directory = "profiles"' })

@@ -35,7 +35,7 @@ module Profiler
           options[:fail_over] = percent.to_f
         end
         parser.on("-o", "--out FILE.html", "Also write a differential flame graph") do |path|
-          raise UsageError, "--out must end in .html, and #{path} does not" unless Formats.choose(nil, path) == :html
+          raise UsageError, "--out must end in .html, and #{path} does not" unless FileFormat.choose(nil, path) == :html
 
           options[:out] = path
         end

@@ -18,7 +18,10 @@ module Profiler
       end
 
       # The flags that were given, over the PROFILER_* variables.
-      def options = usage { Options.from_env }.merge(@chosen)
+      def options
+        given = usage { Options.from_env }.merge(@chosen)
+        Options.for_output(given, given[:out])
+      end
 
       # Reads `--allocations 100 --` as `--allocations=100 --`. Without the "--", that word starts the command.
       def attach_values(words)

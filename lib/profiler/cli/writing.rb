@@ -11,17 +11,17 @@ module Profiler
       def parse_paths(arguments, about)
         parse(arguments, about) do |parser|
           parser.on("-o", "--out FILE", "Where to write; `-` is standard output") { |path| options[:out] = path }
-          parser.on("-f", "--format FORMAT", "#{Formats::NAMES.join(", ")} (default: by extension)") do |name|
-            options[:format] = Formats.choose(name, nil)
+          parser.on("-f", "--format FORMAT", "#{FileFormat::NAMES.join(", ")} (default: by extension)") do |name|
+            options[:format] = FileFormat.choose(name, nil)
           rescue ArgumentError
-            raise UsageError, "unknown format #{name}; the formats are #{Formats::NAMES.join(", ")}"
+            raise UsageError, "unknown format #{name}; the formats are #{FileFormat::NAMES.join(", ")}"
           end
           filter_options(parser)
         end
       end
 
       def write(paths, target)
-        format = Formats.choose(options[:format], target)
+        format = FileFormat.choose(options[:format], target)
         if target == "-" && format == :pprof && out.tty?
           raise UsageError, "pprof is binary, so it is not written to a terminal"
         end

@@ -40,15 +40,17 @@ module Profiler
     DEFAULTS = TABLE.transform_values(&:default).freeze
 
     class << self
-      # Checks the given keywords and returns them with the defaults filled in. A trace file needs a timeline.
+      # Checks the given keywords and returns them with the defaults filled in.
       def resolve(given)
         return DEFAULTS if given.empty?
 
         given.each { |name, value| fetch(name).check(value) }
-        options = DEFAULTS.merge(given)
-        out = options[:out]
-        options[:timeline] = true if out && Formats.choose(nil, Destination.path(out)) == :trace
-        options.freeze
+        for_output(DEFAULTS.merge(given), given[:out]).freeze
+      end
+
+      # Adds what writing to `out` needs, which for a trace is a timeline.
+      def for_output(options, out)
+        out && FileFormat.choose(nil, Destination.path(out)) == :trace ? options.merge(timeline: true) : options
       end
 
       # For a caller that takes the options of its `own` table beside the recording options, but for `out:`. Returns

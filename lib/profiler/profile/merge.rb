@@ -1,7 +1,5 @@
 # frozen_string_literal: true
 
-require_relative "."
-
 module Profiler
   # Joins profiles into one.
   module Merge

@@ -46,7 +46,7 @@ module Profiler
 
       private
 
-      # The route that answers 405 has no verb. A path with several versions keeps its ":version".
+      # The route that answers 405 has no verb and no version. It, and one with several, keeps its ":version".
       def grape_route(env)
         route = env["grape.routing_args"]&.[](:route_info) or return
         versions = Array(route.version)

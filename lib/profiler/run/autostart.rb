@@ -42,7 +42,7 @@ module Profiler
       end
 
       def start(session, options)
-        recording = Recording.start(**options.except(:out))
+        recording = Recording.start(**Options.for_output(options, session&.out || options[:out]).except(:out))
         session ||= Session.create(options[:out])
         session.resume if session.owner?
         ENV.update(session.variables)

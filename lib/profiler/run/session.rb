@@ -113,7 +113,7 @@ module Profiler
     private
 
     def closed = "#{@folder}.done"
-    def readable? = Formats.choose(nil, out) == :pprof && !Destination.special?(out) && File.file?(out)
+    def readable? = FileFormat.choose(nil, out) == :pprof && !Destination.special?(out) && File.file?(out)
 
     def find_missing
       markers = Markers.new(closed)
