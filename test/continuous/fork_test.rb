@@ -125,6 +125,7 @@ class ContinuousForkTest < ContinuousCase
   end
 
   def test_no_child_sticks_while_the_parent_is_busy_with_a_slow_server
+    slow!
     server { sleep(0.02) && nil }
     run_script(<<~RUBY)
       start(upload_every: 0.005, max_queue: 2)
@@ -141,6 +142,7 @@ class ContinuousForkTest < ContinuousCase
   end
 
   def test_every_worker_of_a_rails_app_on_puma_reports_with_endpoints
+    slow!
     options = { application_name: "shop", server_address: server.address, upload_every: 600, exit_wait: 30 }
     log = nil
     requests = PumaServer.run(dir:, workers: 2, threads: 1, ruby: RUBY,

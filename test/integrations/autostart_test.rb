@@ -34,6 +34,8 @@ class AutostartTest < RunCase
   end
 
   def test_autostart_and_the_railtie_start_continuous_profiling
+    slow!
+    bundled!
     code = "print Profiler::Continuous.running?; Profiler::Continuous.stop"
     variables = { "PROFILER_DIRECTORY" => "auto", "PROFILER_OUT" => nil }
     config = { "SHOP_CONFIG" => "config.profiler.continuous = { directory: 'rails' }" }
@@ -41,6 +43,13 @@ class AutostartTest < RunCase
     assert_equal "true", autostart("first; #{code}", variables).out
     assert_equal "true", run_command(*RUBY, "-r#{SHOP}", "-e", "sleep 0.05; #{code}", env: config).out
     assert_equal %w[auto rails], Dir.glob("**/*.pb.gz", base: dir).map { |file| File.dirname(file) }.uniq.sort
+  end
+
+  def test_a_directory_alone_starts_continuous_profiling
+    result = assert_success autostart("first", "PROFILER_DIRECTORY" => "auto", "PROFILER_OUT" => nil)
+
+    assert_equal ["", profiles("auto")], [result.err, Dir.glob(path("**/*.pb.gz"))]
+    assert_worked Pprof.read(profiles("auto").fetch(0)), "first"
   end
 
   def test_autostart_follows_a_daemon

@@ -4,6 +4,8 @@ require_relative "helper"
 require "profiler/listen/channel"
 
 class DumpTest < IntegrationTest
+  parallelize_me!
+
   SERVE = %(File.write("ready", ""); loop { serve; sleep 0.01 })
 
   def test_the_command_and_the_task_reach_a_process_that_opted_in
@@ -103,7 +105,7 @@ class DumpTest < IntegrationTest
 
   private
 
-  def dump(*words) = run_command(*PROFILER, "dump", *words.map(&:to_s), env: UNBUNDLED)
+  def dump(*words) = run_command(*PROFILER, "dump", *words.map(&:to_s))
 
   def with_target(code, env: {})
     write("target.rb", "#{WORK}work :serve\n#{code}")

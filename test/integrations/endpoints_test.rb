@@ -21,6 +21,8 @@ class EndpointsTest < IntegrationTest
     def visit(app, *requests) = requests.each { Rack::MockRequest.new(app).request(*_1.split); sleep 0.002 }
   RUBY
 
+  def setup = bundled!
+
   def test_mounted_sinatra_and_grape_apps_have_names_of_their_own
     newer_gems!
     assert_ruby(<<~RUBY)
@@ -34,13 +36,14 @@ class EndpointsTest < IntegrationTest
     RUBY
 
     assert_equal ["GET /", "GET /admin/", "GET /admin/users/:id", "GET /eu/api/v1/orders/:id",
-                  "GET /us/api/v1/orders/:id", "* /us/api/v1/orders/:id", "(unknown)"], endpoints
+                  "GET /us/api/v1/orders/:id", "* /us/api/:version/orders/:id", "(unknown)"], endpoints
   end
 
   def test_a_mount_in_rails_never_holds_what_the_visitor_typed
     newer_gems!
     assert_ruby(<<~RUBY, env: { "SHOP_CONFIG" => "config.profiler.fraction = 1" })
       #{APPS}
+      require "profiler/railtie"
       require #{SHOP.dump}
       mounted = site
       Rails.application.routes.draw { mount mounted => "/shops/:shop", as: :site; mount Api => "/" }

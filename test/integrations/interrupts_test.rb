@@ -122,7 +122,7 @@ class InterruptsTest < IntegrationTest
   private
 
   def assert_survives(code)
-    result = assert_ruby(PRELUDE + code, env: UNBUNDLED)
+    result = assert_ruby(PRELUDE + code)
 
     assert_match(/\A\d{2,}\z/, result.out)
     assert_equal "", result.err

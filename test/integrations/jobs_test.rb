@@ -3,6 +3,8 @@
 require_relative "helper"
 
 class JobsTest < IntegrationTest
+  parallelize_me!
+
   SIDEKIQ = [*RUBY, Gem.bin_path("sidekiq", "sidekiq"), "-e", "production", "-c", "3", "-r", "./boot.rb"].freeze
   JOBS = <<~RUBY.freeze
     #{WORK}
@@ -34,7 +36,7 @@ class JobsTest < IntegrationTest
     assert_equal ["MailJob"] * 3, internal(:ProfileName).list(path("tmp/profiles")).map(&:endpoint)
     profiles("tmp/profiles").each { |file| assert_worked Pprof.read(file), "mail" }
     assert_operator Pprof.read(path("all.pb.gz")).total(:cpu, under: /mail\z/, job: "MailJob"), :>, 160 * MS
-    assert_includes File.read(path("background.log")), "RuntimeError: bounced"
+    assert_match(/RuntimeError: bounced|bounced \(RuntimeError\)/, File.read(path("background.log")))
   end
 
   def test_rails_wires_active_job_and_sidekiq_and_profiles_no_job_twice
@@ -70,6 +72,7 @@ class JobsTest < IntegrationTest
 
   # Each job writes the file that it is named after. Sidekiq finishes its jobs before it exits.
   def run_sidekiq(jobs, boot)
+    slow!
     write("boot.rb", boot)
     url = "unix://#{path("redis.sock")}"
     in_background("redis-server", "--port", "0", "--unixsocket", path("redis.sock"), "--save", "", log: "redis.log") do

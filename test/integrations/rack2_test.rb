@@ -7,6 +7,7 @@ class Rack2Test < IntegrationTest
   slow!
 
   def test_the_middleware_tests_pass_on_rack2
+    bundled!
     rack = Dir.glob(File.expand_path("../../tmp/rack2/gems/rack-2.*/lib", __dir__)).first
 
     assert rack, "Rack 2 is missing: run bin/setup"

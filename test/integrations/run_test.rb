@@ -61,6 +61,7 @@ class RunTest < RunCase
   end
 
   def test_minitest_under_a_gemfile_that_lacks_the_gem
+    slow!
     write("Gemfile", 'gem "minitest"')
     write("a_test.rb", <<~RUBY)
       require "./work"
@@ -146,6 +147,8 @@ class RunTest < RunCase
   end
 
   def test_a_rails_app_keeps_its_config_and_its_labels_when_the_gem_is_loaded_first
+    slow!
+    bundled!
     write("script.rb", <<~RUBY)
       require #{SHOP.dump}
       Rack::MockRequest.new(Shop::Application).get("/work/pack?cpu=50")
