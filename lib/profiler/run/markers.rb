@@ -8,7 +8,9 @@ module Profiler
       @folder = folder
     end
 
-    def started = quietly { File.write(path("started"), "") }
+    # It runs in every fork, so it keeps clear of File.write, which a test may have mocked.
+    def started = quietly { IO.new(IO.sysopen(path("started"), "w")).close }
+
     def saved = quietly { File.delete(path("started")) }
 
     # A rename needs neither space nor a free descriptor.
