@@ -125,7 +125,7 @@ module Profiler
 
       def finish(seconds, abrupt)
         files = [@from_children, @for_parent].compact
-        @writer.hurry
+        @writer.begin_stop
         @lock.synchronize { @alarm.signal }
         @flusher.join
         profile = @recording.stop

@@ -28,7 +28,7 @@ module Profiler
       # A profile is on disk when `deliver` returns, so there is no queue to manage.
       def queued = 0
       def preload = nil
-      def hurry = nil
+      def begin_stop = nil
       def close(_seconds) = nil
       def abandon = nil
     end

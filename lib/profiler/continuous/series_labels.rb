@@ -59,13 +59,13 @@ module Profiler
         series = Tables.create
         series_ids = series.add_sets_without(source, @left_out)
         result = Tables.create
-        bases = series.label_sets.map { |labels| politely { result.add_label_set(valid(labels)) } }
-        [result, politely { result.add_sets_with_spans(source, SPAN_KEYS, series_ids.map { |id| bases.fetch(id) }) }]
+        bases = series.label_sets.map { |labels| passing_gvl { result.add_label_set(valid(labels)) } }
+        [result, passing_gvl { result.add_sets_with_spans(source, SPAN_KEYS, series_ids.map { |id| bases.fetch(id) }) }]
       end
 
       private
 
-      def politely
+      def passing_gvl
         result = yield
         if Clock.now - @holding_since > LONGEST_HOLD
           Thread.pass

@@ -21,7 +21,7 @@ module Profiler
         @protocol = Protocol.new(settings)
         @parts = Parts.new(@protocol.label_names, status, forked:)
         @connection = Connection.new(settings, status)
-        @hurrying = @abandoned = false
+        @stopping = @abandoned = false
         @lock = Mutex.new
         @alarm = ConditionVariable.new
         # At exit it is the Agent that waits for the queue, after its last flush.
@@ -44,9 +44,9 @@ module Profiler
       end
 
       # From now on a failure gets one quick retry, and a second one ends the uploads: the process is waiting.
-      def hurry
+      def begin_stop
         @lock.synchronize do
-          @hurrying = true
+          @stopping = true
           @alarm.signal
         end
       end
@@ -88,7 +88,7 @@ module Profiler
           @status.error(failure.kind, "could not upload a profile to #{@settings.address}: #{failure.reason}")
           break unless failure.transient
 
-          abandon if @hurrying && attempt > 1
+          abandon if @stopping && attempt > 1
           break if @abandoned || attempt == ATTEMPTS
 
           pause(attempt, failure.retry_after)
@@ -100,7 +100,7 @@ module Profiler
       def pause(attempt, asked)
         backoff = (@settings.upload_every / 10.0).clamp(0.1, 1.0) * (1 << (attempt - 1)) * Random.new.rand(0.5..1.0)
         seconds = [asked || 0, backoff].max.clamp(0, LONGEST_PAUSE)
-        @lock.synchronize { @alarm.wait(@lock, @hurrying ? 0.05 : seconds) }
+        @lock.synchronize { @alarm.wait(@lock, @stopping ? 0.05 : seconds) }
       end
     end
     private_constant :Uploader
