@@ -6,7 +6,7 @@
 
 #include "native/symbol_index.h"
 #include "native/unwind.h"
-#include "os/perf.h"
+#include "os/linux/perf.h"
 
 // All zeros is a closed kernel sampler.
 struct kernel_sampler {

@@ -6,7 +6,7 @@
 #ifndef PROFILER_OS_TICKS_H
 #define PROFILER_OS_TICKS_H
 
-#include "os/perf.h"
+#include "os/linux/perf.h"
 
 enum tick_source {
     TICKS_AUTO,      // perf, or else the CPU timer

@@ -1,4 +1,4 @@
-#include "os/sandbox.h"
+#include "os/linux/sandbox.h"
 
 #include <errno.h>
 #include <fcntl.h>

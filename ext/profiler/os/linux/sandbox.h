@@ -1,7 +1,7 @@
 // Whether a system call is safe to make. A seccomp filter can kill the process for one, and cannot
 // be read, so under a filter a short-lived child makes the call first.
-#ifndef PROFILER_OS_SANDBOX_H
-#define PROFILER_OS_SANDBOX_H
+#ifndef PROFILER_OS_LINUX_SANDBOX_H
+#define PROFILER_OS_LINUX_SANDBOX_H
 
 #include <stdbool.h>
 

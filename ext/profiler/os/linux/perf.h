@@ -1,6 +1,6 @@
 // Descriptors of perf events on a thread's task clock. One caller at a time; none calls malloc.
-#ifndef PROFILER_OS_PERF_H
-#define PROFILER_OS_PERF_H
+#ifndef PROFILER_OS_LINUX_PERF_H
+#define PROFILER_OS_LINUX_PERF_H
 
 #include <linux/perf_event.h>
 #include <stdbool.h>

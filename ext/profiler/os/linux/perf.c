@@ -1,4 +1,4 @@
-#include "os/perf.h"
+#include "os/linux/perf.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>
@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "os/sandbox.h"
+#include "os/linux/sandbox.h"
 
 // The program needs its descriptors more than we do.
 enum { MOST_EVENTS = 256, SHARE_OF_LIMIT = 16 };

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "os/clock.h"
-#include "os/sandbox.h"
+#include "os/linux/sandbox.h"
 #include "os/tick_signal.h"
 #include "os/timer_thread.h"
 
