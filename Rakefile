@@ -29,44 +29,6 @@ end
 
 task default: :test
 
-C_FLAGS = %W[-std=gnu11 -D_GNU_SOURCE -O1 -g -Wall -Wextra -Werror -Wno-unused-parameter -Wno-missing-field-initializers
-             -fno-omit-frame-pointer -pthread -DHAVE_LIBDW -I#{EXT}].freeze
-
-# Builds and runs C tests. No Ruby header is on the include path, which keeps these layers free of Ruby.
-def c_tests(name, tests, sanitizers)
-  compile = [ENV.fetch("CC", "cc"), *C_FLAGS, "-fsanitize=#{sanitizers}", "-fno-sanitize-recover=all"]
-  headers = FileList["#{EXT}/{accounting,core,native,os,pprof}/**/*.h", "#{EXT}/storage/lock.h", "test/c/*.h"]
-  objects = FileList["#{EXT}/{accounting,core,native,os,pprof}/**/*.c"].map do |source|
-    file(source.pathmap("tmp/#{name}/%n.o") => [source, *headers]) { sh(*compile, "-c", source, "-o", _1.name) }.name
-  end
-  programs = FileList[tests].map do |source|
-    file source.pathmap("tmp/#{name}/%n") => [source, *headers, *objects] do |task|
-      sh(*compile, source, *objects, "-o", task.name, *%w[-lprotobuf-c -lz -ldl -lm -lrt])
-    end
-  end
-  task name do
-    abort "There are no C tests" if programs.empty?
-    FileUtils.mkdir_p("tmp/#{name}")
-    verbose(false) { programs.each(&:invoke) }
-    programs.each { |program| sh "timeout", "120", program.name }
-  end
-end
-
-namespace :test do
-  c_tests(:c, "test/c/*_test.c", "address,undefined").comment = "Run the C tests under ASan and UBSan"
-  c_tests(:tsan, "test/c/threads_test.c", "thread").comment = "Run the C tests of shared state under TSan"
-
-  # The other libraries' headers, Ruby's too, are this machine's. So this compiles, but cannot link or run.
-  desc "Check that the C compiles for aarch64"
-  task :aarch64 do
-    headers = RbConfig::CONFIG.values_at("rubyhdrdir", "rubyarchhdrdir").map { |folder| "-isystem#{folder}" }
-    FileUtils.mkdir_p("tmp/aarch64")
-    sh "aarch64-linux-gnu-gcc", "-c", "-std=gnu11", "-Wall", "-Werror", "-I#{File.expand_path(EXT)}", *headers,
-       *%w[-D_GNU_SOURCE -DHAVE_LIBDW -DHAVE_LOCK_FREE_UNWINDER -idirafter /usr/include],
-       *FileList["#{EXT}/*/**/*.c"].map { |source| File.expand_path(source) }, chdir: "tmp/aarch64", verbose: false
-  end
-end
-
 desc "Run a random mix of hazards with every feature on, for a minute or the given time"
 task :soak, %i[seconds seed] => :compile do |_task, args|
   ruby "-Ilib", "test/soak/soak.rb", *args.to_a

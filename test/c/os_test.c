@@ -1,5 +1,7 @@
 // The parts of os/ that are plain functions of their input.
+#include <dlfcn.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "check.h"
@@ -7,7 +9,9 @@
 #include "native/symbol_index.h"
 #include "os/clock.h"
 #include "os/jit_region.h"
+#include "os/linux/linux_host.h"
 #include "os/pages.h"
+#include "os/process_size.h"
 
 static void test_pages_keep_their_contents_through_every_size(void)
 {
@@ -39,10 +43,11 @@ static void test_a_refused_growth_leaves_the_block(void)
 
 static struct region region_in(const char *maps)
 {
-    FILE *file = fmemopen((void *)maps, strlen(maps), "r");
-    struct region region = jit_region_find(file, 0x70000000);
-    (void)fclose(file);
-    return region;
+    struct jit_search search = {.vm_code = 0x70000000};
+    char *text = strdup(maps);
+    for (char *rest = text; rest;) linux_add_mapping(&search, strsep(&rest, "\n"));
+    free(text);
+    return jit_search_end(&search);
 }
 
 static void test_the_jits_region_is_the_nearest_anonymous_code(void)
@@ -53,6 +58,19 @@ static void test_the_jits_region_is_the_nearest_anonymous_code(void)
                                      "6f000000-71000000 r-xp 00000000 08:01 7 /lib/libruby.so\n");
     CHECK(region.start == 0x60000000 && region.end == 0x63000000);
     CHECK(region_in("nonsense\n-\n1-\n60000000-60001000 r-xp 0 00:00 0").end == 0);
+}
+
+static void test_a_real_reservation_is_found(void)
+{
+    enum { SIZE = 3 << 20, CODE = 1 << 16 };
+    char *block =
+        mmap(NULL, SIZE + 2 * CODE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *start = block + CODE;
+    CHECK(mprotect(start, SIZE, PROT_NONE) == 0 &&
+          mprotect(start, CODE, PROT_READ | PROT_EXEC) == 0);
+    struct region region = jit_region_find((uintptr_t)start);
+    CHECK(region.start == (uintptr_t)start && region.end == region.start + SIZE);
+    munmap(block, SIZE + 2 * CODE);
 }
 
 static bool is_named(const struct symbol_index *index, uint64_t address, const char *name)
@@ -85,14 +103,16 @@ static bool demangles(const char *name, const char *expected)
 
 static void test_demangling(void)
 {
+    CHECK(demangles("total", NULL) && demangles("_Z999", NULL));
+    if (!dlopen("libstdc++.so.6", RTLD_LAZY)) return;
     CHECK(demangles("_ZN4shop5totalEi", "shop::total(int)"));
     CHECK(demangles("_ZN4shop13Cart$LT$T$GT$17h0123456789abcdefE", "shop::Cart<T>"));
-    CHECK(demangles("total", NULL) && demangles("_Z999", NULL));
 }
 
 static void test_clocks(void)
 {
-    CHECK(os_thread_id() == getpid());
+    CHECK(os_thread_id() == getpid() && os_main_thread_id() == getpid());
+    CHECK(os_resident_bytes() > 0);
     CHECK(clock_cpu(os_thread_id()) > 0 && !os_thread_sleeps(os_thread_id()));
     CHECK(clock_cpu(getppid()) == 0); // no thread of ours
 }
@@ -102,6 +122,7 @@ int main(void)
     test_pages_keep_their_contents_through_every_size();
     test_a_refused_growth_leaves_the_block();
     test_the_jits_region_is_the_nearest_anonymous_code();
+    test_a_real_reservation_is_found();
     test_symbols_end_where_they_say_and_the_plainest_alias_wins();
     test_demangling();
     test_clocks();

@@ -49,7 +49,7 @@ static void test_source(enum tick_source source)
     CHECK(ticker_set(&ticker, os_thread_id(), source, MILLISECOND));
     errno = EDOM;
     CHECK(compute(5, 10 * SECOND) >= 5 && errno == EDOM);
-    if (source == TICKS_MONOTONIC || source == TICKS_PORTABLE) {
+    if (ticker.source == TICKS_MONOTONIC) {
         ticker_pause(&ticker);
         CHECK(is_silent());
         ticker_resume(&ticker);
@@ -69,7 +69,7 @@ static void test_without_descriptors_the_cpu_timer_is_used(void)
     getrlimit(RLIMIT_NOFILE, &limit);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){8, limit.rlim_max});
     CHECK(ticker_set(&ticker, os_thread_id(), TICKS_AUTO, MILLISECOND));
-    CHECK(ticker.source == TICKS_CPU);
+    CHECK(ticker.source == (TICKS_HAVE_KERNEL_TIMERS ? TICKS_CPU : TICKS_PORTABLE));
     ticker_close(&ticker);
     setrlimit(RLIMIT_NOFILE, &limit);
 }

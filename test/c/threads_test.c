@@ -35,7 +35,7 @@ static void on_tick(ucontext_t *interrupt)
     sampler_unlock();
 }
 
-static void name_own_code(void)
+__attribute__((unused)) static void name_own_code(void)
 {
     struct table places;
     struct profile profile;
@@ -61,14 +61,16 @@ static void *work(void *ticker)
     sampler_lock();
     CHECK(ticker_set(ticker, os_thread_id(), TICKS_PORTABLE, 200 * MICROSECOND));
     sampler_unlock();
+#ifdef HAVE_LIBDW
     name_own_code();
+#endif
     while (own_ticks < TICKS_EACH) {
         ticker_pause(ticker);
         sampler_lock();
         append();
         sampler_unlock();
         ticker_resume(ticker);
-        nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+        for (uint64_t end = clock_now() + 100 * MICROSECOND; clock_now() < end;) continue;
     }
     return NULL;
 }

@@ -16,7 +16,7 @@ class DoctorTest < ProfilerTest
   end
 
   def test_it_tells_what_keeps_perf_away
-    skip "only the Linux back end has perf" unless RUBY_PLATFORM.include?("linux")
+    skip "only the Linux back end has perf" unless Profiler.const_get(:Sampler)::BUILT_WITH_PERF
 
     assert_match(/^NO  Perf +kernel.perf_event_paranoid is 4\n +Fix: `sysctl kernel.perf_event_paranoid=2`/,
                  without_perf(paranoid: 4, seccomp: 0))

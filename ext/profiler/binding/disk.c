@@ -13,6 +13,11 @@
 #include "binding/tables/tables.h"
 #include "pprof/encode.h"
 
+// Without it, a folder must be readable to be written to.
+#ifndef O_PATH
+#define O_PATH O_RDONLY
+#endif
+
 struct file {
     const struct profile *profile;
     struct blobs notes;

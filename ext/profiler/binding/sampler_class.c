@@ -7,6 +7,8 @@
 #include "native/binary.h"
 #include "native/unwind.h"
 #include "os/clock.h"
+#include "os/process_size.h"
+#include "os/ticks.h"
 #include "session/process.h"
 #include "session/sampler.h"
 #include "vm/objects.h"
@@ -222,6 +224,12 @@ static VALUE sampler_s_native_lines_p(VALUE klass)
     return binary_reads_files() ? Qtrue : Qfalse;
 }
 
+static VALUE sampler_s_resident_bytes(VALUE klass)
+{
+    uint64_t bytes = os_resident_bytes();
+    return bytes ? ULL2NUM(bytes) : Qnil;
+}
+
 // What was settled when the extension was built.
 static VALUE built_features(void)
 {
@@ -234,6 +242,7 @@ static VALUE built_features(void)
         {"sleeper_classes", VM_WALKS_OTHER_THREADS},
         {"fiber_storage", VM_HAS_FIBER_STORAGE},
         {"allocations_with_ractors", vm_hooks_survive_ractors()},
+        {"native_frames", TICKS_HAVE_KERNEL_TIMERS},
         {"native_stacks", unwind_is_available()},
     };
     VALUE features = rb_hash_new();
@@ -248,6 +257,9 @@ void sampler_class_define(VALUE module)
     VALUE klass = rb_define_class_under(module, "Sampler", rb_cObject);
     rb_undef_alloc_func(klass);
     rb_define_const(klass, "FEATURES", built_features());
+    rb_define_const(klass, "PORTABLE", TICKS_HAVE_KERNEL_TIMERS ? Qfalse : Qtrue);
+    rb_define_const(klass, "BUILT_WITH_PERF", TICKS_HAVE_PERF ? Qtrue : Qfalse);
+    rb_define_singleton_method(klass, "resident_bytes", sampler_s_resident_bytes, 0);
     rb_define_singleton_method(klass, "start", sampler_s_start, 1);
     rb_define_singleton_method(klass, "ignore_current_thread", sampler_s_ignore_current_thread, 0);
     rb_define_singleton_method(klass, "note_jit", sampler_s_note_jit, 1);

@@ -2,20 +2,14 @@
 
 require "mkmf"
 require_relative "libraries"
+require_relative "sources"
+
+PORTABLE = PLATFORM.macos? || enable_config("portable", false)
 
 begin
   Libraries.find
 rescue Libraries::Missing => e
   PLATFORM.macos? ? raise : abort(e.advice)
-end
-
-# Optional: elfutils gives native frames their files and lines, and the names that are not exported. It is loaded
-# when first wanted, so it is not linked.
-dir_config("libdw")
-if enable_config("libdw", true) && have_header("elfutils/libdwfl.h")
-  $defs << "-DHAVE_LIBDW"
-else
-  message "Building without libdw (libdw-dev, elfutils-devel): native frames get exported names only.\n"
 end
 
 require_relative "../os/probes"
@@ -34,12 +28,13 @@ end
 append_cflags(%w[-std=gnu11 -fvisibility=hidden -Wno-declaration-after-statement])
 append_cflags("-Werror") if enable_config("werror", false)
 $defs << "-D_GNU_SOURCE"
+$defs << "-D_DARWIN_C_SOURCE" if PLATFORM.macos?
 
 # Objects land in one folder, so no two sources may share a name.
-root = File.dirname(__dir__)
-sources = Dir.glob("*/**/*.c", base: root)
+linux_build = PORTABLE ? :portable : :linux
+sources = Sources.of(PLATFORM.macos? ? :macos : linux_build)
 $srcs = sources.map { |path| File.basename(path) }
 $VPATH.concat(sources.map { |path| "$(srcdir)/#{File.dirname(path)}" }.uniq)
-$headers.concat(Dir.glob("*/**/*.h", base: root).map { |path| "$(srcdir)/#{path}" })
+$headers.concat(Dir.glob("*/**/*.h", base: Sources::ROOT).map { |path| "$(srcdir)/#{path}" })
 
 create_makefile("profiler/profiler")

@@ -1,6 +1,10 @@
 #include "native/kernel.h"
 
 #include <errno.h>
+
+#ifdef HAVE_LINUX_PERF_EVENT_H
+
+#include <linux/perf_event.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,9 +12,11 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "os/linux/perf.h"
+
 enum { RING_PAGES = 16 };
 
-static bool open_sampler(struct kernel_sampler *kernel, pid_t tid)
+static bool open_sampler(struct kernel_sampler *kernel, os_tid tid)
 {
     struct perf_event_attr attributes = {
         .sample_period = 1000000000,
@@ -20,7 +26,7 @@ static bool open_sampler(struct kernel_sampler *kernel, pid_t tid)
         .use_clockid = 1,
         .clockid = CLOCK_MONOTONIC,
     };
-    if (!perf_open(&kernel->perf, tid, attributes)) return false;
+    if (!perf_open(&kernel->perf, tid, &attributes)) return false;
 
     kernel->page_size = (size_t)getpagesize();
     void *ring = mmap(NULL, (1 + RING_PAGES) * kernel->page_size, PROT_READ | PROT_WRITE,
@@ -29,7 +35,7 @@ static bool open_sampler(struct kernel_sampler *kernel, pid_t tid)
     return kernel->ring != NULL;
 }
 
-bool kernel_sampler_set(struct kernel_sampler *kernel, pid_t tid, uint64_t period)
+bool kernel_sampler_set(struct kernel_sampler *kernel, os_tid tid, uint64_t period)
 {
     if (period == kernel->period) return true;
     if (period && (kernel->ring || open_sampler(kernel, tid)) &&
@@ -81,10 +87,11 @@ static void read_sample(const struct kernel_sampler *kernel, uint64_t at,
 
 bool kernel_sampler_read(struct kernel_sampler *kernel, struct native_stack *stack, uint64_t *time)
 {
-    if (!kernel->ring) return false;
+    struct perf_event_mmap_page *control = kernel->ring;
+    if (!control) return false;
 
-    uint64_t head = __atomic_load_n(&kernel->ring->data_head, __ATOMIC_ACQUIRE);
-    uint64_t tail = kernel->ring->data_tail;
+    uint64_t head = __atomic_load_n(&control->data_head, __ATOMIC_ACQUIRE);
+    uint64_t tail = control->data_tail;
     bool found = false;
     while (tail < head && !found) {
         const struct perf_event_header *header = ring_at(kernel, tail);
@@ -92,7 +99,7 @@ bool kernel_sampler_read(struct kernel_sampler *kernel, struct native_stack *sta
         if (found) read_sample(kernel, tail, stack, time);
         tail = header->size ? tail + header->size : head;
     }
-    __atomic_store_n(&kernel->ring->data_tail, tail, __ATOMIC_RELEASE);
+    __atomic_store_n(&control->data_tail, tail, __ATOMIC_RELEASE);
     return found;
 }
 
@@ -128,3 +135,31 @@ void kernel_read_symbols(struct symbol_index *index)
 {
     read_symbols(index, UINT32_MAX);
 }
+
+#else
+
+bool kernel_sampler_set(struct kernel_sampler *kernel, os_tid tid, uint64_t period)
+{
+    if (period) errno = ENOSYS;
+    return period == 0;
+}
+
+void kernel_sampler_forget(struct kernel_sampler *kernel)
+{
+}
+
+bool kernel_sampler_read(struct kernel_sampler *kernel, struct native_stack *stack, uint64_t *time)
+{
+    return false;
+}
+
+bool kernel_shows_symbols(void)
+{
+    return false;
+}
+
+void kernel_read_symbols(struct symbol_index *index)
+{
+}
+
+#endif

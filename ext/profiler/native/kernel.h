@@ -6,18 +6,19 @@
 
 #include "native/symbol_index.h"
 #include "native/unwind.h"
-#include "os/linux/perf.h"
+#include "os/counter.h"
+#include "os/thread.h"
 
 // All zeros is a closed kernel sampler.
 struct kernel_sampler {
-    struct perf_event perf;
-    struct perf_event_mmap_page *ring;
+    struct counter perf;
+    void *ring;
     size_t page_size;
     uint64_t period;
 };
 
 // Opens, retimes or (for a period of 0) closes the kernel sampler. Sets errno on failure.
-bool kernel_sampler_set(struct kernel_sampler *kernel, pid_t tid, uint64_t period);
+bool kernel_sampler_set(struct kernel_sampler *kernel, os_tid tid, uint64_t period);
 
 // For the child of a fork, which has the descriptor but not the ring.
 void kernel_sampler_forget(struct kernel_sampler *kernel);

@@ -1,5 +1,9 @@
 #include "native/modules.h"
 
+#include <stddef.h>
+
+#ifdef HAVE_ELF
+
 #include <dlfcn.h>
 #include <link.h>
 #include <stdatomic.h>
@@ -126,3 +130,31 @@ bool module_is_loaded(const struct module *module)
            is_module(module, (uintptr_t)found.dli_fbase,
                      path_of((uintptr_t)found.dli_fbase, found.dli_fname));
 }
+
+#else
+
+void modules_init(void)
+{
+}
+
+uint64_t modules_locate(uintptr_t address)
+{
+    return address;
+}
+
+uint64_t modules_locate_slowly(uint64_t place)
+{
+    return place;
+}
+
+const struct module *modules_at(uint64_t place)
+{
+    return NULL;
+}
+
+bool module_is_loaded(const struct module *module)
+{
+    return false;
+}
+
+#endif

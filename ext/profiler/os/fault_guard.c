@@ -3,16 +3,15 @@
 #include <pthread.h>
 #include <setjmp.h>
 
-#include "os/clock.h"
 #include "os/interrupt.h"
+#include "os/system.h"
 
 static struct sigaction previous_segv, previous_bus;
 static SIGNAL_SAFE_TLS sigjmp_buf *volatile escape;
 
 static void on_fault(int signal, siginfo_t *info, void *interrupt)
 {
-    // A signal that was sent, rather than caused, has a code of zero or less.
-    if (escape && info->si_code > 0) siglongjmp(*escape, 1);
+    if (escape && system_caused_fault(info)) siglongjmp(*escape, 1);
 
     const struct sigaction *previous = signal == SIGSEGV ? &previous_segv : &previous_bus;
     if (signal_has_handler(previous)) {

@@ -5,29 +5,11 @@
 #include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <ucontext.h>
 
-#if defined(__x86_64__)
-#define INTERRUPT_PC(machine) (machine).gregs[REG_RIP]
-#define INTERRUPT_SP(machine) (machine).gregs[REG_RSP]
-#elif defined(__aarch64__)
-#define INTERRUPT_PC(machine) (machine).pc
-#define INTERRUPT_SP(machine) (machine).sp
-#else
-#error "profiler supports x86-64 and aarch64"
-#endif
-
-static inline uintptr_t interrupt_pc(const ucontext_t *interrupt)
-{
-    return (uintptr_t)INTERRUPT_PC(interrupt->uc_mcontext);
-}
+uintptr_t interrupt_pc(const ucontext_t *interrupt);
 
 // True when another signal's handler was running, such as the read barrier of a compacting GC.
-static inline bool interrupt_was_on_alternate_stack(const ucontext_t *interrupt)
-{
-    uintptr_t sp = (uintptr_t)INTERRUPT_SP(interrupt->uc_mcontext);
-    return sp - (uintptr_t)interrupt->uc_stack.ss_sp < interrupt->uc_stack.ss_size;
-}
+bool interrupt_was_on_alternate_stack(const ucontext_t *interrupt);
 
 static inline bool signal_has_handler(const struct sigaction *action)
 {

@@ -1,18 +1,10 @@
 #include "os/jit_region.h"
 
-#include <stdbool.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-enum { SMALLEST_REGION = 1 << 20, MALLOC_ARENA = 64 << 20 };
+#include "os/system.h"
 
-struct search {
-    uintptr_t vm_code;
-    struct region best;
-    struct region unused; // the best reservation that has no code yet
-    struct region run;
-};
+enum { SMALLEST_REGION = 1 << 20, MALLOC_ARENA = 64 << 20 };
 
 static uintptr_t distance(struct region region, uintptr_t address)
 {
@@ -20,47 +12,44 @@ static uintptr_t distance(struct region region, uintptr_t address)
     return region.start > address ? region.start - address : address - region.start;
 }
 
-static void consider(const struct search *search, struct region *best, struct region region)
+static void consider(const struct jit_search *search, struct region *best, struct region region)
 {
     if (region.end - region.start >= SMALLEST_REGION &&
         distance(region, search->vm_code) < distance(*best, search->vm_code))
         *best = region;
 }
 
-static void end_run(struct search *search)
+static void end_run(struct jit_search *search)
 {
     consider(search, &search->best, search->run);
     search->run = (struct region){0};
 }
 
-static void read_line(struct search *search, const char *line)
+void jit_search_add(struct jit_search *search, struct region mapping, enum mapping_kind kind)
 {
-    char *rest;
-    uintptr_t start = strtoull(line, &rest, 16);
-    if (*rest != '-') return;
-    uintptr_t end = strtoull(rest + 1, &rest, 16);
-
-    bool anonymous = !strchr(rest, '/') && (!strchr(rest, '[') || strstr(rest, "jit"));
-    bool code = anonymous && strncmp(rest, " r-xp", 5) == 0;
-    bool reserved = anonymous && strncmp(rest, " ---p", 5) == 0;
-    if ((code || reserved) && start == search->run.end) {
-        search->run.end = end;
+    if (kind != MAPPING_OTHER && search->run.end && mapping.start == search->run.end) {
+        search->run.end = mapping.end;
         return;
     }
     end_run(search);
-    if (code) search->run = (struct region){start, end};
+    if (kind == MAPPING_ANONYMOUS_CODE) search->run = mapping;
+    if (kind != MAPPING_RESERVED || mapping.end % MALLOC_ARENA == 0) return;
+
     // Until ZJIT compiles a method, the page that it has begun to fill is not executable.
-    if (reserved && end % MALLOC_ARENA != 0)
-        consider(search, &search->unused, (struct region){start - (uintptr_t)getpagesize(), end});
+    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
+    if (mapping.start > page)
+        consider(search, &search->unused, (struct region){mapping.start - page, mapping.end});
 }
 
-struct region jit_region_find(FILE *maps, uintptr_t vm_code)
+struct region jit_search_end(struct jit_search *search)
 {
-    struct search search = {.vm_code = vm_code};
-    char *line = NULL;
-    size_t capacity = 0;
-    while (getline(&line, &capacity, maps) > 0) read_line(&search, line);
-    free(line);
-    end_run(&search);
-    return search.best.end ? search.best : search.unused;
+    end_run(search);
+    return search->best.end ? search->best : search->unused;
+}
+
+struct region jit_region_find(uintptr_t vm_code)
+{
+    struct jit_search search = {.vm_code = vm_code};
+    system_list_mappings(&search);
+    return jit_search_end(&search);
 }

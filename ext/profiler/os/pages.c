@@ -3,6 +3,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "os/system.h"
+
 // Small blocks are cut from chunks and recycled by size, so that a short recording makes no system
 // call. Large ones are mappings of their own, which go back to the kernel.
 enum { SMALLEST_BITS = 6, LARGEST_BITS = 16, LARGEST = 1 << LARGEST_BITS, CHUNK = 1 << 20 };
@@ -58,10 +60,9 @@ static void give_back(void *block, size_t size)
 
 void *pages_allocator(void *block, size_t old_size, size_t new_size)
 {
-    if (block && old_size > LARGEST && new_size > LARGEST) {
-        void *moved = mremap(block, old_size, new_size, MREMAP_MAYMOVE);
-        return moved == MAP_FAILED ? NULL : moved;
-    }
+    if (block && old_size > LARGEST && new_size > LARGEST)
+        return system_remap(block, old_size, new_size);
+
     void *fresh = new_size ? take(new_size) : NULL;
     if (!block || (new_size && !fresh)) return fresh;
 

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <sys/mman.h>
 
+#include "os/timer_thread.h"
+
 enum { SIZE = 64 << 10 };
 
 static pthread_key_t key;
@@ -24,6 +26,7 @@ static void make_key(void)
 void signal_stack_install(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    timer_thread_introduce();
     pthread_once(&once, make_key);
     if (!has_key || pthread_getspecific(key)) return;
 

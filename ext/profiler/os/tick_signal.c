@@ -2,8 +2,8 @@
 
 #include <errno.h>
 
-#include "os/clock.h"
 #include "os/interrupt.h"
+#include "os/system.h"
 #include "os/timer_thread.h"
 
 // Whoever replaces our handler may forward to it, or put it back later. So each time that we get in
@@ -17,19 +17,10 @@ static bool released;
 static SIGNAL_SAFE_TLS volatile unsigned forwarding; // a bit for each handler
 static SIGNAL_SAFE_TLS volatile bool raising;
 
-void *const TICK_SIGNAL_VALUE = previous;
-
-static bool is_tick(const siginfo_t *info)
-{
-    return info->si_code == POLL_IN ||
-           (info->si_code == SI_TIMER && info->si_value.sival_ptr == TICK_SIGNAL_VALUE) ||
-           timer_thread_claim_tick() || raising;
-}
-
 __attribute__((noinline)) static void on_signal(unsigned handler, siginfo_t *info, void *interrupt)
 {
     int saved_errno = errno;
-    if (is_tick(info)) {
+    if (system_sent_tick(info) || timer_thread_claim_tick() || raising) {
         tick_handler(interrupt);
     } else if (!(forwarding >> handler & 1)) {
         forwarding ^= 1U << handler;

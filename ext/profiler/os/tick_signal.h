@@ -7,12 +7,8 @@
 
 #include <signal.h>
 #include <stdbool.h>
-#include <ucontext.h>
 
 enum { TICK_SIGNAL = SIGURG };
-
-// What a POSIX timer must send along for its signal to count as a tick.
-extern void *const TICK_SIGNAL_VALUE;
 
 // From now on ticks go to `on_tick`, and every other SIGURG to the handler that was there.
 void tick_signal_install(void (*on_tick)(ucontext_t *interrupt));

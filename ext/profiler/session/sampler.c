@@ -86,11 +86,9 @@ static void after_removal(const struct recording *recording)
 
 bool sampler_has_perf(void)
 {
-    struct perf_event event = {0};
     sampler_lock();
-    bool opened = perf_open(&event, os_thread_id(), (struct perf_event_attr){.exclude_kernel = 1});
+    bool opened = ticks_perf_is_allowed();
     int error = errno;
-    perf_close(&event);
     sampler_unlock();
     errno = error;
     return opened;

@@ -8,11 +8,9 @@ static volatile struct region code;
 void jit_enable(enum mark jit)
 {
     enabled = jit;
-    FILE *maps = code.end ? NULL : fopen("/proc/self/maps", "re");
-    if (!maps) return;
+    if (code.end) return;
 
-    struct region found = jit_region_find(maps, (uintptr_t)rb_funcallv);
-    (void)fclose(maps);
+    struct region found = jit_region_find((uintptr_t)rb_funcallv);
     code.start = found.start;
     code.end = found.end;
 }

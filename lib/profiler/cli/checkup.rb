@@ -24,7 +24,7 @@ module Profiler
       def findings
         profile = trial
         stats = profile.stats
-        kernel = Platform.linux? ? Linux.new(@features).findings : []
+        kernel = Sampler::PORTABLE ? [] : Linux.new(@features).findings
         [recording(profile), ticks(stats), *kernel, native, jit, *RubyVersion.findings(@features)]
       rescue Error => e
         reason, fix = e.message.split(/\. (?=[A-Z])/, 2)
@@ -71,7 +71,10 @@ module Profiler
       end
 
       def native
-        if !@features[:native_stacks]
+        if !@features[:native_frames]
+          Finding.new("Native frames", false, "this is the portable build, which has no `native:`",
+                      "record on Linux, with the gem installed without --enable-portable")
+        elsif !@features[:native_stacks]
           Finding.new("Native frames", false, "`native: true` shows only the interrupted function",
                       "install the gem with GCC 12 and glibc 2.35 or newer")
         elsif !@features[:native_lines]

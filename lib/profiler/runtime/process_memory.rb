@@ -20,13 +20,8 @@ module Profiler
 
     private
 
-    def measure = [rss, (GC.stat(:heap_allocated_pages) * GC::INTERNAL_CONSTANTS[:HEAP_PAGE_SIZE]).to_i]
-
-    def rss
-      File.binread("/proc/self/status")[/^VmRSS:\s*(\d+)/, 1].to_i * 1024
-    rescue SystemCallError
-      nil
-    end
+    def measure = [Sampler.resident_bytes, heap_bytes]
+    def heap_bytes = (GC.stat(:heap_allocated_pages) * GC::INTERNAL_CONSTANTS[:HEAP_PAGE_SIZE]).to_i
   end
   private_constant :ProcessMemory
 end

@@ -23,8 +23,8 @@ module Profiler
   class Sampler
     extend Absent
 
-    FEATURES = %i[gvl_states signal_capture sleeper_classes fiber_storage allocations_with_ractors native_stacks]
-               .to_h { |name| [name, false] }.freeze
+    FEATURES = %i[gvl_states signal_capture sleeper_classes fiber_storage allocations_with_ractors native_frames
+                  native_stacks].to_h { |name| [name, false] }.freeze
 
     def self.native_lines? = false
     def self.perf? = false

@@ -13,7 +13,7 @@ module Profiler
 
       # Raises UnsupportedError, or makes up for what Ruby lacks.
       def check(options)
-        reason = Extension.refusal || refusal(options)
+        reason = Extension.refusal || left_out(options) || refusal(options)
         raise UnsupportedError, reason if reason
 
         Heritage.install if options[:threads] == :current && !Sampler::FEATURES[:fiber_storage]
@@ -21,6 +21,19 @@ module Profiler
       end
 
       private
+
+      # What this build of the extension does not have.
+      def left_out(options)
+        perf = options[:ticks] == :perf ? "ticks: :perf" : ("native: :kernel" if options[:native] == :kernel)
+        if Sampler::PORTABLE
+          option = perf || (if options[:native]
+                              "native: true"
+                            end) || ("ticks: :monotonic" if options[:ticks] == :monotonic)
+          "#{option} needs the Linux build of the gem, and this is the portable one" if option
+        elsif perf && !Sampler::BUILT_WITH_PERF
+          "#{perf} needs perf, and the gem was built without linux/perf_event.h (linux-headers, linux-libc-dev)"
+        end
+      end
 
       def refusal(options)
         if SHARED_NATIVE_THREADS

@@ -14,7 +14,7 @@ class HandlerTest < SafetyTest
     %w[clock_gettime memcmp memcpy memmove memset strncmp strnlen sigaction sigaddset sigemptyset pthread_sigmask
        open read strstr strlen sigfillset waitpid _exit close fcntl raise siglongjmp __longjmp_chk __sigsetjmp],
     # Plain system calls, and what the compiler adds.
-    %w[mmap mremap munmap ioctl getrlimit prctl clock_getres syscall
+    %w[mmap mremap munmap ioctl getrlimit prctl clock_getres syscall pthread_self pthread_getcpuclockid
        __errno_location __stack_chk_fail __memcpy_chk],
     # Lock-free, as os/probes.rb checks.
     %w[_dl_find_object _Unwind_Backtrace _Unwind_FindEnclosingFunction _Unwind_GetIPInfo _Unwind_GetRegionStart],
@@ -25,12 +25,12 @@ class HandlerTest < SafetyTest
        rb_gc_latest_gc_info rb_fiber_current ruby_native_thread_p ruby_thread_has_gvl_p rb_sourceline
        rb_profile_frame_path rb_profile_frame_absolute_path rb_profile_frame_label strtol],
     # In the graph, but never reached: a handler only changes a CPU timer for a perf event.
-    %w[timer_thread_join timer_thread_set]
+    %w[timer_thread_join timer_thread_leave]
   ].flatten.freeze
 
   def test_the_handlers_reach_only_allowed_functions
     graph = CallGraph.new($LOADED_FEATURES.grep(%r{/profiler\.so\z}).first)
-    imports = graph.imports_from(ROOTS, closed: /\A(_Unwind_|timer_thread_(join|set))/)
+    imports = graph.imports_from(ROOTS, closed: /\A(_Unwind_|timer_thread_(join|leave))/)
 
     assert_empty %w[rb_profile_frames mmap clock_gettime] - imports.keys, "the graph misses known calls"
     assert_empty(imports.except(*ALLOWED).map { |name, path| [*path, name].join(" > ") })

@@ -2,28 +2,26 @@
 #ifndef PROFILER_OS_LINUX_PERF_H
 #define PROFILER_OS_LINUX_PERF_H
 
-#include <linux/perf_event.h>
-#include <stdbool.h>
-#include <stdint.h>
-#include <sys/types.h>
+#include "os/counter.h"
+#include "os/thread.h"
 
-struct perf_event {
-    int fd;
-    uint64_t id; // 0 while closed
-    uint64_t period;
-};
+// From linux/perf_event.h. A build without that header can open no event.
+struct perf_event_attr;
 
 // Opens a disabled task clock with the sampling fields of `attributes`. Sets errno on failure,
 // which includes having used up our share of the process's descriptors.
-bool perf_open(struct perf_event *event, pid_t tid, struct perf_event_attr attributes);
+bool perf_open(struct counter *event, os_tid tid, struct perf_event_attr *attributes);
+
+// Likewise, for one that counts only time in user mode.
+bool perf_open_for_user(struct counter *event, os_tid tid);
 
 // Starts it with this period, or stops it for 0. False when the program has closed the descriptor.
-bool perf_set_period(struct perf_event *event, uint64_t period);
+bool perf_set_period(struct counter *event, uint64_t period);
 
-void perf_close(struct perf_event *event);
+void perf_close(struct counter *event);
 
 // Even a stopped event slows its thread's context switches. But once none is open, opening the next
 // takes milliseconds.
-void perf_close_unless_last(struct perf_event *event);
+void perf_close_unless_last(struct counter *event);
 
 #endif

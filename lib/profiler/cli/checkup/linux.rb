@@ -23,7 +23,10 @@ module Profiler
         end
 
         def obstacle(setting)
-          if @paranoid.nil?
+          if !Sampler::BUILT_WITH_PERF
+            ["the gem was built without linux/perf_event.h",
+             "`apk add linux-headers` (linux-libc-dev on Debian), and install the gem again"]
+          elsif @paranoid.nil?
             ["this kernel has no perf events", "none; the CPU timer stands in"]
           elsif @filtered
             ["a seccomp filter is in the way; #{setting}", "see below"]
