@@ -7,6 +7,8 @@ class DumpTest < IntegrationTest
   parallelize_me!
 
   SERVE = %(File.write("ready", ""); loop { serve; sleep 0.01 })
+  ON_A_FILE = 'require "profiler/listen/channel"; ' \
+              "Profiler.const_get(:Channel).define_singleton_method(:place) { Profiler.const_get(:SocketFile) };"
 
   def test_the_command_and_the_task_reach_a_process_that_opted_in
     write("Rakefile", 'require "profiler/tasks"')
@@ -46,8 +48,9 @@ class DumpTest < IntegrationTest
   end
 
   def test_an_address_that_another_process_took_is_not_trusted
+    skip "only Linux has abstract sockets" unless RUBY_PLATFORM.include?("linux")
     with_target(SERVE) do |pid|
-      squatter = UNIXServer.new(internal(:Channel).address(pid))
+      squatter = UNIXServer.new(internal(:AbstractSocket).address(pid))
 
       assert_refused(/process #{Process.pid} has taken its address/, dump(pid, "0.1"))
     ensure
@@ -55,11 +58,40 @@ class DumpTest < IntegrationTest
     end
   end
 
+  # As a process of the portable build does. A client of either build reaches it.
+  def test_a_socket_file_is_private_and_goes_with_its_process
+    stale = with_target("#{ON_A_FILE} Profiler.listen; #{SERVE}") { |pid| internal(:SocketFile).address(pid) }
+    File.delete(path("ready"))
+    with_target("#{ON_A_FILE} Profiler.listen; #{SERVE}") do |pid, waiter|
+      file = internal(:SocketFile).address(pid)
+
+      assert_equal [true, 0o700, false],
+                   [File.socket?(file), File.stat(File.dirname(file)).mode & 0o777, File.exist?(stale)]
+      assert_success dump(pid, "0.05")
+      Process.kill(:TERM, pid)
+      status_of(waiter)
+
+      refute_path_exists file
+    end
+  end
+
+  def test_a_folder_that_others_can_enter_is_refused
+    FileUtils.mkdir(path("open"))
+    File.chmod(0o755, path("open"))
+    File.symlink(dir, path("link"))
+    %w[open link].each do |folder|
+      result = run_ruby("#{ON_A_FILE} Profiler.const_get(:SocketFile).define_singleton_method(:folder) { '#{folder}' }
+                         Profiler.listen")
+
+      assert_includes result.err, "#{folder} must be a folder of this user's that nobody else can enter (Profiler::Error)"
+    end
+  end
+
   def test_bad_requests_leave_the_listener_working
     with_target("Profiler.listen; #{SERVE}") do |pid|
       { ["?", 1 << 40, ""] => /over 65536 bytes/, ["x", 0, ""] => /other than a request/,
         ["?", 1, "\xFF"] => /seconds must be/, ["?", 18, "1\0PROFILER_MODE=no"] => /MODE/ }.each do |bytes, reason|
-        channel = internal(:Channel).new(UNIXSocket.new(internal(:Channel).address(pid)))
+        channel = internal(:Channel).to(pid)
         channel.to_io.write(bytes.pack("aQ>a*"))
 
         assert_match reason, channel.read(limit: 1000, timeout: 60).last

@@ -1,13 +1,12 @@
 # frozen_string_literal: true
 
 # The extension alone: socket.rb would activate the io-wait gem, which the app's Gemfile may pin.
-require "socket.so"
+require "socket.so" if Profiler.supported?
+require_relative "abstract_socket"
+require_relative "socket_file"
 
 module Profiler
   # One connection between a process that listens and one that wants its profile.
-  #
-  # The address is in Linux's abstract namespace, so there is no file to protect, to go stale, or to be hidden
-  # by a private /tmp. Each side instead asks the kernel who the other is.
   #
   # A message is a kind and a body. The client sends REQUEST; the listener answers STARTED and later PROFILE, or
   # ERROR at either point. A client that shuts down its sending side gets the profile so far.
@@ -19,8 +18,14 @@ module Profiler
     MAX_SECONDS = 3600
 
     class << self
-      # Containers can share a network namespace, and so these addresses, while each has its own pids.
-      def address(pid) = "\0profiler/1/#{File.stat("/proc/self/ns/pid").ino}/#{pid}"
+      # Where this process listens.
+      def place = Sampler::PORTABLE ? SocketFile : AbstractSocket
+
+      # The channel to a process, whichever build it has, or nil if it does not listen.
+      def to(pid)
+        socket = (AbstractSocket.connect(pid) if Platform.linux?) || SocketFile.connect(pid)
+        socket && new(socket, pid)
+      end
 
       def seconds(value)
         number = Float(value, exception: false)
@@ -30,13 +35,15 @@ module Profiler
       end
     end
 
-    attr_reader :peer_pid, :peer_uid
+    # Only the side that connects knows it.
+    attr_reader :peer_pid
 
-    def initialize(socket)
+    def initialize(socket, peer_pid = nil)
       @socket = socket
-      @peer_pid, @peer_uid = credentials.data.unpack("iI")
+      @peer_pid = peer_pid
     end
 
+    def peer_uid = @socket.getpeereid.first
     def to_io = @socket
     def close = @socket.close
     def write(kind, body = "") = @socket.write([kind, body.bytesize].pack("aQ>"), body)
@@ -54,8 +61,6 @@ module Profiler
     def wait(seconds) = IO.select([@socket], nil, [@socket], seconds) # steep:ignore
 
     private
-
-    def credentials = @socket.getsockopt(:SOCKET, :PEERCRED)
 
     def read_bytes(size, timeout)
       bytes = String.new

@@ -5,6 +5,7 @@ require_relative "../runtime/clock"
 require_relative "../options/option_text"
 require_relative "../runtime/utf8"
 require_relative "channel"
+require_relative "process_tree"
 
 module Profiler
   # Gets one profile out of a live process and every descendant of it that listens. It sends no signal.
@@ -46,43 +47,19 @@ module Profiler
     private
 
     def connect_all
-      parents = process_parents
-      raise Error, "there is no process #{@pid}" unless parents.key?(@pid)
+      family = ProcessTree.family(@pid)
+      raise Error, "there is no process #{@pid}" if family.empty?
 
-      channels = (family(parents) - [Process.pid]).filter_map { |pid| connect(pid) }
+      channels = (family - [Process.pid]).filter_map { |pid| connect(pid) }
       return channels if channels.any? || @failures.any?
 
       raise Error, "process #{@pid} is not listening: it must call Profiler.listen, or start with PROFILER_LISTEN=1"
     end
 
-    # Each live pid, and its parent's.
-    def process_parents
-      Dir.children("/proc").grep(/\A\d+\z/).filter_map { |pid| with_parent(pid.to_i) }.to_h
-    end
-
-    # A command's name can hold anything, but ends at the last ")".
-    def with_parent(pid)
-      state, parent = File.binread("/proc/#{pid}/stat").rpartition(")").last.split(" ", 3)
-      [pid, parent.to_i] unless state == "Z"
-    rescue SystemCallError
-      nil # It has ended since the listing.
-    end
-
-    def family(parents)
-      children = parents.keys.group_by { |pid| parents[pid] }
-      found = [@pid]
-      found.each { |pid| found.concat(children.delete(pid) || []) }
-    end
-
-    # Anyone can take an address, so the kernel is asked who did.
     def connect(pid)
-      channel = Channel.new(UNIXSocket.new(Channel.address(pid)))
-      return channel if channel.peer_pid == pid
-
-      channel.close
-      @failures[pid] = "process #{channel.peer_pid} has taken its address"
-      nil
-    rescue Errno::ECONNREFUSED
+      Channel.to(pid)
+    rescue Error => e
+      @failures[pid] = e.message
       nil
     end
 

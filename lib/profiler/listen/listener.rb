@@ -32,6 +32,9 @@ module Profiler
       end
 
       def listening? = !@instance.nil?
+
+      # Runs after every at_exit block, in one of which the whole program may run.
+      def finalizer = ->(_id) { Channel.place.release }
     end
 
     def initialize
@@ -39,13 +42,14 @@ module Profiler
       bind
       Forks.after { @log.guard("listen after a fork") { rebind } }
       at_exit { finish_dumps }
+      ObjectSpace.define_finalizer(self, Listener.finalizer)
     end
 
     private
 
     def bind
       @dumps = {}
-      server = @server = UNIXServer.new(Channel.address(Process.pid))
+      server = @server = Channel.place.bind
       Background.thread("listener") { accept(server) }
     end
 
