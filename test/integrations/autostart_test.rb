@@ -80,7 +80,7 @@ class AutostartTest < RunCase
   end
 
   def test_a_killed_child_is_named
-    result = assert_success autostart('first; Process.wait(fork { print $$; $stdout.flush; Process.kill(:KILL, $$) })')
+    result = assert_success autostart("first; Process.wait(fork { print $$; $stdout.flush; Process.kill(:KILL, $$) })")
 
     assert_includes result.err, "profiler: the profile lacks process #{result.out}, which was killed"
   end

@@ -24,7 +24,7 @@ class LibLayersTest < ProfilerTest
 
   def test_no_file_requires_a_part_above_its_own
     assert_downward(files.flat_map do |file|
-      paths = source(file).scan(/require_relative "([\w.\/]+)"/).flatten
+      paths = source(file).scan(%r{require_relative "([\w./]+)"}).flatten
       targets = paths.map { |path| File.expand_path("../#{path}", "#{ROOT}/#{file}") }
       targets.select { |path| path.start_with?("#{ROOT}/") }.map { |path| [file, part(path.delete_prefix("#{ROOT}/"))] }
     end)
