@@ -17,8 +17,11 @@
 
 // An idle thread that never said it would wait is looked at less and less often, but this often at
 // least, or once for each LOOK_BUDGET times the number of threads.
-#define LONGEST_GAP (10 * MILLISECOND)
-#define LOOK_BUDGET (250 * MICROSECOND)
+#define LONGEST_GAP (20 * MILLISECOND)
+#define LOOK_BUDGET (500 * MICROSECOND)
+
+// A run that lasts this long is taken for computing, rather than for a step between two waits.
+#define SHORTEST_RUN (120 * MICROSECOND)
 
 // What a slot's thread last said. The timer thread turns JUST_ into plain once it has seen it.
 enum state { RUNNING, JUST_RESUMED, PAUSED, JUST_PAUSED };
@@ -37,10 +40,10 @@ struct timer_slot {
     uint64_t due;
     uint64_t looked_at;
     uint64_t active_at;
-    uint64_t cpu; // at `looked_at`
-    uint64_t cpu_at_tick;
+    uint64_t cpu;    // at `looked_at`
     uint64_t credit; // CPU time that no tick has stood for yet, plus a period
     unsigned paused_looks;
+    bool looks_again;
 };
 
 // Held while signalling, and by a thread as it exits: signalling one that has gone is undefined.
@@ -79,7 +82,6 @@ static void send(struct timer_slot *slot, enum state judged)
         done = slot->introduced ? pthread_kill(slot->thread, TICK_SIGNAL) == 0
                                 : system_signal_unknown_thread(slot->tid, TICK_SIGNAL);
     if (!done && !was_sent) atomic_store(&slot->sent, false);
-    slot->cpu_at_tick = slot->cpu;
 }
 
 // The CPU time since the last reading.
@@ -93,19 +95,20 @@ static uint64_t read_cpu(struct timer_slot *slot, uint64_t now)
     return spent;
 }
 
-// A thread that only wakes now and then is about to wait again. Its ticks are put off, unless it
-// pauses before it waits, which is safe.
+// A thread that has mostly waited is about to wait again, unless a second look finds it still at
+// work. One that has just resumed will pause before it waits, which is safe.
 static void look_at_running(struct timer_slot *slot, bool just_resumed, uint64_t now)
 {
-    uint64_t spent = read_cpu(slot, now), gap = slot->period;
+    uint64_t elapsed = now - slot->looked_at, spent = read_cpu(slot, now), gap = slot->period;
+    bool busy = just_resumed || spent >= most(elapsed, SHORTEST_RUN) / 2;
+    bool awake = spent && slot->credit >= gap && !os_thread_sleeps(slot->tid);
+    if (awake && busy) send(slot, RUNNING);
     if (spent) slot->active_at = now;
-    bool busy = just_resumed || spent >= least(gap, MILLISECOND) / 8 ||
-                beyond(slot->cpu, slot->cpu_at_tick) >= 10 * gap;
-    if (spent && busy && !os_thread_sleeps(slot->tid)) send(slot, RUNNING);
 
     uint64_t longest = least((now - slot->active_at) / 4, most(LONGEST_GAP, ticking * LOOK_BUDGET));
     while (2 * gap <= longest) gap *= 2;
-    slot->due = next_multiple(now, gap);
+    slot->looks_again = awake && !busy && !slot->looks_again;
+    slot->due = slot->looks_again ? now + SHORTEST_RUN : next_multiple(now, gap);
     atomic_store(&slot->neglected, gap > slot->period);
 }
 
@@ -250,7 +253,7 @@ struct timer_slot *timer_thread_join(os_tid tid, uint64_t period)
     if (slot) {
         ticking += slot->period == 0;
         slot->period = slot->credit = period;
-        slot->cpu = slot->cpu_at_tick = clock_cpu(tid);
+        slot->cpu = clock_cpu(tid);
         slot->looked_at = clock_now();
         atomic_store(&slot->state, slot == own ? JUST_RESUMED : RUNNING);
         atomic_store(&slot->neglected, false);
