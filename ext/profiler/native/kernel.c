@@ -12,9 +12,14 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "core/numbers.h"
 #include "os/linux/perf.h"
 
-enum { RING_PAGES = 16 };
+// The ring follows one page of control data. Both count against the limit on locked memory.
+static size_t ring_size(const struct kernel_sampler *kernel)
+{
+    return most(64 << 10, kernel->page_size);
+}
 
 static bool open_sampler(struct kernel_sampler *kernel, os_tid tid)
 {
@@ -29,7 +34,7 @@ static bool open_sampler(struct kernel_sampler *kernel, os_tid tid)
     if (!perf_open(&kernel->perf, tid, &attributes)) return false;
 
     kernel->page_size = (size_t)getpagesize();
-    void *ring = mmap(NULL, (1 + RING_PAGES) * kernel->page_size, PROT_READ | PROT_WRITE,
+    void *ring = mmap(NULL, kernel->page_size + ring_size(kernel), PROT_READ | PROT_WRITE,
                       MAP_SHARED, kernel->perf.fd, 0);
     kernel->ring = ring == MAP_FAILED ? NULL : ring;
     return kernel->ring != NULL;
@@ -44,7 +49,7 @@ bool kernel_sampler_set(struct kernel_sampler *kernel, os_tid tid, uint64_t peri
         return true;
     }
     int error = errno;
-    if (kernel->ring) munmap(kernel->ring, (1 + RING_PAGES) * kernel->page_size);
+    if (kernel->ring) munmap(kernel->ring, kernel->page_size + ring_size(kernel));
     kernel_sampler_forget(kernel);
     errno = error;
     return period == 0;
@@ -59,8 +64,7 @@ void kernel_sampler_forget(struct kernel_sampler *kernel)
 // Records are whole words, so a word never straddles the end of the ring.
 static const void *ring_at(const struct kernel_sampler *kernel, uint64_t offset)
 {
-    return (const char *)kernel->ring + kernel->page_size +
-           offset % (RING_PAGES * kernel->page_size);
+    return (const char *)kernel->ring + kernel->page_size + offset % ring_size(kernel);
 }
 
 // The user's frames after the first come from frame pointers, which Ruby does not keep.
