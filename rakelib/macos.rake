@@ -32,7 +32,8 @@ module MacOSCheck
 
     # Empty functions stand in for Ruby, protobuf-c and zlib, so that any other missing name fails the link.
     def link(processor, libraries)
-      flags = ["-target", "#{processor}-macos", "-g0", *RUBY_CONFIG, CBuild.library_headers]
+      flags = ["-target", "#{processor}-macos", "-O0", "-g0", "-fno-sanitize=undefined", *RUBY_CONFIG,
+               CBuild.library_headers]
       build = CBuild.new("macos-#{processor}", :macos, %w[zig cc], flags)
       File.write("tmp/c/libraries.c", libraries.map { |name| "void #{name}(void) {}\n" }.join)
       puts "Linked #{build.link("profiler.dylib", [*build.compile_all, "tmp/c/libraries.c"], "-shared")}"

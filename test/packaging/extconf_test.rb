@@ -36,7 +36,17 @@ class ExtconfTest < ProfilerTest
     assert_predicate result.status, :success?, result.err
     assert_includes result.out, "Building without libdw"
     refute_match(/HAVE_LIBDW|-ldw/, File.read("#{dir}/Makefile"))
-    assert_compiles(Dir.glob("#{File.dirname(EXTCONF)}/**/*.c").select { |path| File.read(path).include?("HAVE_LIBDW") })
+    assert_compiles(Dir.glob("#{File.dirname(EXTCONF)}/**/*.c").select do |path|
+      File.read(path).include?("HAVE_LIBDW")
+    end)
+  end
+
+  def test_kernel_headers_are_optional
+    result = configure("libdw", "include/linux/perf_event.h" => "#error missing\n")
+
+    assert_predicate result.status, :success?, result.err
+    assert_includes result.out, "Building without perf"
+    assert_compiles(%w[perf.c kernel.c linux_ticks.c])
   end
 
   private

@@ -4,7 +4,8 @@ require_relative "sampler_test_case"
 
 # Tests of what the profiler must never do to a program. Their scripts have EVERYTHING, the costliest options.
 class SafetyTest < SamplerTest
-  EVERYTHING = { interval: 100, timeline: true, allocations: true, heap: true, native: true, gc: :inline }.freeze
+  EVERYTHING = { interval: 100, timeline: true, allocations: true, heap: true, gc: :inline,
+                 native: Profiler.features[:native_frames] }.freeze
   PRELUDE = <<~RUBY.freeze
     EVERYTHING = #{EVERYTHING}
     Thread.report_on_exception = false

@@ -18,6 +18,7 @@ require_relative "../vm/probes"
 if enable_config("static", false)
   $libs = $libs.gsub("-lprotobuf-c", "-l:libprotobuf-c.a")
   $DLDFLAGS << " -Wl,--exclude-libs,ALL"
+  $CFLAGS << " -g0"
   # Whichever Ruby loads the extension has these names, in a libruby of any name or in its executable.
   $LIBRUBYARG = $LIBRUBYARG_SHARED = ""
   $LIBPATH.clear

@@ -4,6 +4,8 @@ module Profiler
   # What this Ruby and this kernel can do, and the refusal of options that need more.
   module Support
     SHARED_NATIVE_THREADS = RUBY_DESCRIPTION.include?("+MN")
+    NEEDS_PERF = [%i[ticks perf], %i[native kernel]].freeze
+    LINUX_ONLY = [*NEEDS_PERF, %i[ticks monotonic], [:native, true]].freeze
 
     class << self
       def features
@@ -24,15 +26,17 @@ module Profiler
 
       # What this build of the extension does not have.
       def left_out(options)
-        perf = options[:ticks] == :perf ? "ticks: :perf" : ("native: :kernel" if options[:native] == :kernel)
         if Sampler::PORTABLE
-          option = perf || (if options[:native]
-                              "native: true"
-                            end) || ("ticks: :monotonic" if options[:ticks] == :monotonic)
+          option = among(options, LINUX_ONLY)
           "#{option} needs the Linux build of the gem, and this is the portable one" if option
-        elsif perf && !Sampler::BUILT_WITH_PERF
-          "#{perf} needs perf, and the gem was built without linux/perf_event.h (linux-headers, linux-libc-dev)"
+        elsif !Sampler::BUILT_WITH_PERF && (option = among(options, NEEDS_PERF))
+          "#{option} needs perf, and the gem was built without linux/perf_event.h (linux-headers, linux-libc-dev)"
         end
+      end
+
+      def among(options, pairs)
+        name, value = pairs.find { |key, refused| options[key] == refused }
+        "#{name}: #{value.inspect}" if name
       end
 
       def refusal(options)
