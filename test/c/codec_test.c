@@ -15,7 +15,10 @@ static struct vec plain_file(const struct profile *profile)
     vec_init(&packed, 1, heap_allocator);
     vec_init(&plain, 1, heap_allocator);
     CHECK(pprof_encode(profile, &notes, &packed));
-    CHECK(gunzip((uint8_t *)packed.items, packed.count, LIMIT, &plain) == GUNZIP_OK);
+    size_t size = gunzip_stated_size((uint8_t *)packed.items, packed.count);
+    struct gunzip_output out = {vec_append(&plain, NULL, size), size, 0};
+    CHECK(gunzip((uint8_t *)packed.items, packed.count, LIMIT, &out) == GUNZIP_OK);
+    CHECK(out.size == size);
     vec_free(&packed);
     return plain;
 }
@@ -25,7 +28,7 @@ static void survives_a_round_trip(const struct profile *profile)
     struct vec file = plain_file(profile);
     struct profile copy;
     profile_init(&copy);
-    CHECK(pprof_decode(&copy, (uint8_t *)file.items, file.count) == NULL);
+    CHECK(pprof_decode(&copy, (uint8_t *)file.items, file.count, SIZE_MAX) == NULL);
     CHECK(digest(&copy) == digest(profile));
     profile_free(&copy);
     vec_free(&file);
@@ -43,7 +46,7 @@ static bool decode_mutant(struct vec file)
 
     struct profile profile;
     profile_init(&profile);
-    bool accepted = pprof_decode(&profile, bytes, length) == NULL;
+    bool accepted = pprof_decode(&profile, bytes, length, SIZE_MAX) == NULL;
     free(bytes);
     if (accepted) {
         struct vec again = plain_file(&profile);
@@ -67,10 +70,10 @@ static void mutants_are_refused_or_sound(void)
 
 static enum gunzip_status gunzip_status(struct vec packed, size_t length, size_t limit)
 {
-    struct vec out;
-    vec_init(&out, 1, heap_allocator);
+    uint8_t too_small[1000];
+    struct gunzip_output out = {too_small, sizeof too_small, 0};
     enum gunzip_status status = gunzip((uint8_t *)packed.items, length, limit, &out);
-    vec_free(&out);
+    CHECK(status != GUNZIP_OK || out.size == limit);
     return status;
 }
 

@@ -12,6 +12,9 @@ enum { SAMPLES = 2, LOCATIONS = 4, STRINGS = 6 };
 // These bound the work that a small file can ask for. The messages below and the docs repeat them.
 enum { MAX_COLUMNS = 256, MAX_LABELS = 256, MAX_DEPTH = 1 << 18, MAX_FRAMES = 1 << 28 };
 
+// What one message takes of the budget.
+enum { MESSAGE_COST = 32 };
+
 // What an id in the file stands for: an id in the profile, or for a location a run in `frames`.
 struct entry {
     uint64_t file_id;
@@ -34,11 +37,13 @@ struct decoder {
     struct vec levels;
     struct vec text;
     uint64_t frame_count;
+    uint64_t budget, spent;
     bool has_ticks;
     const char *error;
 };
 
 static const char no_memory[] = "there is not enough memory to read it";
+const char pprof_over_budget[] = "it is over its budget";
 
 static bool fail(struct decoder *decoder, const char *error)
 {
@@ -46,9 +51,15 @@ static bool fail(struct decoder *decoder, const char *error)
     return false;
 }
 
-static bool healthy(struct decoder *decoder)
+// Ends each record, which held `parts` further messages. False when reading must stop.
+static bool finish_record(struct decoder *decoder, size_t parts)
 {
-    return decoder->profile->failed ? fail(decoder, no_memory) : !decoder->error;
+    if (decoder->profile->failed) return fail(decoder, no_memory);
+
+    decoder->spent += (1 + parts) * MESSAGE_COST;
+    if (decoder->spent + profile_bytes(decoder->profile) > decoder->budget)
+        return fail(decoder, pprof_over_budget);
+    return !decoder->error;
 }
 
 static bool append(struct decoder *decoder, struct vec *vec, const void *item)
@@ -61,6 +72,14 @@ static uint32_t string(struct decoder *decoder, int64_t index)
     if (index >= 0 && index < decoder->strings.count)
         return *(uint32_t *)vec_at(&decoder->strings, index);
     return fail(decoder, "it refers to a string that it does not hold");
+}
+
+// For a string that every reader of the profile goes through once for each use.
+static uint32_t charged_string(struct decoder *decoder, int64_t index)
+{
+    uint32_t id = string(decoder, index);
+    decoder->spent += blobs_at(&decoder->profile->strings, id).length;
+    return id;
 }
 
 static bool string_is(const struct decoder *decoder, uint32_t id, const char *text)
@@ -95,10 +114,13 @@ static bool read_string(void *context, const Pprof__Profile *part)
     if (decoder->strings.count == 0 && bytes.len > 0)
         return fail(decoder, "its first string is not empty");
 
+    // It is held twice on its way into the profile, and scrubbing can make three bytes of one.
+    if (bytes.len * 6 > decoder->budget) return fail(decoder, pprof_over_budget);
+
     decoder->text.count = 0;
     if (!utf8_scrub(bytes.data, bytes.len, &decoder->text)) return fail(decoder, no_memory);
     uint32_t id = profile_string(decoder->profile, decoder->text.items, decoder->text.count);
-    return append(decoder, &decoder->strings, &id) && healthy(decoder);
+    return append(decoder, &decoder->strings, &id) && finish_record(decoder, 0);
 }
 
 static struct value_type value_type(struct decoder *decoder, const Pprof__ValueType *type)
@@ -118,10 +140,12 @@ static void read_mapping(struct decoder *decoder, const Pprof__Mapping *message)
 
 static void read_function(struct decoder *decoder, const Pprof__Function *message)
 {
-    uint32_t name = string(decoder, message->name);
-    uint32_t system_name = string(decoder, message->system_name);
-    struct function function = {name ? name : system_name, string(decoder, message->file),
-                                message->start_line};
+    uint32_t name = charged_string(decoder, message->name);
+    uint32_t system_name = charged_string(decoder, message->system_name);
+    uint32_t file = charged_string(decoder, message->file);
+    if (!name) name = system_name;
+    // Datadog gives a frame such as "Garbage Collection" no name, and those words as its file.
+    struct function function = {name ? name : file, name ? file : 0, message->start_line};
     uint32_t id = profile_function(decoder->profile, function);
     define(decoder, &decoder->functions, (struct entry){message->id, id, 0});
 }
@@ -147,8 +171,8 @@ static bool read_header(void *context, const Pprof__Profile *part)
     if (part->tick_unit)
         decoder->has_ticks = string_is(decoder, string(decoder, part->tick_unit), PPROF_TICK_UNIT);
     for (size_t index = 0; index < part->n_comments; index++)
-        profile_add_comment(profile, string(decoder, part->comments[index]));
-    return healthy(decoder);
+        profile_add_comment(profile, charged_string(decoder, part->comments[index]));
+    return finish_record(decoder, part->n_comments);
 }
 
 static bool read_location(void *context, const Pprof__Profile *part)
@@ -172,7 +196,7 @@ static bool read_location(void *context, const Pprof__Profile *part)
     } while (++entry.count < message->n_lines);
 
     define(decoder, &decoder->locations, entry);
-    return healthy(decoder);
+    return finish_record(decoder, message->n_lines);
 }
 
 static bool descend(struct decoder *decoder, struct level *level)
@@ -255,7 +279,7 @@ static bool read_sample(void *context, const Pprof__Profile *part)
     uint32_t labels = read_labels(decoder, sample);
     uint32_t row = profile_add(decoder->profile, stack, labels, sample->values);
     if (sample->breakdown && decoder->has_ticks) read_events(decoder, sample->breakdown, row);
-    return healthy(decoder);
+    return finish_record(decoder, sample->n_labels);
 }
 
 static bool walk(struct decoder *decoder, struct blob file, uint64_t wanted, field_visitor visit)
@@ -286,9 +310,10 @@ static bool read_file(struct decoder *decoder, struct blob file)
            walk(decoder, file, field_bit(SAMPLES), read_sample);
 }
 
-const char *pprof_decode(struct profile *profile, const uint8_t *bytes, size_t length)
+const char *pprof_decode(struct profile *profile, const uint8_t *bytes, size_t length,
+                         size_t budget)
 {
-    struct decoder decoder = {.profile = profile};
+    struct decoder decoder = {.profile = profile, .budget = budget};
     table_init(&decoder.mappings, sizeof(uint64_t), sizeof(struct entry), heap_allocator);
     decoder.functions = decoder.locations = decoder.mappings;
     vec_init(&decoder.strings, sizeof(uint32_t), heap_allocator);

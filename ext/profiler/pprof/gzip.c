@@ -2,6 +2,9 @@
 
 enum { CHUNK = 64 * 1024, GZIP_WINDOW = MAX_WBITS + 16, LEVEL = 6, MEMORY_LEVEL = 8 };
 
+// On the stack, which in a fiber is small.
+enum { OVERFLOW_SIZE = 8 * 1024 };
+
 // Points the stream at the next CHUNK of free space in `out`.
 static bool offer_space(z_stream *stream, struct vec *out)
 {
@@ -50,13 +53,18 @@ bool gzip_close(struct gzip_writer *writer)
     return !writer->failed;
 }
 
-static enum gunzip_status inflate_members(z_stream *stream, size_t limit, struct vec *out)
+static enum gunzip_status inflate_members(z_stream *stream, size_t limit, struct gunzip_output *out)
 {
+    uint8_t overflow[OVERFLOW_SIZE];
     for (;;) {
-        if (!offer_space(stream, out)) return GUNZIP_NO_MEMORY;
+        bool fits = out->size < out->capacity;
+        size_t room = fits ? out->capacity - out->size : sizeof overflow;
+        if (room > UINT32_MAX) room = UINT32_MAX;
+        stream->next_out = fits ? out->bytes + out->size : overflow;
+        stream->avail_out = (uInt)room;
         int status = inflate(stream, Z_NO_FLUSH);
-        out->count += CHUNK - stream->avail_out;
-        if (out->count > limit) return GUNZIP_TOO_BIG;
+        out->size += room - stream->avail_out;
+        if (out->size > limit) return GUNZIP_TOO_BIG;
 
         if (status == Z_STREAM_END) {
             // As with gzip itself, padding after the last member is ignored.
@@ -70,8 +78,10 @@ static enum gunzip_status inflate_members(z_stream *stream, size_t limit, struct
     }
 }
 
-enum gunzip_status gunzip(const uint8_t *bytes, size_t length, size_t limit, struct vec *out)
+enum gunzip_status gunzip(const uint8_t *bytes, size_t length, size_t limit,
+                          struct gunzip_output *out)
 {
+    out->size = 0;
     if (length > UINT32_MAX) return GUNZIP_TOO_BIG;
     z_stream stream = {.next_in = (Bytef *)bytes, .avail_in = (uInt)length};
     if (inflateInit2(&stream, GZIP_WINDOW) != Z_OK) return GUNZIP_NO_MEMORY;
@@ -79,4 +89,12 @@ enum gunzip_status gunzip(const uint8_t *bytes, size_t length, size_t limit, str
     enum gunzip_status status = inflate_members(&stream, limit, out);
     inflateEnd(&stream);
     return status;
+}
+
+size_t gunzip_stated_size(const uint8_t *bytes, size_t length)
+{
+    size_t size = 0;
+    for (size_t index = 1; index <= 4 && index <= length; index++)
+        size = size << 8 | bytes[length - index];
+    return size;
 }

@@ -31,7 +31,17 @@ enum gunzip_status {
     GUNZIP_NO_MEMORY
 };
 
-// Appends the contents of every gzip member in `bytes` to `out`, giving up past `limit` bytes.
-enum gunzip_status gunzip(const uint8_t *bytes, size_t length, size_t limit, struct vec *out);
+// What does not fit in `capacity` is dropped, but still counted in `size`.
+struct gunzip_output {
+    uint8_t *bytes;
+    size_t capacity, size;
+};
+
+// Inflates every gzip member in `bytes`, giving up past `limit` bytes.
+enum gunzip_status gunzip(const uint8_t *bytes, size_t length, size_t limit,
+                          struct gunzip_output *out);
+
+// The size in the trailer: right for an honest file of one member, and otherwise any number.
+size_t gunzip_stated_size(const uint8_t *bytes, size_t length);
 
 #endif
