@@ -79,7 +79,7 @@ module Profiler
       end
     end
 
-    # Reads pprof, folded stacks or stackprof's JSON, gzipped or not, from a path or an IO. Raises FormatError for
+    # Reads pprof or another format of docs/formats.md, gzipped or not, from a path or an IO. Raises FormatError for
     # anything else.
     def load(source)
       Extension.check

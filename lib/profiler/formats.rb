@@ -6,7 +6,6 @@ module Profiler
     WRITERS = { html: :HTML, folded: :Folded, speedscope: :Speedscope, trace: :Trace, text: :Text }.freeze
 
     WRITERS.each { |name, constant| autoload constant, "#{__dir__}/formats/#{name}" }
-    autoload :Stackprof, "#{__dir__}/formats/stackprof"
 
     class << self
       def choose(format, path) = FileFormat.choose(format, path)

@@ -46,6 +46,39 @@ class FoldedTest < ProfilerTest
     assert_includes assert_raises(Profiler::FormatError) { read("#{"a;" * 262_144}a 1") }.message, "262,144"
   end
 
+  def test_fractions_of_a_count_are_kept
+    assert_equal "a 400\n", folded(read("a 0.4\n" * 1000))
+    assert_equal "a 100\nb 1500\n", folded(read("a 100.4\nb 1.5e3\n"))
+    small = read("a 0.4\nb 2\nc .001\n")
+
+    assert_equal "a 400\nb 2000\nc 1\n", folded(small)
+    assert_equal [%w[samples thousandths]], TABLES.of(small).columns
+  end
+
+  def test_two_counts_on_every_line_are_before_and_after
+    profile = read("main;a 10 20\nmain;b 5 0\n")
+    pprof = Pprof.new(profile.to_pprof)
+
+    assert_equal "main;a 20\n", folded(profile)
+    assert_equal [15, 20], [pprof.total(:before), pprof.total(:samples)]
+    assert_includes profile.stats[:warning], "two counts"
+  end
+
+  def test_a_name_that_ends_in_a_number_is_kept_with_a_warning
+    profile = read("main 3\nworker 10 20\n")
+
+    assert_equal "main 3\nworker 10 20\n", folded(profile)
+    assert_includes profile.stats[:warning], "line 2 ends in two numbers"
+  end
+
+  def test_frames_that_hold_their_file_and_line
+    text = "block in a - app/a.rb:3;gems/rack-3.1.8/lib/rack.rb:-1 - call;sleep [c function] - (unknown);a - b 1"
+
+    assert_equal([["block in a", "app/a.rb", 3], ["call", "gems/rack-3.1.8/lib/rack.rb", 0],
+                  ["sleep [c function]", "(unknown)", 0], ["a - b", "", 0]],
+                 Pprof.new(read(text).to_pprof).samples.first.frames.map { _1.to_a.first(3) })
+  end
+
   def test_a_jit_mark_is_still_one_when_read_back
     assert_equal [false, true], Pprof.new(read("a;a [yjit] 1").to_pprof).samples.first.frames.map(&:inlined)
   end

@@ -109,8 +109,27 @@ class LoadTest < ProfilerTest
     damaged = shop_profile.to_pprof.tap { |bytes| bytes.setbyte(-6, bytes.getbyte(-6) ^ 1) }
 
     { "" => "empty", damaged => "corrupt", "\x89PNG\r\n\x1a\n\0\0\0\rIHDR" => "not a pprof profile",
-      Marshal.dump({ mode: :cpu }) => "stackprof --json", "<html>\n" => "line 1", '{"a":1}' => "not stackprof's",
+      Marshal.dump({ mode: :cpu }) => "not a stackprof dump", "<html>\n" => "line 1", '{"a":1}' => "not stackprof's",
+      "heap profile: 1: 8 [1: 8] @ heap/1048576\n" => "legacy", [0, 3, 0, 10_000, 0].pack("Q<*") => "legacy",
+      "goroutine profile: total 1\n1 @ 0x1\n" => "legacy", "\x28\xB5\x2F\xFD\0" => "zstd -d",
+      '{"rperf_version":"1"}' => "rperf record", '{"nodes":[]}' => ".cpuprofile", '[{"ph":"X"}]' => "it is JSON",
       Zlib.gzip("\0" * 100) => "not a pprof profile" }.each { |bytes, cause| assert_includes refusal(bytes), cause }
+  end
+
+  def test_a_function_with_only_a_file_is_named_after_it
+    file = file_with(6, "Garbage Collection", 5, [1, 10, 4, 4], 4, [1, 8, 4, [1, 10]], 2, [1, 8, 2, 5])
+
+    assert_equal "Garbage Collection 5\n", load_bytes(file).export(StringIO.new, format: :folded).string
+  end
+
+  def test_a_folder_stands_for_its_pprof_files_or_else_for_those_of_other_tools
+    listed = -> { Profiler.const_get(:Loader).expand([dir]).map { File.basename(_1) } }
+    %w[stackprof-cpu-1.dump a.vernier.json.gz database.dump package.json].each { File.write(File.join(dir, _1), "") }
+
+    assert_equal %w[a.vernier.json.gz stackprof-cpu-1.dump], listed.call
+    File.write(File.join(dir, "b.pb.gz"), "")
+
+    assert_equal %w[b.pb.gz], listed.call
   end
 
   def test_an_error_names_the_file

@@ -9,8 +9,9 @@ module Profiler
       ABOUT = <<~TEXT
         convert [options] INPUT OUTPUT
 
-        Reads pprof, folded stacks or stackprof's JSON, and writes the format that OUTPUT ends in: .pb.gz,
-        .html, .folded, .speedscope.json, .trace.json or .txt. With --format alone it writes to standard output.
+        Reads pprof, folded stacks, or a file of stackprof, vernier or speedscope, and writes the format that
+        OUTPUT ends in: .pb.gz, .html, .folded, .speedscope.json, .trace.json or .txt. With --format alone it
+        writes to standard output.
 
           profiler convert app.pb.gz app.speedscope.json
           profiler convert app.pb.gz --type cpu --format folded | flamegraph.pl > cpu.svg

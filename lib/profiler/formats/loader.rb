@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "../profile"
+require_relative "readers"
 
 module Profiler
   # Reads a profile in any format, which it tells by the contents and never by the name.
@@ -8,6 +8,8 @@ module Profiler
     # For a file, and again for what it inflates to.
     MAX_BYTES = 512 << 20
     CHUNK = 1 << 20
+    # Of the budget, for each byte of text that is not UTF-8 already.
+    CONVERSION_COST = 8
 
     GZIP = "\x1f\x8b".b.freeze
     MARSHAL = "\x04\x08".b.freeze
@@ -16,6 +18,7 @@ module Profiler
     # Every pprof file has some of these among its first bytes, as tags and lengths.
     BINARY = /[\x00-\x08\x0e-\x19]/n
     LISTED = /\A[^.].*\.(?:pb|pprof|prof)(?:\.gz)?\z/mn
+    OTHER_TOOLS = /\A(?:stackprof.*\.dump|[^.].*\.(?:folded|(?:vernier|speedscope)\.json))(?:\.gz)?\z/mn
 
     class << self
       def load(source)
@@ -31,18 +34,23 @@ module Profiler
         Merge.files(sources) { |source| load(source).tap { yield if block_given? } }
       end
 
-      # Replaces each directory with the pprof files in it, in order of name.
+      # Replaces each directory with the pprof files in it, or else with other tools' profiles, in order of name.
       def expand(paths)
         paths.flat_map do |path|
           next [path] unless File.directory?(path)
 
-          files = Dir.children(path).sort.select { |name| LISTED.match?(name.b) }.map { |name| File.join(path, name) }
-          files.select! { |file| File.file?(file) }
-          files.empty? ? raise(Error, "there are no profiles (*.pb.gz) in #{path}") : files
+          files_in(path, LISTED) || files_in(path, OTHER_TOOLS) ||
+            raise(Error, "there are no profiles (*.pb.gz) in #{path}")
         end
       end
 
       private
+
+      def files_in(directory, pattern)
+        names = Dir.children(directory).sort.select { |name| pattern.match?(name.b) }
+        files = names.map { |name| File.join(directory, name) }.select { |file| File.file?(file) }
+        files unless files.empty?
+      end
 
       def read(source)
         return File.open(File.path(source), "rb") { |file| read(file) } if Destination.path?(source)
@@ -59,34 +67,31 @@ module Profiler
       def too_big(verb = "is larger") = raise(FormatError, "it #{verb} than the limit of #{MAX_BYTES >> 20} MiB")
 
       def parse(bytes)
+        budget = Formats::Readers::Budget.new(bytes.bytesize)
         # A server that compresses what it sends can leave a download gzipped twice.
         2.times { bytes = Tables.gunzip(bytes, MAX_BYTES) || too_big("inflates to more") if bytes.start_with?(GZIP) }
         raise FormatError, "it is empty" if bytes.empty?
-        raise FormatError, "it is Marshal data, which is unsafe to load; try `stackprof --json`" if marshal?(bytes)
+        return Formats::Readers.marshal(bytes, budget) if bytes.start_with?(MARSHAL)
 
-        text = text(bytes)
-        return parse_text(text) if text
-
-        tables = Tables.decode(bytes)
-        Profile.new(tables, Stats.parse(tables.comments))
-      end
-
-      def marshal?(bytes) = bytes.start_with?(MARSHAL)
-
-      # The bytes as UTF-8, or nil when they are not text. Files that were joined have a byte order mark each.
-      def text(bytes)
         head = bytes[0, 4096].to_s
         wide = WIDE.find { |pattern, _encoding| pattern.match?(head) }&.last
-        return if !wide && BINARY.match?(head)
+        return Formats::Readers.pprof(bytes, budget) if !wide && BINARY.match?(head)
 
-        bytes.force_encoding(wide || narrow(bytes)).scrub.encode("UTF-8", undef: :replace)
-             .gsub(/^\uFEFF/, "").delete_suffix("\x1a")
+        Formats::Readers.text(text(bytes, wide, budget), budget)
       end
 
-      # Text with no UTF-8 character in it, yet not ASCII, is most likely from Windows.
-      def narrow(bytes) = bytes.dup.force_encoding("UTF-8").scrub("").ascii_only? ? "Windows-1252" : "UTF-8"
-
-      def parse_text(text) = (text.match?(/\A\s*+\{\s*+["}]/) ? Formats::Stackprof : Formats::Folded).read(text)
+      # Text that is neither ASCII nor has a UTF-8 character in it is most likely from Windows. Files that were joined
+      # have a byte order mark each.
+      def text(bytes, wide, budget)
+        budget.spend(bytes.bytesize)
+        text = bytes.force_encoding(wide || "UTF-8")
+        if wide || !text.valid_encoding?
+          budget.spend(bytes.bytesize * CONVERSION_COST)
+          text.force_encoding("Windows-1252") if !wide && text.scrub("").ascii_only?
+          text = text.scrub.encode("UTF-8", undef: :replace)
+        end
+        (text.include?("\uFEFF") ? text.delete("\uFEFF") : text).delete_suffix("\x1a")
+      end
     end
   end
   private_constant :Loader
