@@ -42,7 +42,7 @@ class ExtconfTest < ProfilerTest
   end
 
   def test_kernel_headers_are_optional
-    result = configure("libdw", "include/linux/perf_event.h" => "#error missing\n")
+    result = configure("zlib", "include/linux/perf_event.h" => "#error missing\n")
 
     assert_predicate result.status, :success?, result.err
     assert_includes result.out, "Building without perf"
