@@ -7,6 +7,7 @@
 // Rewrites the name in place and returns its new length:
 //   #<Class:0x000055d0>#run                  #<Class>#run
 //   View#_app_views_a_html_erb___123_4560    View#_app_views_a_html_erb
+//   Tilt::CompiledTemplates#__tilt_920       Tilt::CompiledTemplates#__tilt
 size_t stable_name(char *name, size_t length);
 
 #endif

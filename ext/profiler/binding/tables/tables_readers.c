@@ -1,6 +1,8 @@
 // Reads Tables in bulk. A table comes as an Array that ids index, so its entry 0 is a placeholder.
 #include "binding/tables/tables_parts.h"
 
+#include "core/stable_name.h"
+
 static VALUE string(const struct profile *profile, uint32_t id)
 {
     struct blob text = blobs_at(&profile->strings, id);
@@ -195,8 +197,18 @@ static VALUE events(VALUE self)
     return rb_ary_new_from_args(3, rows, starts, lengths);
 }
 
+static VALUE stabilize(VALUE self, VALUE name)
+{
+    Check_Type(name, T_STRING);
+    VALUE copy = rb_utf8_str_new(RSTRING_PTR(name), RSTRING_LEN(name));
+    rb_str_set_len(copy, (long)stable_name(RSTRING_PTR(copy), (size_t)RSTRING_LEN(copy)));
+    RB_GC_GUARD(name);
+    return rb_obj_freeze(copy);
+}
+
 void tables_define_readers(VALUE tables)
 {
+    rb_define_singleton_method(tables, "stable_name", stabilize, 1);
     rb_define_method(tables, "columns", columns, 0);
     rb_define_method(tables, "comments", comments, 0);
     rb_define_method(tables, "default_type", default_type, 0);
