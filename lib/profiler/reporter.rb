@@ -3,24 +3,34 @@
 require_relative "profile/intervals"
 require_relative "runtime/terminal"
 require_relative "profile/thread_labels"
+require_relative "reporter/alignment"
 require_relative "reporter/amounts"
 require_relative "reporter/breakdown"
+require_relative "reporter/call_tree"
+require_relative "reporter/counterparts"
 require_relative "reporter/diff"
+require_relative "reporter/file_pairs"
 require_relative "reporter/filter"
+require_relative "reporter/folding"
+require_relative "reporter/grouping"
 require_relative "reporter/idle"
 require_relative "reporter/interpreted"
+require_relative "reporter/label_pattern"
 require_relative "reporter/method_views"
 require_relative "reporter/pair"
 require_relative "reporter/pattern"
+require_relative "reporter/period"
+require_relative "reporter/place"
 require_relative "reporter/printer"
+require_relative "reporter/query"
 require_relative "reporter/selection"
 require_relative "reporter/summary"
 require_relative "reporter/table"
 require_relative "reporter/views"
 
 module Profiler
-  # Reads a profile for a person or a script: a Selection picks samples, views sum them into Tables, and a Printer
-  # shows those as text.
+  # Reads a profile for a person or a script: a Query resolves what was typed, a Selection picks samples, views sum
+  # them into Tables, and a Printer shows those as text. The HTML page is handed the same rules, as data.
   module Reporter
     # `lines` open the text form, and `facts` say the same for JSON.
     class Document
@@ -38,9 +48,10 @@ module Profiler
 
     # The options are those of `profiler report`, as Symbols.
     def self.build(profile, **options)
-      selection = Selection.new(profile, **options, type: options[:type] || Views.type_for(profile, options))
+      query = Query.new([profile], **options)
+      selection = Selection.new(profile, query, query.type || Views.type_for(profile, query))
       summary = Summary.new(selection)
-      Document.new(summary.lines, summary.warnings, summary.facts, Views.new(selection, options).tables)
+      Document.new(summary.lines, summary.warnings, summary.facts, Views.new(selection).tables)
     end
   end
   private_constant :Reporter

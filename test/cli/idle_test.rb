@@ -32,6 +32,25 @@ class IdleTest < ProfilerTest
     assert idle?(["Heartbeat#run", SLEEP], milliseconds: 1000, busy: 1)
   end
 
+  def test_a_test_suites_parent_only_waits_for_its_workers
+    drb = "/usr/lib/ruby/3.4.0/drb/drb.rb:1"
+    serving = ["DRb::DRbServer#main_loop@#{drb}", *["DRb::DRbMessage#load@#{drb}"] * 15]
+    shutdown = "shutdown@/gems/activesupport-8.0.1/lib/active_support/testing/parallelization.rb:1"
+
+    assert idle?([*serving, "IO#read@<cfunc>"])
+    assert idle?(["<main>@/app/bin/rails:4", shutdown, SLEEP], thread_name: "main")
+    refute idle?([*serving, "Prices#fetch", "IO#read@<cfunc>"])
+    refute idle?(["Client#call", "DRb::DRbMessage#load@#{drb}", "IO#read@<cfunc>"])
+  end
+
+  def test_a_filter_is_from_the_total_that_the_report_opens_with
+    idle?(["Pool#run", POP])
+
+    assert_includes text_of("report", "a", "--focus", "work"), "Filtered from 1100 ms\n"
+    assert_includes text_of("report", "a", "--focus", "Pool"), "from 1100 ms, and 500 ms that threads spent idle\n"
+    assert_includes text_of("report", "a", "--focus", "work", "--idle"), "Filtered from 1600 ms\n"
+  end
+
   def test_waits_that_are_part_of_the_work
     refute idle?(["<main>", POP], thread_name: "main")
     refute idle?(["Pool#run", POP], endpoint: "users#show")

@@ -14,7 +14,7 @@ class ReportTest < ProfilerTest
     save("a", shop_profile(dropped: 2, truncated: 0))
 
     assert_equal ["820 ms = 210 CPU + 430 blocked + 140 GVL wait + 40 GC", "50.0% of CPU time in JIT code",
-                  "Warning: samples charged to (dropped): 2", ""], lines.first(4)
+                  "Warning: samples charged to (dropped): 2", ""], lines.values_at(0, 2..4)
     assert_equal "250 ms = 210 CPU + 40 GC", lines("--type", "cpu").first
     assert_equal "6 samples", lines("--type", "samples").first
   end
@@ -145,6 +145,29 @@ class ReportTest < ProfilerTest
     assert_match(/90.0% +\(in JIT code, which keeps no line\)\z/, lines("--source", "work").last)
   end
 
+  def test_source_drops_no_time_without_a_jit_either
+    save("a", build_profile do |rows|
+      rows.time(["work@a.rb:2"], 10)
+      rows.time(["work@a.rb", "(off CPU)"], 300, state: "blocked")
+    end)
+
+    assert_equal([[2, 10], [0, 300]], report("--source", "work")["source"].map { [_1["line"], _1["total"] / MS] })
+  end
+
+  def test_a_thread_that_was_named_late_is_one_row
+    save("a", build_profile do |rows|
+      ["mailer", "thread 7"].each { |thread_name| rows.time(%w[a], 5, thread_name:, thread_id: "7") }
+    end)
+
+    assert_equal({ "mailer (7)" => 10 }, times(report("--by", "thread")["threads"], "total"))
+  end
+
+  def test_another_tools_unit_of_time_is_written_as_ours_is
+    save("a", build_profile(types: [%w[delay microseconds]]) { _1.add(%w[a], [1_250_000]) })
+
+    assert_equal "1250 ms of delay", lines.first
+  end
+
   def test_amounts_threads_and_paths_are_written_briefly
     save("a", build_profile do |rows|
       rows.time(["work@#{dir}/app/a.rb:2"], 99.999, thread_name: "thread 7", thread_id: "7")
@@ -221,6 +244,6 @@ class ReportTest < ProfilerTest
   def test_a_profile_with_no_samples
     save("a", build_profile)
 
-    assert_equal ["0 of wall time", "", "Methods by self time", "  (nothing)"], lines.first(4)
+    assert_equal ["0 of wall time", "", "Methods by self time", "  (nothing)"], lines.values_at(0, 2..4)
   end
 end

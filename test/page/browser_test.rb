@@ -120,12 +120,12 @@ class BrowserTest < PageTestCase
       visit(server.url("/admin/profiles"), ready: "table")
       click "text=products#index"
 
-      assert_equal ["products#index, 800 ms", "1 s wall"], [text("#title"), text("#total strong")]
+      assert_equal ["products#index, 800 ms", "1000 ms"], [text("#title"), text("#total strong")]
 
       chromium.call("goBack")
       click "text=Open the 2 newest as one"
 
-      assert_equal "2 s wall", text("#total strong")
+      assert_equal "2000 ms", text("#total strong")
     end
   end
 

@@ -3,11 +3,12 @@
 require "io/wait"
 require "json"
 
-# One page of headless Chromium, driven through driver.js.
+# One page of headless Chromium, driven through driver.js. With PAGE_BROWSER=firefox, Firefox stands in.
 class Chromium
   class Failure < StandardError; end
 
-  NAMES = %w[chromium chromium-browser google-chrome].freeze
+  FIREFOX = ENV["PAGE_BROWSER"] == "firefox"
+  NAMES = (FIREFOX ? %w[firefox-esr firefox] : %w[chromium chromium-browser google-chrome]).freeze
   DEADLINE = 180
 
   def self.executable

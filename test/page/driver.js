@@ -1,14 +1,17 @@
-// Lets Ruby drive one page of headless Chromium. Each line in is ["mouse.move", 10, 20]: a method of Playwright's
+// Lets Ruby drive one page of a headless browser. Each line in is ["mouse.move", 10, 20]: a method of Playwright's
 // Page and its arguments. Each line out has its result or error, and whatever went wrong in the page meanwhile.
 
 import { createInterface } from "node:readline";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 // The others return Playwright's own objects, which mean nothing to Ruby.
 const QUESTIONS = ["evaluate", "innerText", "isVisible"];
 
 const [executablePath, ...flags] = process.argv.slice(2);
-const browser = await chromium.launch({ executablePath, args: ["--disable-quic", ...flags] });
+// The channel drives a stock Firefox, over WebDriver BiDi. Playwright 1.66 sends a command that Firefox 153 lacks.
+const browser = await (/firefox[^/]*$/.test(executablePath)
+  ? firefox.launch({ executablePath, channel: "moz-firefox" })
+  : chromium.launch({ executablePath, args: ["--disable-quic", ...flags] }));
 const problems = [];
 let page;
 

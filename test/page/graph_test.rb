@@ -6,7 +6,7 @@ class PageGraphTest < PageTestCase
   def test_draws_each_frame_as_wide_as_its_time_with_a_tooltip
     open_page(Fixture.shop)
 
-    assert_equal ["1 s wall = 610 ms running + 60 ms GC + 80 ms GVL wait + 250 ms blocked",
+    assert_equal ["1000 ms = 610 CPU + 250 blocked + 80 GVL wait + 60 GC",
                   "16.4% of CPU time in JIT code"], text("#total").split(" · ")
     assert_equal ["Puma#serve", "Products#index", "Cart#total", "Cart#total [yjit]"], column_at(0.05)
     assert_equal %w[Puma#serve Invoice#perform], [frame_at(0.73, 1), frame_at(0.75, 1)]
@@ -39,13 +39,14 @@ class PageGraphTest < PageTestCase
     assert_match(%r{\Aall carts/show.html.erb block in spec/cart_spec.rb Cart#total Long\w+…#total\z}, drawn_names)
   end
 
-  def test_a_diff_names_no_one_file_for_all_that_were_required
+  def test_required_files_and_blocks_are_told_apart_in_a_diff_too
     profile = Fixture.build({ "samples" => "count" }) do |make|
       %w[a b].each { |name| make.row([make.frame("<top (required)>", "/srv/#{name}.rb")], [1]) }
+      [2, 5].each { |start_line| make.row([make.frame("block in <main>", "/srv/c.rb", start_line:)], [1]) }
     end
     open_page(profile, base: profile)
 
-    assert_equal "all <top (required)>", drawn_names
+    assert_equal "all srv/a.rb srv/b.rb block in <main> c.rb:2 block in <main> c.rb:5", drawn_names
   end
 
   def test_a_click_zooms_and_the_back_button_undoes_it
@@ -56,7 +57,7 @@ class PageGraphTest < PageTestCase
                  [frame_at(0.01, 3), frame_at(0.99, 3), frame_at(0.72, 4), frame_at(0.75, 4)]
     assert_equal "PG#exec", text("#panel h2")
 
-    act("goBack")
+    go_back
 
     assert_equal "Cart#total", frame_at(0.01, 3)
 
@@ -117,7 +118,8 @@ class PageGraphTest < PageTestCase
     assert_equal 255, pixel(0.3, 3).last
     assert_operator pixel(0.6, 3).last, :<, 128
 
-    { "/^(pg|io)#/" => "340 ms (34.0%)", "puma.rb" => "740 ms (74.0%)", "/(/" => "0 (0.0%)" }.each do |search, share|
+    { "/^(pg|io)#/" => "340 ms (34.0%)", "puma.rb" => "740 ms (74.0%)", "/(/" => "0 (0.0%)",
+      "func" => "0 (0.0%)", "vendor" => "0 (0.0%)" }.each do |search, share|
       act("fill", "#search", search)
 
       assert_equal share, text("#matched")
@@ -205,18 +207,19 @@ class PageGraphTest < PageTestCase
     before = look.call
     act("reload")
 
-    assert_match(/\A200 ms cpu/, text("#total"))
+    assert_match(/\A200 ms = 200 CPU \+ 0 GC/, text("#total"))
     assert_equal before, look.call
   end
 
   def test_a_hash_that_does_not_fit_is_ignored
     open_page(Fixture.shop, "#view=x&type=x&thread=x&label=x&range=9_1&zoom=x_9&span=2&focus=-1&method=1.5&sort=%")
 
-    assert_match(/\A1 s wall/, text("#total"))
+    assert_match(/\A1000 ms = /, text("#total"))
     assert_equal "Puma#serve", frame_at(0.5, 1)
   end
 
   def test_follows_the_systems_theme_until_told_otherwise
+    skip "Firefox cannot be told the system's theme" if Chromium::FIREFOX
     open_page(Fixture.shop)
     background = -> { all("body", "getComputedStyle(it).backgroundColor")[0][/\d+/].to_i }
     brightness = -> { [background.call, pixel(0.5, 1)[0]].map { |red| red > 128 } }
@@ -231,6 +234,8 @@ class PageGraphTest < PageTestCase
     click "#theme"
 
     assert_equal [true, true], brightness.call
+  ensure
+    chromium.call("emulateMedia", { colorScheme: "light" }) unless Chromium::FIREFOX
   end
 
   private

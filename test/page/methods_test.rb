@@ -41,16 +41,17 @@ class PageMethodsTest < PageTestCase
     File.binwrite(path, "\uFEFFSECRET = 1\r\n#{"\r\n" * 8}  def total\r\n    cheap\r\n    dear # \xFF\r\n  end\r\n")
     open_page(Fixture.build({ "samples" => "count" }) do |make|
       make.row([make.frame("Cart#total", path, line: 11, start_line: 10)], [2])
+      make.row([make.frame("Cart#total", path, start_line: 10)], [4])
       make.row([make.frame("Cart#total", path, line: 12, start_line: 10), make.frame("dear", "gone.rb", line: 4)], [9])
     end)
     click_frame(0.5, 1)
 
-    assert_equal [["", "10", "def total"], ["2", "11", "  cheap"], ["9", "12", "  dear # \uFFFD"], ["", "13", "end"]],
-                 all(".source tr", "[...it.cells].map((cell) => cell.textContent)")
+    assert_equal [["", "", "10", "def total"], ["2", "2", "11", "  cheap"], ["0", "9", "12", "  dear # \uFFFD"],
+                  ["", "", "13", "end"], ["4", "4", "", "(no line)"]], source_rows
 
     click "#panel >> text=dear >> nth=-1"
 
-    assert_equal({ "line 4" => "9" }, section("Lines"))
+    assert_equal [["9", "9", "4", ""]], source_rows
   end
 
   def test_carries_only_the_source_of_sampled_methods
@@ -70,9 +71,12 @@ class PageMethodsTest < PageTestCase
   end
 
   def test_profiles_with_no_type_in_common_cannot_be_compared
-    error = assert_raises(Profiler::Error) { open_page(Fixture.shop, base: Fixture.counts("a" => 1)) }
+    sides = [%w[wall nanoseconds], %w[alloc_space bytes]].map do |name, unit|
+      Fixture.build({ "samples" => "count", name => unit }) { |make| make.row([make.app("a")], [1, 1]) }
+    end
+    error = assert_raises(Profiler::Error) { open_page(sides.last, base: sides.first) }
 
-    assert_match(/different things: samples and cpu, wall/, error.message)
+    assert_match(/different things: wall and alloc_space/, error.message)
   end
 
   def test_against_bare_counts_a_long_wait_counts_as_many_samples
@@ -81,7 +85,7 @@ class PageMethodsTest < PageTestCase
     end
     open_page(after, base: Fixture.counts("sleep" => 200))
 
-    assert_equal "200 → 300 samples", text("#total strong")
+    assert_equal "samples: 200 → 300", text("#total strong")
   end
 
   def test_a_diff_colours_growth_and_folds_jit_marks
@@ -94,7 +98,7 @@ class PageMethodsTest < PageTestCase
     end
     open_page(after, base: before)
 
-    assert_equal "120 → 100 samples −20 (−16.7%)", text("#total")
+    assert_equal "samples: 120 → 100 (-20, -16.7%)", text("#total")
     assert_equal %w[main slower], column_at(0.5)
     assert_match(/Before 20 \(16.7%\) After 60 \(60.0%\) Change \+40 \(\+200.0%\)/, hover(0.5, 2))
     assert_equal([1, -1, 0], [0.5, 0.8, 0.99].map { |at| pixel(at, 2).then { |red, _green, blue| red <=> blue } })
@@ -105,11 +109,11 @@ class PageMethodsTest < PageTestCase
 
     press "3"
 
-    assert_equal({ "slower" => %w[+40 +40 20 60], "gone" => %w[−30 −30 30 0] }, table.slice("slower", "gone"))
+    assert_equal({ "slower" => %w[+40 +40 20 60], "gone" => %w[-30 -30 30 0] }, table.slice("slower", "gone"))
 
     click "#shares"
 
-    assert_equal %w[−20 −20 50 30], table["faster"]
+    assert_equal %w[-20 -20 50 30], table["faster"]
   end
 
   private
@@ -119,7 +123,7 @@ class PageMethodsTest < PageTestCase
     methods = stacks.flat_map(&:first).uniq
     expected = methods.to_h { |name| [name, [sum.call { _1.last == name }, sum.call { _1.include?(name) }]] }
 
-    assert_equal expected, table.except("(no frame shown)")
+    assert_equal expected, table.except("(other code)")
 
     select_method "a"
     calls = ->(*pair) { sum.call { |names| names.each_cons(2).include?(pair) } }

@@ -33,7 +33,6 @@ class PageTestCase < ProfilerTest
   def visit(url, ready: SETTLED)
     @opened = true
     chromium.call("goto", "about:blank")
-    chromium.call("emulateMedia", { colorScheme: "light" })
     chromium.call("goto", url)
     chromium.call("waitForSelector", ready)
   end
@@ -41,6 +40,11 @@ class PageTestCase < ProfilerTest
   def act(method, *arguments)
     chromium.call(method, *arguments)
     chromium.call("waitForSelector", SETTLED)
+  end
+
+  def go_back
+    act("evaluate",
+        "new Promise((done) => { addEventListener('popstate', () => done(), { once: true }); history.back() })")
   end
 
   def press(*keys) = keys.each { |key| act("keyboard.press", key) }
@@ -71,7 +75,12 @@ class PageTestCase < ProfilerTest
 
   def frame_at(fraction, row) = hover(fraction, row) && text("#tooltip strong")
   def column_at(fraction) = (1..).lazy.map { |row| frame_at(fraction, row) }.take_while(&:itself).to_a
-  def click_frame(fraction, row) = act("mouse.click", *point("#frames", fraction, row))
+
+  # Firefox reports no move to where the pointer already is, so it leaves again.
+  def click_frame(fraction, row)
+    chromium.call("mouse.click", *point("#frames", fraction, row))
+    act("mouse.move", 1, 1)
+  end
 
   def drag(selector, from, to)
     chromium.call("mouse.move", *point(selector, from, 0))
@@ -101,9 +110,12 @@ class PageTestCase < ProfilerTest
   # Method => its figures, in the table's order.
   def table
     all("#methods tbody tr", <<~JS).to_h
-      [it.cells[it.cells.length - 2].textContent, [...it.querySelectorAll(".number span")].map((cell) => cell.textContent)]
+      [it.querySelector(".name").title, [...it.querySelectorAll(".number span")].map((cell) => cell.textContent)]
     JS
   end
+
+  # Self, total, number and text.
+  def source_rows = all(".source tbody tr", "[...it.cells].map((cell) => cell.textContent)")
 
   # The text that a page carries, whether or not it shows it.
   def names_in(html) = Zlib.inflate(html[/id="names"[^>]*>([^<]*)/, 1].unpack1("m0")).force_encoding("UTF-8")

@@ -20,14 +20,14 @@ class ViewCommandTest < PageTestCase
 
     visit("file://#{page}")
 
-    assert_equal ["shop.pb.gz", "1 s wall"], [text("#title"), text("#total strong")]
+    assert_equal ["shop.pb.gz", "1000 ms"], [text("#title"), text("#total strong")]
   end
 
   def test_compares_with_a_base
     view("shop.pb.gz", "shop.pb.gz", "--base", "shop.pb.gz", "--no-open", "-o", "diff.html")
     visit("file://#{dir}/diff.html")
 
-    assert_equal ["shop.pb.gz → 2 profiles", "1 s → 2 s wall"], [text("#title"), text("#total strong")]
+    assert_equal ["shop.pb.gz → 2 profiles", "wall: 1000 ms → 2000 ms"], [text("#title"), text("#total strong")]
   end
 
   def test_without_a_browser_it_still_leaves_the_page
@@ -42,7 +42,8 @@ class ViewCommandTest < PageTestCase
 
   def test_refuses_bad_input_and_never_overwrites_its_profile
     { [] => [2, /name a profile/], %w[missing.pb.gz] => [1, /missing\.pb\.gz/],
-      %w[shop.pb.gz -o ./shop.pb.gz] => [2, /would overwrite/] }.each do |arguments, (status, message)|
+      %w[shop.pb.gz -o ./shop.pb.gz] => [2, /would overwrite/],
+      %w[shop.pb.gz -o new.PB.gz] => [2, /would pass for a profile/] }.each do |arguments, (status, message)|
       result = view(*arguments)
 
       assert_equal [status, ""], [result.status.exitstatus, result.out]

@@ -18,10 +18,8 @@ module Profiler
       TEXT
 
       def run(arguments)
-        paths = parse(arguments, ABOUT) { |parser| define_options(parser) }
-        raise UsageError, "name two profiles, BEFORE and AFTER" unless paths.size == 2
-
-        diff = Reporter::Diff.new(read(paths.first(1)), read(paths.last(1)), **report_options)
+        paths = parse_paths(arguments)
+        diff = Reporter::Diff.of(read(paths.first(1)), read(paths.last(1)), **report_options)
         show(Progress.show(err, "Summing") { diff.document })
         write_page(diff.pair, options[:out]) if options[:out]
         gate(diff.pair, options[:fail_over]) if options[:fail_over]
@@ -29,6 +27,14 @@ module Profiler
       end
 
       private
+
+      def parse_paths(arguments)
+        paths = parse(arguments, ABOUT) { |parser| define_options(parser) }
+        raise UsageError, "name two profiles, BEFORE and AFTER" unless paths.size == 2
+
+        Overwriting.refuse(options[:out], :html, paths) if options[:out]
+        paths
+      end
 
       def define_options(parser)
         parser.on("--fail-over PERCENT", /\A\d+(?:\.\d+)?%?\z/, "Exit with 1 if the total grew by more") do |percent|
@@ -44,7 +50,7 @@ module Profiler
 
       def write_page(pair, path)
         Progress.show(err, "Writing") do
-          Destination.open(path) { |io| Formats.write(:html, pair.after.to_profile, io, base: pair.before.to_profile) }
+          Destination.open(path) { |io| Formats::HTML.write_pair(pair, io) }
         end
         err.puts "Wrote #{Terminal.safe(path)}"
       end

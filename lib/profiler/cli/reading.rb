@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "overwriting"
 require_relative "../reporter"
 require_relative "../runtime/utf8"
 
@@ -21,7 +22,9 @@ module Profiler
         parser.on("-t", "--type TYPE", "Sample type: wall, cpu, alloc_space, inuse_space, ...") do |type|
           options[:type] = UTF8.scrub(type)
         end
-        parser.on("-l", "--label KEY=VALUE", "Only samples with this label") { |pair| add_label(UTF8.scrub(pair)) }
+        parser.on("-l", "--label KEY=VALUE", "Only samples with this label; * is any text") do |pair|
+          add_label(UTF8.scrub(pair))
+        end
         list_option(parser, :threads, "--thread PATTERN", "Only threads with this name or id")
         list_option(parser, :focus, "--focus PATTERN", "Only stacks through a matching method or file")
         list_option(parser, :ignore, "--ignore PATTERN", "No stacks through a matching method or file")
@@ -29,8 +32,10 @@ module Profiler
 
       def display_options(parser)
         parser.on("-b", "--by WHAT", "Sum by method, line, file, gem, library, thread, class,",
-                  "endpoint or any other label") { |by| options[:by] = UTF8.scrub(by) }
-        parser.on("-s", "--sort ORDER", %w[self total], "self or total") { |order| options[:sort] = order.to_sym }
+                  "endpoint or any other label; or by several: thread,endpoint") do |by|
+          options[:by] = [*options[:by], UTF8.scrub(by)]
+        end
+        parser.on("-s", "--sort ORDER", "self or total") { |order| options[:sort] = sort_order(UTF8.scrub(order)) }
         parser.on("-n", "--limit ROWS", /\A\d{1,9}\z/, "Rows in a table (default: 15; 0 for all)") do |rows|
           options[:limit] = rows.to_i
         end
@@ -46,6 +51,12 @@ module Profiler
       end
 
       def list_option(parser, key, *definition) = parser.on(*definition) { |text| options[key] = [*options[key], text] }
+
+      def sort_order(text)
+        start = text.strip.downcase
+        (%i[self total].find { |order| order.start_with?(start) } unless start.empty?) ||
+          raise(UsageError, "--sort takes self or total, not #{text}")
+      end
 
       def add_label(pair)
         key, sign, value = pair.partition("=")

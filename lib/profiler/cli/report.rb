@@ -13,6 +13,7 @@ module Profiler
         `-` is standard input. A PATTERN is plain text or a regular expression. Filters can be repeated.
 
           profiler report app.pb.gz --by gem
+          profiler report app.pb.gz --by thread,endpoint
           profiler report tmp/profiles --label endpoint=users#show --app
           profiler report app.pb.gz --method Cart#total --source Cart#total
       TEXT
@@ -30,6 +31,7 @@ module Profiler
       private
 
       def view_options(parser)
+        parser.on("--tree", "The call tree") { options[:tree] = true }
         parser.on("-m", "--method PATTERN", "The callers and callees of one method") { |text| options[:method] = text }
         parser.on("--source PATTERN", "The source lines of one method") { |text| options[:source] = text }
         parser.on("--interpreted", "Hot methods that the JIT has not compiled") { options[:interpreted] = true }

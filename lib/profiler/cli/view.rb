@@ -2,6 +2,7 @@
 
 require "shellwords"
 require "tmpdir"
+require_relative "overwriting"
 require_relative "../runtime/utf8"
 
 module Profiler
@@ -23,7 +24,7 @@ module Profiler
       def run(arguments)
         settings = DEFAULTS.dup
         paths = parse(arguments, ABOUT) { |parser| define_options(parser, settings) }
-        refuse_overwriting(settings[:out], [*paths, *settings[:base]])
+        check_target(settings[:out], [*paths, *settings[:base]]) if settings[:out]
         profile = read(paths)
         base = settings[:base] && read([settings[:base]])
         title = [*(name([settings[:base]]) if base), name(paths)].join(" → ")
@@ -43,10 +44,9 @@ module Profiler
         parser.on("--no-open", "Only write the page") { settings[:open] = false }
       end
 
-      def refuse_overwriting(target, paths)
-        return unless target && paths.any? { |path| File.identical?(path, target) }
-
-        raise UsageError, "the page would overwrite the profile #{target}"
+      def check_target(target, inputs)
+        Overwriting.refuse(target, :html, inputs)
+        Overwriting.refuse_pprof_name(target)
       end
 
       def name(paths)

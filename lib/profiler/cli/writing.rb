@@ -20,13 +20,20 @@ module Profiler
         end
       end
 
+      def filtered(profile)
+        selection = Reporter::Selection.new(profile, Reporter::Query.new([profile], **options, idle: true))
+        selection.filter.misses.each { |text| err.puts "profiler: #{Terminal.safe(text)}" }
+        selection.to_profile
+      end
+
       def write(paths, target)
         format = FileFormat.choose(options[:format], target)
         if target == "-" && format == :pprof && out.tty?
           raise UsageError, "pprof is binary, so it is not written to a terminal"
         end
 
-        profile = Reporter::Selection.new(read(paths), **options, idle: true).to_profile
+        Overwriting.refuse(target, format, paths) unless target == "-"
+        profile = filtered(read(paths))
         return profile.export(out, format:) && 0 if target == "-"
 
         Progress.show(err, "Writing") { profile.export(target, format:) }

@@ -15,7 +15,7 @@ module Profiler
       def initialize(tables)
         @tables = tables
         # One frame for each method: speedscope would show a frame for each line as several methods.
-        @groups = Catalog.new(tables).group { |site| [site.name, site.file] }
+        @groups = Catalog.new(tables).group { |site| site.code.identity }
         @type, @unit = tables.columns[tables.default_column]
         @values = @type ? tables.row_values(tables.default_column) : [0]
         @stacks = tables.row_stacks

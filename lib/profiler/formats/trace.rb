@@ -24,7 +24,8 @@ module Profiler
         @tables = tables
         @io = io
         @pid = stats[:pid]
-        @groups = Catalog.new(tables).group { |site| [site.name, site.kind] }
+        @groups = Catalog.new(tables).group { |site| site.code.identity }
+        @names = @groups.sites.map.with_index { |site, id| [site.code.title, site.kind, id] }
         @labels = tables.labels.then { |sets| tables.row_labels.map { |set| sets[set] } }
         @stacks = tables.row_stacks
         @slack = [tables.period[2] / 1000, 1000].max
@@ -52,7 +53,7 @@ module Profiler
         write_tracks(pid, "#{title}: GC", pauses, 0) { |row| stack(row) }
       end
 
-      def stack(row) = @tables.path(@stacks[row]).map { |frame| @groups.keys[@groups.ids[frame]] }
+      def stack(row) = @tables.path(@stacks[row]).map { |frame| @names[@groups.ids[frame]] }
 
       def state(row)
         endpoint, state = @labels[row].values_at("endpoint", "state")

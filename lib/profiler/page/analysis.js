@@ -1,17 +1,15 @@
 // Whatever follows from the profile and the user's choices. Each part is worked out when first asked for, and again
 // only once something that it rests on has changed.
 
-import { timeTree } from "./chart.js";
+import { chartedThread, timeTree } from "./chart.js";
 import { amount } from "./format.js";
+import { HIDDEN_METHOD } from "./model.js";
 import { Palette } from "./palette.js";
 import { Totals } from "./totals.js";
 import { bottomUpTree, topDownTree } from "./trees.js";
 import { Weights } from "./weights.js";
-/** @import { Method, Model } from "./model.js" */
+/** @import { Model } from "./model.js" */
 /** @import { State, Store } from "./state.js" */
-
-const LIBRARY_KINDS = ["gem", "stdlib", "c", "native", "kernel"];
-const NATIVE_KINDS = ["native", "kernel"];
 
 /** Remembers the last result under each name. */
 export class Memo {
@@ -29,11 +27,6 @@ export class Memo {
     }
     return /** @type {Result} */ (last.result);
   }
-}
-
-/** @param {Method} method */
-export function isLibrary(method) {
-  return LIBRARY_KINDS.includes(method.kind);
 }
 
 /**
@@ -64,8 +57,15 @@ export class Analysis {
     this.prefersDark = prefersDark;
   }
 
+  /** Time order draws the timeline of one thread, so there every figure is of that. @returns {State} */
   get state() {
-    return this.store.state;
+    const { model } = this;
+    const { state } = this.store;
+    if (state.view !== "time") return state;
+    const thread = this.#memo.get("charted", [state.thread, JSON.stringify(state.label)], () =>
+      chartedThread(model, state),
+    );
+    return { ...state, thread, type: ["wall", "cpu"].find((type) => model.valuesOf(type)) ?? state.type };
   }
 
   get unit() {
@@ -84,7 +84,7 @@ export class Analysis {
 
   get palette() {
     const dark = this.state.theme ? this.state.theme === "dark" : this.prefersDark.matches;
-    return this.#memo.get("palette", [dark], () => new Palette(dark, this.model.isDiff));
+    return this.#memo.get("palette", [dark], () => new Palette(dark, this.model));
   }
 
   get weights() {
@@ -111,7 +111,7 @@ export class Analysis {
 
   get tree() {
     const { model, weights, state } = this;
-    const hidden = this.#hidden(!model.isDiff);
+    const hidden = this.#hiddenInView;
     return this.#memo.get("tree", [weights, hidden, state.view, state.focus, state.before], () => {
       if (state.view === "time") return timeTree(model, state, hidden);
       const shape = { model, weights, focus: state.focus, widths: this.side };
@@ -119,15 +119,29 @@ export class Analysis {
     });
   }
 
-  /** For each method, whether it is shown and the search finds it. Undefined with no search. */
+  /** The node that the graph is zoomed to. Switches fold frames into and out of the path to it. */
+  get zoomed() {
+    const { tree, state, model } = this;
+    const hidden = this.#hiddenInView;
+    return this.#memo.get("zoomed", [tree, String(state.zoom)], () => {
+      const exact = tree.follow(state.zoom);
+      if (exact.depth === state.zoom.length || state.view === "time") return exact;
+      return tree.search(
+        state.zoom.filter((id) => !hidden[id]),
+        (id) => Boolean(model.methods[id].foldedByApp),
+      );
+    });
+  }
+
+  /** For each method, whether it is shown and the search finds it in what is shown of it. Undefined with no search. */
   get matches() {
     const search = this.state.search.trim();
-    const hidden = this.#hidden(!this.model.isDiff);
+    const hidden = this.#hiddenInView;
     return this.#memo.get("matches", [search, hidden], () => {
       if (search === "") return undefined;
       const finds = matcher(search);
-      return Uint8Array.from(this.model.methods, ({ name, file }, id) =>
-        Number(id > 0 && !hidden[id] && (finds(name) || finds(file))),
+      return Uint8Array.from(this.model.methods, ({ name, place }, id) =>
+        Number(id > 0 && !hidden[id] && (finds(name) || finds(place))),
       );
     });
   }
@@ -135,27 +149,22 @@ export class Analysis {
   /** The weight of the stacks that hold a match. */
   get matched() {
     const { matches, weights } = this;
-    return this.#memo.get("matched", [matches, weights], () => {
-      const nodes = matches ? this.model.trie.outermost(matches) : [];
-      /** @param {Float64Array} totals */
-      const sum = (totals) => nodes.reduce((total, node) => total + totals[node], 0);
-      return { value: sum(weights.nodes.value), beside: sum(weights.nodes.beside) };
-    });
+    return this.#memo.get("matched", [matches, weights], () => weights.through(matches ?? new Uint8Array()));
+  }
+
+  get #hiddenInView() {
+    return this.#hidden(["flame", "time"].includes(this.state.view));
   }
 
   /** @param {boolean} showsMarks */
   #hidden(showsMarks) {
     const { app, ruby } = this.state;
-    const { methods } = this.model;
-    return this.#memo.get(`hidden ${showsMarks}`, [app, ruby], () => {
-      const appFiles = new Set(methods.filter(({ kind }) => kind === "app").map(({ file }) => file));
-      return Uint8Array.from(methods, (method) =>
+    return this.#memo.get(`hidden ${showsMarks}`, [app, ruby], () =>
+      Uint8Array.from(this.model.methods, ({ kind, foldedByApp = false, foldedByRuby = false }, id) =>
         Number(
-          method.kind === "jit"
-            ? !showsMarks || (app && !appFiles.has(method.file))
-            : (app && isLibrary(method)) || (ruby && NATIVE_KINDS.includes(method.kind)),
+          id === HIDDEN_METHOD || (kind === "jit" && !showsMarks) || (app && foldedByApp) || (ruby && foldedByRuby),
         ),
-      );
-    });
+      ),
+    );
   }
 }

@@ -9,54 +9,27 @@ import { KINDS } from "./palette.js";
 /** @import { Method } from "./model.js" */
 
 const CHAIN_PREVIEW = 8;
-const PATH_PARTS = 4;
-const TEMPLATE = /(?<=^|\/)(?:[^/]+\/)?[^/]+\.(erb|haml|slim|jbuilder|builder)$/;
-const FILE_BODY = "<top (required)>";
 
 /** @param {Method} method */
-export function origin({ kind, library }) {
-  return library || KINDS[kind].label;
-}
-
-/** @param {Method} method */
-export function place({ file, line }) {
-  if (file === "<cfunc>") return "";
-  return file && line > 0 ? `${file}:${line}` : file;
+export function origin({ kind, owner }) {
+  return owner ?? KINDS[kind].label;
 }
 
 /**
- * The end of a long path, which is the part that tells files apart.
+ * Its name, and what tells it from others of that name.
  * @param {Method} method
  */
-export function shortPlace(method) {
-  const parts = place(method).split("/");
-  return parts.length > PATH_PARTS + 1 ? ["…", ...parts.slice(-PATH_PARTS)].join("/") : parts.join("/");
+export function nameParts({ name, hint }) {
+  return [name, hint !== "" && element("small", { className: "hint" }, hint)];
 }
 
 /** @param {Analysis} analysis @param {Box} box */
-function boxName({ model }, { node, chain }) {
+export function boxName({ model }, { node, chain }) {
   if (!node.parent && node.method === NO_METHOD) return node.title;
   if (chain.length === 1) return model.methods[node.method].name;
   const methods = chain.map(({ method }) => model.methods[method]);
-  const named = methods.filter(({ library }) => library !== "");
+  const named = methods.filter(({ owner }) => owner);
   return `⋯ ${plural(chain.length, "frame")} in ${[...new Set((named.length > 0 ? named : methods).map(origin))].join(", ")}`;
-}
-
-/**
- * A template's method has a generated name, and every required file has the same one. The file says more.
- * @param {Analysis} analysis @param {Box} box
- */
-export function boxLabel(analysis, box) {
-  const { name, file, kind } = analysis.model.methods[box.node.method];
-  const plain = box.chain.length === 1 && kind !== "jit";
-  // A diff pairs methods by name, so there one box stands for many files.
-  if (plain && file && !analysis.model.isDiff && name.endsWith(FILE_BODY)) {
-    return name.slice(0, -FILE_BODY.length) + file.split("/").slice(-2).join("/");
-  }
-  const template = plain && TEMPLATE.exec(file);
-  return template && name.includes(`_${template[1]}`)
-    ? `${name.startsWith("block ") ? "block in " : ""}${template[0]}`
-    : boxName(analysis, box);
 }
 
 /** @param {Analysis} analysis @param {Box} box @returns {[string, string][]} */
@@ -64,7 +37,7 @@ function boxFigures(analysis, { node, chain }) {
   const { model, state, weights } = analysis;
   const timed = state.view === "time";
   const unit = timed ? "microseconds" : analysis.unit;
-  const whole = timed ? analysis.tree.width : weights.total.value;
+  const whole = timed ? analysis.tree.value : weights.total.value;
   /** @param {number} value @param {number} of */
   const share = (value, of) => `${amount(value, unit)} (${percent(value, of)})`;
   if (model.isDiff) {
@@ -97,7 +70,7 @@ export function boxTooltip(analysis, box) {
   return [
     element("strong", {}, boxName(analysis, box)),
     single && element("p", {}, swatch(analysis.palette.kind(method.kind)), origin(method)),
-    single && place(method) !== "" && element("p", {}, shortPlace(method)),
+    single && method.place !== "" && element("p", {}, method.place),
     chain.length > 1 && element("p", {}, `${names.join("\n")}${chain.length > names.length ? "\n…" : ""}`),
     element(
       "dl",

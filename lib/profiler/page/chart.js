@@ -11,29 +11,30 @@ import { passingSets } from "./weights.js";
 const LARGEST_GAP = 200;
 
 /**
- * The chosen thread, or else the one that was busy for longest.
+ * The chosen thread, or else the one that ran for longest. Only where none ran does waiting count.
  * @param {Model} model @param {State} state
  */
 export function chartedThread(model, state) {
-  const { events, rows, threadKeys } = model;
+  const { events, rows, threads, waiting } = model;
   const passing = passingSets(model, state);
-  /** @type {Map<string, number>} */
-  const busy = new Map();
+  /** @type {Map<string, {ran: number, waited: number}>} */
+  const times = new Map();
   for (let event = 0; event < events.count; event++) {
     const row = events.row[event];
-    if (!passing[rows.labels[row]] || rows.idle[row]) continue;
-    const key = threadKeys[rows.labels[row]];
-    busy.set(key, (busy.get(key) ?? 0) + events.length[event]);
+    const set = rows.labels[row];
+    if (!passing[set]) continue;
+    const time = times.get(threads[set]) ?? { ran: 0, waited: 0 };
+    if (!rows.idle[row]) time[waiting[set] ? "waited" : "ran"] += events.length[event];
+    times.set(threads[set], time);
   }
-  return state.thread || ([...busy].sort((a, b) => b[1] - a[1])[0]?.[0] ?? "");
+  return state.thread || ([...times].sort(([, a], [, b]) => b.ran - a.ran || b.waited - a.waited)[0]?.[0] ?? "");
 }
 
-/** @param {Model} model @param {State} state @param {Uint8Array} hidden By method. */
+/** @param {Model} model @param {State} state With one thread chosen. @param {Uint8Array} hidden By method. */
 export function timeTree(model, state, hidden) {
   const { events, rows, trie } = model;
   const [from, to] = state.range.length > 0 ? state.range : [0, model.duration];
   const passing = passingSets(model, state);
-  const thread = chartedThread(model, state);
 
   /** @type {Map<number, number[]>} */
   const paths = new Map();
@@ -82,13 +83,13 @@ export function timeTree(model, state, hidden) {
 
   for (let event = 0, reached = from; event < events.count; event++) {
     const labels = rows.labels[events.row[event]];
-    if (!passing[labels] || model.threadKeys[labels] !== thread) continue;
+    if (!passing[labels]) continue;
     starts[event] = Math.max(reached, events.start[event]);
     ends[event] = Math.min(to, events.start[event] + events.length[event]);
     if (ends[event] <= starts[event]) continue;
     reached = ends[event];
     addEvent(root, event);
   }
-  root.title = `${model.threadNames.get(thread)}, ${amount(from, "microseconds")} to ${amount(to, "microseconds")}`;
+  root.title = `${state.thread || "all"}, ${amount(from, "microseconds")} to ${amount(to, "microseconds")}`;
   return Object.assign(root, { start: from, width: root.members.length > 0 ? to - from : 0 });
 }

@@ -20,6 +20,23 @@ export function fill(parent, children) {
 }
 
 /**
+ * Like `fill`, for a row of buttons. The keyboard's focus stays on the one with its title, or else in its place.
+ * Returns whether there was a focus and nothing to keep it on.
+ * @param {Element} parent @param {Content[]} children
+ */
+export function refill(parent, children) {
+  const focused = document.activeElement;
+  const place = [...parent.children].findIndex((child) => child === focused);
+  fill(parent, children);
+  if (place < 0) return false;
+  const buttons = [...parent.querySelectorAll("button")];
+  const heir =
+    buttons.find(({ title }) => title === focused?.getAttribute("title")) ?? buttons[place] ?? buttons.at(-1);
+  heir?.focus();
+  return !heir;
+}
+
+/**
  * @template {HTMLElement} Kind
  * @param {string} id
  * @param {new () => Kind} kind

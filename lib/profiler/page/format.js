@@ -1,51 +1,48 @@
-// Numbers as people read them.
+// Numbers as people read them, and as reporter/amounts.rb writes them.
 
-/** @type {Map<string, number>} */
-const NANOSECONDS_IN = new Map([
-  ["nanoseconds", 1],
-  ["microseconds", 1e3],
-  ["milliseconds", 1e6],
-  ["seconds", 1e9],
-]);
+/** @import { Rules } from "./payload.js" */
 
-/** @type {[number, string][]} */
-const TIME_STEPS = [
-  [1e9, "s"],
-  [1e6, "ms"],
-  [1e3, "µs"],
-  [1, "ns"],
-];
+/** @type {Map<string, [string, number, number][]>} */
+let scales = new Map();
 
-/** @type {[number, string][]} */
-const SIZE_STEPS = [
-  [2 ** 40, "TiB"],
-  [2 ** 30, "GiB"],
-  [2 ** 20, "MiB"],
-  [2 ** 10, "KiB"],
-  [1, "B"],
-];
-
-const WHOLE = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
-
-/** @param {number} value @param {[number, string][]} steps */
-function scaled(value, steps) {
-  const [size, name] = steps.find(([step]) => value >= step) ?? steps[steps.length - 1];
-  const number = value / size;
-  return `${number >= 100 ? WHOLE.format(number) : Number(number.toPrecision(3))} ${name}`;
+/** @param {Rules} rules */
+export function useScales(rules) {
+  scales = new Map(Object.entries(rules.scales));
 }
 
-/** @param {string} unit */
-export function isTime(unit) {
-  return NANOSECONDS_IN.has(unit);
+/**
+ * The unit's name and size, and how many decimals give about three digits.
+ * @param {number} value @param {string} unit
+ */
+function scaleOf(value, unit) {
+  const [name, size] = scales.get(unit)?.find(([, , least]) => value >= least) ?? [unit === "count" ? "" : unit, 1];
+  return { name, size, digits: size === 1 ? 0 : [9.995, 99.95].filter((bound) => value < bound * size).length };
 }
 
 /** @param {number} value @param {string} unit */
 export function amount(value, unit) {
-  if (value === 0) return "0";
-  const nanoseconds = NANOSECONDS_IN.get(unit);
-  if (nanoseconds) return scaled(value * nanoseconds, TIME_STEPS);
-  if (unit === "bytes") return scaled(value, SIZE_STEPS);
-  return unit === "count" || unit === "" ? WHOLE.format(value) : `${WHOLE.format(value)} ${unit}`;
+  const whole = Math.round(value);
+  if (whole === 0) return "0";
+  const { name, size, digits } = scaleOf(whole, unit);
+  const number = (Math.round((whole * 10 ** digits) / size) / 10 ** digits).toFixed(digits);
+  return `${number.replace(/\d{5,}/, (all) => all.replace(/\B(?=(?:\d{3})+$)/g, ","))} ${name}`.trim();
+}
+
+/**
+ * A total and its parts in one unit, rounded so that they do add up.
+ * @param {number[]} parts @param {string} unit
+ */
+export function equation(parts, unit) {
+  /** @param {number[]} numbers */
+  const add = (numbers) => numbers.reduce((sum, number) => sum + number, 0);
+  const { name, size, digits } = scaleOf(Math.round(add(parts)), unit);
+  const scaled = parts.map((part) => Math.round(part) * 10 ** digits);
+  const steps = scaled.map((part) => Math.floor(part / size));
+  const total = Math.round(add(scaled) / size);
+  const losers = [...scaled.keys()].sort((a, b) => (scaled[b] % size) - (scaled[a] % size));
+  for (const at of losers.slice(0, total - add(steps))) steps[at]++;
+  const [sum, ...terms] = [total, ...steps].map((count) => (count / 10 ** digits).toFixed(digits));
+  return { total: `${sum} ${name}`.trim(), terms };
 }
 
 /** @param {number} part @param {number} whole */
@@ -57,17 +54,16 @@ export function percent(part, whole) {
 /** @param {number} difference @param {string} unit */
 export function change(difference, unit) {
   if (Math.abs(difference) < 0.5) return "0";
-  return (difference > 0 ? "+" : "−") + amount(Math.abs(difference), unit);
+  return (difference > 0 ? "+" : "-") + amount(Math.abs(difference), unit);
 }
 
 /** @param {number} after @param {number} before */
 export function growth(after, before) {
-  if (before === 0) return after === 0 ? "0.0%" : "new";
-  if (after === 0) return "gone";
-  return (after < before ? "−" : "+") + percent(Math.abs(after - before), before);
+  if (before === 0) return after === 0 ? "+0.0%" : "new";
+  return `${after < before ? "-" : "+"}${((100 * Math.abs(after - before)) / before).toFixed(1)}%`;
 }
 
 /** @param {number} count @param {string} noun */
 export function plural(count, noun) {
-  return `${WHOLE.format(count)} ${noun}${count === 1 ? "" : "s"}`;
+  return `${amount(count, "count")} ${noun}${count === 1 ? "" : "s"}`;
 }

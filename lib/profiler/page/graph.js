@@ -1,6 +1,6 @@
 // The flame graph, the bottom-up graph and the time-order chart: what is in view, and how the user moves through it.
 
-import { isLibrary, Memo } from "./analysis.js";
+import { Memo } from "./analysis.js";
 import { boxTooltip } from "./caption.js";
 import { blankCanvas, find, hideTooltip, showTooltip } from "./dom.js";
 import { layOut } from "./layout.js";
@@ -53,8 +53,7 @@ export class Graph {
     const scroller = this.#scroller;
     const { clientWidth: width, clientHeight: height } = scroller;
     if (width === 0) return;
-    const { tree, state } = this.analysis;
-    const zoomed = tree.follow(state.zoom);
+    const { zoomed } = this.analysis;
     this.#layOut(zoomed, scroller.scrollTop + height);
     this.#memo.get("scrolled", [zoomed], () => this.#scrollTo(zoomed));
 
@@ -77,17 +76,15 @@ export class Graph {
     this.#rows = this.#memo.get("rows", inputs, () => {
       // Zooming to a chain opens it, and what the search finds is never hidden in one.
       const opened = new Set();
-      for (let node = zoomed; node && isLibrary(model.methods[node.method]); node = node.children[0]) opened.add(node);
-      return layOut(
-        tree,
-        viewport,
-        (node) =>
-          state.chains &&
-          node.depth > (state.view === "bottom-up" ? 1 : 0) &&
-          isLibrary(model.methods[node.method]) &&
-          !opened.has(node) &&
-          !matches?.[node.method],
-      );
+      for (let node = zoomed; node && model.methods[node.method].isLibrary; node = node.children[0]) opened.add(node);
+      /** @param {TreeNode} node */
+      const links = (node) =>
+        state.chains &&
+        node.depth > (state.view === "bottom-up" ? 1 : 0) &&
+        Boolean(model.methods[node.method].isLibrary) &&
+        !opened.has(node) &&
+        !matches?.[node.method];
+      return layOut(tree, viewport, { ...model.rules, links });
     });
     find("extent", HTMLElement).style.height = `${(this.#rows.length + 1) * ROW_HEIGHT}px`;
   }
@@ -142,16 +139,15 @@ export class Graph {
    * @param {number} shift In canvas widths.
    */
   #reframe(factor, around, shift) {
-    const { tree, state, store } = this.analysis;
+    const { tree, zoomed, store } = this.analysis;
     if (tree.width === 0) return;
-    const zoomed = tree.follow(state.zoom);
     const [start, end] = this.#span.map((part) => (zoomed.start + zoomed.width * part - tree.start) / tree.width);
     const size = Math.min(1, Math.max(SMALLEST_SPAN, (end - start) * factor));
     const from = Math.max(0, Math.min(1 - size, start + (end - start - size) * around + shift * size));
     hideTooltip();
     // The span is now of the whole tree, yet the rows in view must not jump to its root.
     this.#memo.get("scrolled", [tree], () => undefined);
-    store.adjust({ zoom: [], span: size < 1 ? [from, Math.min(1, from + size)] : [] });
+    store.adjust({ zoom: [], span: size < 1 ? [from, Math.min(1, from + size)] : [] }, "zoom");
   }
 
   /** @param {PointerEvent} event */
@@ -184,8 +180,7 @@ export class Graph {
 
   /** @param {KeyboardEvent} event */
   #press(event) {
-    const { tree, state } = this.analysis;
-    const zoomed = this.#boxOf(tree.follow(state.zoom));
+    const zoomed = this.#boxOf(this.analysis.zoomed);
     const box = this.#boxOf(this.#cursor) ?? zoomed;
     if (!box || event.ctrlKey || event.metaKey || event.altKey) return;
     const { boxes } = this.#rows[box.row];

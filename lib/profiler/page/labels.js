@@ -38,14 +38,17 @@ function cutLabel(context, head, tail, room) {
 }
 
 /**
- * The namespaces go first, then the end of the class, then the end of the method.
- * @param {CanvasRenderingContext2D} context @param {string} name @param {number} room
+ * The hint goes first, then the namespaces, the end of the class and the end of the method. Of a block, whose name says
+ * little, the hint stays longest.
+ * @param {CanvasRenderingContext2D} context @param {string} name @param {string} hint @param {number} room
  */
-export function fitLabel(context, name, room) {
+export function fitLabel(context, name, hint, room) {
   /** @param {string} text */
   const fitting = (text) => (textWidth(context, text) <= room ? text : undefined);
   const whole = name.slice(0, LONGEST_LABEL);
-  if (fitting(whole)) return whole;
+  const brief = hint !== "" && /^(?:block |<)/.test(name) ? fitting(hint) : undefined;
+  const fitted = fitting(`${whole} ${hint}`.trimEnd()) ?? brief ?? fitting(whole);
+  if (fitted) return fitted;
   const short = whole.replace(/\b(?:[A-Z]\w*::)+/g, "").replace(/^block \(\d+ levels\)/, "block");
   const [, owner = "", method = short] = /^((?:block in )?[A-Z]\w*)([#.].*)$/.exec(short) ?? [];
   return (

@@ -1,6 +1,6 @@
 // What state each thread was in under each pixel of the timeline.
 
-import { STATES } from "./palette.js";
+import { STATE_COLOURS } from "./palette.js";
 import { passingSets } from "./weights.js";
 /** @import { Model } from "./model.js" */
 /** @import { State } from "./state.js" */
@@ -8,12 +8,12 @@ import { passingSets } from "./weights.js";
 export const LANE_HEIGHT = 20;
 
 /** Waiting for work is drawn fainter than waiting within it. */
-export const LANE_STATES = [...STATES.values(), { label: "Idle", colour: "#8b93a11f" }];
+export const LANE_STATES = [...STATE_COLOURS, ["idle", "#8b93a11f"]].map(([key, colour]) => ({ key, colour }));
 
 /** More would pass the largest canvas that a browser allows. The thread picker reaches the others. */
 const MOST_LANES = 200;
 
-const STATE_KEYS = [...STATES.keys()];
+const STATE_KEYS = [...STATE_COLOURS.keys()];
 
 export class Lane {
   /** @param {string} key The thread's. @param {number} width @param {number} duration */
@@ -61,12 +61,12 @@ export class Lane {
  * @param {Model} model @param {State} state @param {number} width
  */
 export function measureLanes(model, state, width) {
-  const { events, rows, threadKeys } = model;
+  const { events, rows, threads } = model;
   /** @type {Map<string, number>} */
   const running = new Map();
   for (let event = 0; event < events.count; event++) {
     const labels = rows.labels[events.row[event]];
-    const key = threadKeys[labels];
+    const key = threads[labels];
     if (rows.idle[events.row[event]] && !state.idle && key !== state.thread) continue;
     running.set(key, (running.get(key) ?? 0) + (model.waiting[labels] ? 0 : events.length[event]));
   }
@@ -76,15 +76,15 @@ export function measureLanes(model, state, width) {
   const lanes = new Map(ranked.map(([key]) => [key, new Lane(key, width, model.duration)]));
 
   const passing = passingSets(model, { ...state, thread: "" });
-  const states = model.labelSets.map((labels) => Math.max(0, STATE_KEYS.indexOf(labels.get("state") ?? "")));
+  const states = model.states.map((key) => STATE_KEYS.indexOf(key));
   for (let event = 0; event < events.count; event++) {
     const row = events.row[event];
     const labels = rows.labels[row];
     if (!passing[labels]) continue;
     const start = events.start[event];
     lanes
-      .get(threadKeys[labels])
-      ?.add(start, start + events.length[event], rows.idle[row] ? STATES.size : states[labels]);
+      .get(threads[labels])
+      ?.add(start, start + events.length[event], rows.idle[row] ? STATE_KEYS.length : states[labels]);
   }
   return [...lanes.values()];
 }

@@ -1,5 +1,6 @@
 // Turns the part of a tree that is in view into rows of boxes.
 
+/** @import { Rules } from "./payload.js" */
 /** @import { TreeNode } from "./trees.js" */
 
 /**
@@ -22,23 +23,19 @@
  */
 
 const NARROWEST = 1.5;
-const SHORTEST_CHAIN = 4;
-/** A frame is a link in a chain while one callee keeps this much of the first link's width. */
-const UNBRANCHED = 0.95;
 
-/**
- * @param {TreeNode} first
- * @param {(node: TreeNode) => boolean} links
- */
-function chainFrom(first, links) {
+/** @typedef {Rules & {links: (node: TreeNode) => boolean}} Chaining `links` says whether a node may be in a chain. */
+
+/** @param {TreeNode} first @param {Chaining} chaining */
+function chainFrom(first, { links, unbranched, shortestChain }) {
   const chain = [];
   for (let node = first; links(node);) {
-    const next = node.children.find((child) => child.width >= first.width * UNBRANCHED);
+    const next = node.children.find((child) => child.width >= first.width * unbranched);
     if (!next) break;
     chain.push(node);
     node = next;
   }
-  return chain.length >= SHORTEST_CHAIN ? chain : [first];
+  return chain.length >= shortestChain ? chain : [first];
 }
 
 /** @param {TreeNode[]} chain */
@@ -49,11 +46,8 @@ function childrenOf(chain) {
     .sort((a, b) => a.start - b.start);
 }
 
-/**
- * @param {TreeNode} root @param {Viewport} viewport
- * @param {(node: TreeNode) => boolean} links Whether a node may be drawn as part of a chain.
- */
-export function layOut(root, { from, to, width, rows: limit }, links) {
+/** @param {TreeNode} root @param {Viewport} viewport @param {Chaining} chaining */
+export function layOut(root, { from, to, width, rows: limit }, chaining) {
   const scale = width / (to - from);
   /** @type {Row[]} */
   const rows = [];
@@ -67,7 +61,7 @@ export function layOut(root, { from, to, width, rows: limit }, links) {
       const dust = row.dust.at(-1);
       if (right - left < 1e-6) continue;
       if (right - left >= NARROWEST)
-        row.boxes.push({ node, chain: chainFrom(node, links), row: rows.length, left, right });
+        row.boxes.push({ node, chain: chainFrom(node, chaining), row: rows.length, left, right });
       else if (dust && left - dust[1] < 0.5) dust[1] = right;
       else row.dust.push([left, right]);
     }

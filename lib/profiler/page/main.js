@@ -3,10 +3,12 @@
 import { Analysis } from "./analysis.js";
 import { Controls } from "./controls.js";
 import { find, hideTooltip } from "./dom.js";
+import { useScales } from "./format.js";
 import { Graph } from "./graph.js";
 import { Model } from "./model.js";
 import { Panel } from "./panel.js";
 import { readPayload } from "./payload.js";
+import { Pickers } from "./pickers.js";
 import { focusView, listenForShortcuts } from "./shortcuts.js";
 import { Store } from "./state.js";
 import { Summary } from "./summary.js";
@@ -15,6 +17,7 @@ import { Timeline } from "./timeline.js";
 
 async function openPage() {
   const { names, columns } = await readPayload();
+  useScales(names.rules);
   const model = new Model(names, columns);
   const prefersDark = matchMedia("(prefers-color-scheme: dark)");
   const store = new Store(model, render);
@@ -22,6 +25,7 @@ async function openPage() {
   const parts = [
     new Summary(analysis),
     new Controls(analysis),
+    new Pickers(analysis),
     ...(model.events.count > 0 ? [new Timeline(analysis)] : []),
   ];
   const [graph, table, panel] = [new Graph(analysis), new MethodTable(analysis), new Panel(analysis)];
@@ -29,9 +33,11 @@ async function openPage() {
 
   function render() {
     const tabled = store.state.view === "methods";
+    const viewing = document.activeElement?.closest("#graph, #methods");
     document.documentElement.style.colorScheme = analysis.palette.dark ? "dark" : "light";
     find("graph", HTMLElement).hidden = tabled;
     find("methods", HTMLElement).hidden = !tabled;
+    if (viewing?.matches("[hidden]")) focusView(store);
     hideTooltip();
     for (const part of [...parts, tabled ? table : graph]) part.render();
 

@@ -1,32 +1,39 @@
 // The profile, or the two of a diff, as the rest of the page reads it. Never changes once built.
 
 import { Trie } from "./trie.js";
-/** @import { Columns, Names, Side } from "./payload.js" */
+/** @import { Columns, Names, Traits } from "./payload.js" */
 
 /**
- * @typedef {object} Method
- * @property {string} name
+ * @typedef {object} Located
  * @property {string} file
- * @property {number} line
- * @property {string} kind A key of KINDS in palette.js.
- * @property {string} library The gem or binary that it belongs to, if any.
  * @property {[number, string][]} source The lines of its file that were kept.
+ * @property {string} hint What tells it from other methods of its name, if there are any.
  *
- * @typedef {Map<string, string>} Labels
+ * @typedef {Traits & Located} Method
  */
 
 /** The id of the root, and the owner of time whose frames are all folded away. */
 export const NO_METHOD = 0;
 
-const WAITING_STATES = ["blocked", "gvl_wait"];
+/** The id of every frame that is never shown. */
+export const HIDDEN_METHOD = 1;
 
-/** @param {Labels} labels */
-function threadOf(labels) {
-  const id = labels.get("thread_id") ?? labels.get("thread_name");
-  if (id === undefined) return { key: "", name: "(no thread)" };
-  const name = labels.get("thread_name") || `thread ${id}`;
-  const pid = labels.get("pid");
-  return pid ? { key: `${pid}:${id}`, name: `${name} (pid ${pid})` } : { key: id, name };
+/** @param {Names} names @returns {Method[]} */
+function readMethods({ methods, rest, files, sources }) {
+  /** @type {Map<string, number>} */
+  const namesakes = new Map();
+  for (const { name } of methods) namesakes.set(name, (namesakes.get(name) ?? 0) + 1);
+  const nothing = { name: rest, place: "", line: 0, kind: "other", groups: {}, file: "", source: [], hint: "" };
+  return [
+    nothing,
+    nothing,
+    ...methods.map((method) => ({
+      ...method,
+      file: files[method.file],
+      source: sources[method.file],
+      hint: namesakes.get(method.name) === 1 ? "" : method.place.slice(method.place.lastIndexOf("/") + 1),
+    })),
+  ];
 }
 
 export class Model {
@@ -34,24 +41,19 @@ export class Model {
   constructor(names, columns) {
     this.title = names.title;
     this.types = names.types;
-    this.defaultType = names.defaultType;
+    this.start = names.start;
+    this.rules = names.rules;
     this.notices = names.notices;
     this.sides = names.sides;
     this.isDiff = names.sides.length > 1;
+    this.methods = readMethods(names);
 
-    /** @type {Method[]} */
-    this.methods = [{ name: "(no frame shown)", file: "", line: 0, kind: "other", library: "", source: [] }];
-    for (const [name, file, line, kind, library] of names.methods) {
-      this.methods.push({ name, file: names.files[file], line, kind, library, source: names.sources[file] });
-    }
-
-    this.labelSets = names.labelSets.map((pairs) => new Map(pairs));
-    // Ids differ from run to run, so a diff pairs threads by name.
-    if (this.isDiff) for (const labels of this.labelSets) for (const key of ["thread_id", "pid"]) labels.delete(key);
-    this.waiting = this.labelSets.map((labels) => WAITING_STATES.includes(labels.get("state") ?? ""));
-    const threads = this.labelSets.map(threadOf);
-    this.threadKeys = threads.map(({ key }) => key);
-    this.threadNames = new Map(threads.map(({ key, name }) => [key, name]));
+    // Each of these is by label set. A thread is known by its title, which is empty for samples that have none.
+    const sets = names.labelSets.length > 0 ? names.labelSets : [{ thread: "", state: "", labels: [] }];
+    this.labelSets = sets.map(({ labels }) => new Map(labels));
+    this.threads = sets.map(({ thread }) => thread);
+    this.states = sets.map(({ state }) => state);
+    this.waiting = this.states.map((state) => names.rules.waitingStates.includes(state));
 
     const rows = this.#count("rows");
     this.rows = {
@@ -72,6 +74,11 @@ export class Model {
       row: new Uint32Array(events),
     };
     this.duration = this.#readEvents(columns);
+  }
+
+  /** @param {string} type @returns {Float64Array | undefined} By row. */
+  valuesOf(type) {
+    return this.rows.values[this.types.findIndex(({ name }) => name === type)];
   }
 
   /** @param {"frames" | "stacks" | "rows" | "events"} table */

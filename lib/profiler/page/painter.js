@@ -1,6 +1,6 @@
 // Draws rows of boxes on the graph's canvas.
 
-import { boxLabel } from "./caption.js";
+import { boxName } from "./caption.js";
 import { fitLabel } from "./labels.js";
 /** @import { Analysis } from "./analysis.js" */
 /** @import { Box, Row } from "./layout.js" */
@@ -36,11 +36,9 @@ export function paint(context, analysis, rows, { top, height, zoomed, cursor }) 
       context.globalAlpha = muted ? 0.6 : 1;
       context.fillStyle = context.strokeStyle = palette.text;
       if (width >= NARROWEST_LABEL) {
-        context.fillText(
-          fitLabel(context, boxLabel(analysis, box), width - 2 * PADDING),
-          left + PADDING,
-          y + ROW_HEIGHT / 2,
-        );
+        const hint = box.chain.length === 1 ? model.methods[node.method].hint : "";
+        const label = fitLabel(context, boxName(analysis, box), hint, width - 2 * PADDING);
+        context.fillText(label, left + PADDING, y + ROW_HEIGHT / 2);
       }
       if (box === cursor || (state.method > 0 && node.method === state.method)) {
         const line = (context.lineWidth = box === cursor ? 2 : 1);

@@ -1,6 +1,6 @@
 // What each colour means.
 
-/** @import { Method } from "./model.js" */
+/** @import { Method, Model } from "./model.js" */
 /** @import { Pair } from "./weights.js" */
 
 /** @typedef {{label: string, hue: number, saturation: number, light: number, dark: number}} Tint */
@@ -20,11 +20,11 @@ export const KINDS = {
 };
 
 /** The states of a thread, in the order that a lane stacks them. */
-export const STATES = new Map([
-  ["running", { label: "Running", colour: "#3f8fe0" }],
-  ["gc", { label: "GC", colour: "#e5544b" }],
-  ["gvl_wait", { label: "GVL wait", colour: "#c661d6" }],
-  ["blocked", { label: "Blocked", colour: "#8b93a159" }],
+export const STATE_COLOURS = new Map([
+  ["running", "#3f8fe0"],
+  ["gc", "#e5544b"],
+  ["gvl_wait", "#c661d6"],
+  ["blocked", "#8b93a159"],
 ]);
 
 /** A C method that waits for this much of its time is drawn as a wait: it is the sleep or the read itself. */
@@ -38,8 +38,8 @@ function jitter(text) {
 }
 
 export class Palette {
-  /** @param {boolean} dark @param {boolean} isDiff */
-  constructor(dark, isDiff) {
+  /** @param {boolean} dark @param {Model} model */
+  constructor(dark, { isDiff }) {
     this.dark = dark;
     this.isDiff = isDiff;
     this.text = dark ? "#f2f4f7" : "#14181f";
@@ -63,9 +63,9 @@ export class Palette {
   }
 
   /** @param {Method} method @param {Pair} weight */
-  frame({ kind, library, file }, { value, beside }) {
+  frame({ kind, owner, file }, { value, beside }) {
     if (this.isDiff) return this.change((value - beside) / (Math.max(value, beside) || 1));
     if (kind === "c" && beside >= value * MOSTLY) return this.kind("waiting");
-    return this.kind(kind, jitter(library || file));
+    return this.kind(kind, jitter(owner ?? file));
   }
 }

@@ -1,31 +1,14 @@
 // The side panel: an overview of the profile, or all about the selected method.
 
 import { Memo } from "./analysis.js";
-import { origin, place, shortPlace } from "./caption.js";
+import { origin } from "./caption.js";
 import { element, fill, find, swatch } from "./dom.js";
 import { change, growth, percent } from "./format.js";
 import { NO_METHOD } from "./model.js";
 import { labelSections, methodSection, rankedSection } from "./sections.js";
 import { sourceSection } from "./source.js";
 /** @import { Analysis } from "./analysis.js" */
-/** @import { Model } from "./model.js" */
 /** @import { Pair } from "./weights.js" */
-
-/**
- * Numbers the gems, the native libraries and the remaining kinds of code.
- * @param {Model} model
- */
-function libraryGroups({ methods }) {
-  const groups = [{ name: methods[NO_METHOD].name, kind: "other" }];
-  const numbers = new Map();
-  const byMethod = Uint32Array.from(methods, (method, id) => {
-    if (id === NO_METHOD) return 0;
-    const key = `${method.kind} ${method.library}`;
-    if (!numbers.has(key)) numbers.set(key, groups.push({ name: origin(method), kind: method.kind }) - 1);
-    return numbers.get(key);
-  });
-  return { groups, byMethod };
-}
 
 export class Panel {
   #memo = new Memo();
@@ -51,13 +34,20 @@ export class Panel {
     const { methodTotals, matches, model, palette, totals } = analysis;
     const found = methodTotals.filter(({ key }) => matches?.[key]);
     const whole = this.#memo.get("overview", [totals, palette], () => {
-      const { groups, byMethod } = libraryGroups(model);
-      const sums = totals.groups(byMethod, groups.length);
-      const libraries = groups.map(({ name, kind }, key) => ({ name, weight: sums[key], colour: palette.kind(kind) }));
+      /** @param {string} by */
+      const grouped = (by) =>
+        rankedSection(
+          analysis,
+          `By ${by}`,
+          totals
+            .groups(by)
+            .map(({ name, method, self }) => ({ name, weight: self, colour: palette.kind(method.kind) })),
+        );
       const selves = methodTotals.map(({ key, self }) => ({ key, total: self }));
       return [
         methodSection(analysis, model.isDiff ? "Largest changes, by self" : "Heaviest methods, by self", selves),
-        rankedSection(analysis, "By gem or library", libraries),
+        grouped("gem"),
+        model.methods.some(({ foldedByRuby }) => foldedByRuby) && grouped("library"),
         ...labelSections(analysis, NO_METHOD),
       ];
     });
@@ -83,7 +73,7 @@ export class Panel {
       element("button", { className: "more", onclick: () => store.set({ method: NO_METHOD }) }, "← Overview"),
       element("h2", {}, method.name),
       element("p", {}, swatch(palette.kind(method.kind)), origin(method)),
-      element("p", { title: place(method) }, shortPlace(method)),
+      element("p", { title: method.isRuby ? method.file : "" }, method.place),
     );
     if (!entry) return [heading, element("p", { className: "empty" }, "Nothing here with these filters and switches.")];
 

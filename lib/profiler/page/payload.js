@@ -8,18 +8,50 @@ import { find } from "./dom.js";
  * @property {number} stacks
  * @property {number} rows
  * @property {number} events
- * @property {number} time When it began, in milliseconds since 1970, or 0.
  * @property {number} duration In microseconds.
- * @property {Record<string, string | number | boolean>} stats
+ * @property {string[]} facts When and how it was recorded.
+ * @property {string[]} notes
+ *
+ * @typedef {object} SampleType
+ * @property {string} name
+ * @property {string} unit
+ * @property {string} noun What follows its total.
+ * @property {Record<string, string> | null} terms If its total is written as a sum: the term that each state goes to.
+ *
+ * @typedef {object} Traits What the report would do with a method.
+ * @property {string} name
+ * @property {string} place Its file and line, in short.
+ * @property {number} line
+ * @property {string} kind A key of KINDS in palette.js.
+ * @property {string} [owner] The gem or binary that it belongs to.
+ * @property {Record<string, string>} groups Its row by "gem" and by "library". With none, it is charged to its caller.
+ * @property {number} [within] The method that a block is written in.
+ * @property {boolean} [foldedByApp]
+ * @property {boolean} [foldedByRuby]
+ * @property {boolean} [isRuby]
+ * @property {boolean} [isLibrary]
+ * @property {boolean} [isCpuWait]
+ *
+ * @typedef {object} Rules The report's words and numbers.
+ * @property {Record<string, [string, number, number][]>} scales By unit: a name, its size and its least value.
+ * @property {[string, string][]} states Each with its name.
+ * @property {string[]} waitingStates
+ * @property {string} none The value of a label that a sample lacks.
+ * @property {string} cpuWait
+ * @property {string} lineless
+ * @property {number} shortestChain
+ * @property {number} unbranched A frame is a link in a chain while one callee keeps this much of the first link.
  *
  * @typedef {object} Names
  * @property {string} title
- * @property {{name: string, unit: string}[]} types
- * @property {string} defaultType
- * @property {[string, number, number, string, string][]} methods Name, file, line, kind and library, from id 1.
+ * @property {SampleType[]} types
+ * @property {{type: string, app: boolean, ruby: boolean, idle: boolean}} start The choices to open with.
+ * @property {Rules} rules
+ * @property {(Traits & {file: number})[]} methods From id 2.
+ * @property {string} rest The name for time whose frames are all folded away.
  * @property {string[]} files
  * @property {[number, string][][]} sources For each file, the lines that were kept.
- * @property {[string, string][][]} labelSets
+ * @property {{thread: string, state: string, labels: [string, string][]}[]} labelSets
  * @property {string[]} notices
  * @property {Side[]} sides
  */

@@ -1,31 +1,34 @@
 // The pieces that the side panel is made of.
 
+import { nameParts } from "./caption.js";
 import { element, swatch, withBar } from "./dom.js";
 import { change, percent } from "./format.js";
-import { STATES } from "./palette.js";
+import { STATE_COLOURS } from "./palette.js";
+import { labelKeys, sumSets } from "./weights.js";
 /** @import { Analysis } from "./analysis.js" */
+/** @import { Method } from "./model.js" */
 /** @import { Sum } from "./totals.js" */
 /** @import { Pair } from "./weights.js" */
 
-/** @typedef {{name: string, weight: Pair, colour?: string, choose?: () => void}} Item */
+/** @typedef {{name: string, weight: Pair, colour?: string, method?: Method, choose?: () => void}} Item */
 
 const FIRST_ITEMS = 8;
 const MOST_ITEMS = 200;
 const MOST_LABELS = 8;
 
-/** They identify rather than describe, or have a picker of their own. */
-const UNLISTED_LABELS = ["thread_id", "thread_name", "span_id", "local_root_span_id"];
+/** They identify rather than describe. */
+const UNLISTED_LABELS = ["span_id", "local_root_span_id"];
 
 /**
  * What a list ranks by: the weight, or in a diff its change.
  * @param {Analysis} analysis @param {Pair} weight
  */
-export function importance({ model }, { value, beside }) {
+function importance({ model }, { value, beside }) {
   return model.isDiff ? Math.abs(value - beside) : value;
 }
 
 /** @param {Analysis} analysis @param {Pair} weight */
-export function figureText(analysis, { value, beside }) {
+function figureText(analysis, { value, beside }) {
   return analysis.model.isDiff ? change(value - beside, analysis.unit) : analysis.amount(value);
 }
 
@@ -46,15 +49,19 @@ export function rankedSection(analysis, title, items) {
   if (ranked.length === 0) return undefined;
 
   /** @param {Item} item */
-  const line = ({ name, weight, colour, choose }) => {
+  const line = ({ name, weight, colour, method, choose }) => {
     const size = importance(analysis, weight);
     const trend = weight.value > weight.beside ? "grew" : "shrank";
     return withBar(
       element(
         choose ? "button" : "div",
-        { className: `item ${model.isDiff ? trend : ""}`, title: name, onclick: choose ?? null },
+        {
+          className: `item ${model.isDiff ? trend : ""}`,
+          title: `${name}\n${method?.place ?? ""}`.trimEnd(),
+          onclick: choose ?? null,
+        },
         colour !== undefined && swatch(colour),
-        element("span", { className: "name" }, element("bdi", {}, name)),
+        element("span", { className: "name" }, element("bdi", {}, ...(method ? nameParts(method) : [name]))),
         element("span", {}, figureText(analysis, weight)),
         element("small", {}, percent(size, whole)),
       ),
@@ -88,6 +95,7 @@ export function methodSection(analysis, title, sums) {
   const { model, palette, store } = analysis;
   const items = sums.map(({ key, total }) => ({
     name: model.methods[key].name,
+    method: model.methods[key],
     weight: total,
     colour: palette.kind(model.methods[key].kind),
     choose: () => store.set({ method: key }),
@@ -100,22 +108,22 @@ export function methodSection(analysis, title, sums) {
  * @param {Analysis} analysis @param {number} method
  */
 export function labelSections(analysis, method) {
-  const labels = [...analysis.totals.labels(method)].filter(
-    ([key, values]) => !UNLISTED_LABELS.includes(key) && (values.size > 1 || ["class", "endpoint"].includes(key)),
-  );
-  return labels.slice(0, MOST_LABELS).map(([key, values]) =>
+  const { model, store, totals } = analysis;
+  const sets = totals.sets(method);
+  const labels = labelKeys(model, sets)
+    .filter((key) => !UNLISTED_LABELS.includes(key))
+    .map((key) => ({ key, values: sumSets(sets, (set) => model.labelSets[set].get(key) ?? "") }))
+    .filter(({ key, values }) => values.size > 1 || ["class", "endpoint"].includes(key));
+  return labels.slice(0, MOST_LABELS).map(({ key, values }) =>
     rankedSection(
       analysis,
       `By ${key}`,
-      [...values].map(([text, weight]) => {
-        const state = key === "state" ? STATES.get(text) : undefined;
-        return {
-          name: state?.label ?? text,
-          weight,
-          colour: state?.colour,
-          choose: () => analysis.store.filter(key, text),
-        };
-      }),
+      [...values].map(([text, weight]) => ({
+        name: text || model.rules.none,
+        weight,
+        colour: key === "state" ? STATE_COLOURS.get(text) : undefined,
+        choose: () => store.filter(key, text),
+      })),
     ),
   );
 }

@@ -27,6 +27,7 @@ export function listenForShortcuts(store) {
   const search = find("search", HTMLInputElement);
   addEventListener("keydown", (event) => {
     const { key, target } = event;
+    document.body.classList.add("keyed");
     const modified = event.ctrlKey || event.metaKey || event.altKey;
     if (find("help", HTMLDialogElement).open) return;
 

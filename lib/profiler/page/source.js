@@ -1,48 +1,46 @@
-// A method's source lines, each with the weight of the stacks that passed through it.
+// A method's source lines, each with its self and its total, as `report --source` has them.
 
 import { element, withBar } from "./dom.js";
-import { figureText, importance, rankedSection } from "./sections.js";
 /** @import { Analysis } from "./analysis.js" */
 
 /** @param {Analysis} analysis @param {number} id */
 export function sourceSection(analysis, id) {
+  const { model, totals } = analysis;
   // Line numbers of two versions of a file do not line up.
-  if (analysis.model.isDiff) return undefined;
-  const { source, line: start } = analysis.model.methods[id];
-  const weights = new Map(
-    analysis.totals
-      .lines(id)
-      .filter(({ key }) => key > 0)
-      .map(({ key, total }) => [key, total]),
-  );
-  const numbers = [...weights.keys()];
-  const first = Math.min(start || Infinity, ...numbers);
-  const last = Math.max(start, ...numbers) + 1;
-  const lines = source.filter(([number]) => number >= first && number <= last);
-  if (!lines.some(([number]) => weights.has(number))) {
-    return rankedSection(
-      analysis,
-      "Lines",
-      [...weights].map(([number, weight]) => ({ name: `line ${number}`, weight })),
-    );
-  }
+  if (model.isDiff) return undefined;
+  const { source, line: start, isRuby } = model.methods[id];
+  const entries = new Map(totals.lines(id).map((entry) => [entry.key, entry]));
+  const sampled = [...entries.keys()].filter((number) => number > 0);
+  if (sampled.length === 0 && !isRuby) return undefined;
 
-  const indent = Math.min(...lines.map(([, text]) => text.search(/\S/)).filter((column) => column >= 0));
-  const heaviest = Math.max(...[...weights.values()].map((weight) => importance(analysis, weight)));
-  const rows = lines.map(([number, text], at) => {
-    const weight = weights.get(number);
+  const [first, last] = [Math.min(start || Infinity, ...sampled), Math.max(start, ...sampled) + 1];
+  const texts = new Map(source.filter(([number]) => number >= first && number <= last));
+  const indent = Math.min(...[...texts.values()].map((text) => text.search(/\S/)).filter((column) => column >= 0));
+  const numbers = [...new Set([...texts.keys(), ...sampled])].sort((a, b) => a - b);
+  if (entries.has(0)) numbers.push(0);
+
+  // Only self has a bar: a line that opens a block has the total of all the lines in it.
+  const heaviest = Math.max(...[...entries.values()].map(({ self }) => self.value));
+  const rows = numbers.map((number, at) => {
+    const entry = entries.get(number);
     return element(
       "tr",
-      { className: at > 0 && lines[at - 1][0] < number - 1 ? "gap" : "" },
-      weight ? withBar(element("td", {}, figureText(analysis, weight)), weight.value / heaviest) : element("td"),
-      element("th", {}, String(number)),
-      element("td", {}, text.slice(indent)),
+      { className: at > 0 && numbers[at - 1] !== number - 1 ? "gap" : "" },
+      withBar(element("td", {}, entry && analysis.amount(entry.self.value)), (entry?.self.value ?? 0) / heaviest),
+      element("td", { className: "quiet" }, entry && analysis.amount(entry.total.value)),
+      element("th", {}, number > 0 && String(number)),
+      element("td", {}, number > 0 ? texts.get(number)?.slice(indent) : model.rules.lineless),
     );
   });
+  const head = element("tr", {}, ...["self", "total"].map((title) => element("th", {}, title)));
   return element(
     "section",
     { ariaLabel: "Source" },
-    element("h3", {}, "Source"),
-    element("div", { className: "source" }, element("table", {}, ...rows)),
+    element("h3", {}, texts.size > 0 ? "Source" : "Lines"),
+    element(
+      "div",
+      { className: "source" },
+      element("table", {}, element("thead", {}, head), element("tbody", {}, ...rows)),
+    ),
   );
 }

@@ -1,12 +1,13 @@
 // Everything that the user has chosen. It lives in the URL's hash, so it survives a reload, a link and the back button.
 
+import { HIDDEN_METHOD } from "./model.js";
 /** @import { Model } from "./model.js" */
 
 /**
  * @typedef {object} State
  * @property {string} view "flame", "bottom-up", "time" or "methods".
  * @property {string} type The sample type's name.
- * @property {string} thread A thread's key, or "" for all.
+ * @property {string} thread A thread's title, or "" for all.
  * @property {string[]} label Filters: a key, then its value, then the next key.
  * @property {string} search
  * @property {boolean} app Fold away all but the app's code.
@@ -30,15 +31,12 @@ const SAVE_DELAY_MS = 150;
 /** @param {Model} model @returns {State} */
 function defaultState(model) {
   return {
+    ...model.start,
     view: "flame",
-    type: model.defaultType,
     thread: "",
     label: [],
     search: "",
-    app: false,
-    ruby: false,
     chains: true,
-    idle: false,
     shares: false,
     before: false,
     range: [],
@@ -70,7 +68,7 @@ function parseState(hash, model) {
   /** @param {string} key */
   const numbers = (key) => given.get(key)?.split("_").map(Number) ?? [];
   /** @param {string} key */
-  const method = (key) => (model.methods[Number(given.get(key))] ? Number(given.get(key)) : 0);
+  const method = (key) => numbers(key).find((id) => id > HIDDEN_METHOD && model.methods[id]) ?? 0;
   const timed = model.events.count > 0;
 
   return {
@@ -79,7 +77,7 @@ function parseState(hash, model) {
       "type",
       model.types.map(({ name }) => name),
     ),
-    thread: choice("thread", model.threadKeys),
+    thread: choice("thread", model.threads),
     theme: choice("theme", ["light", "dark"]),
     label: given.getAll("label").length % 2 === 0 ? given.getAll("label") : [],
     search: given.get("search") ?? "",
@@ -119,6 +117,8 @@ export function labelFilters(state) {
 export class Store {
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #pending;
+  /** The gesture that made the last step of the history, while it goes on. */
+  #gesture = "";
 
   /** @param {Model} model @param {() => void} changed */
   constructor(model, changed) {
@@ -128,6 +128,7 @@ export class Store {
     addEventListener("popstate", () => {
       clearTimeout(this.#pending);
       this.#pending = undefined;
+      this.#gesture = "";
       this.state = parseState(location.hash, model);
       changed();
     });
@@ -138,22 +139,23 @@ export class Store {
    * @param {Partial<State>} changes
    */
   set(changes) {
-    this.#save();
-    this.state = { ...this.state, ...changes };
-    const hash = stateHash(this.state, this.model);
-    if (hash !== (location.hash || "#")) history.pushState(null, "", hash);
-    this.changed();
+    this.#step(changes, "");
   }
 
   /**
-   * One of many small steps, as in a drag or typing.
-   * @param {Partial<State>} changes
+   * One of the many small changes of a gesture, such as a drag or typing. The back button undoes them all at once.
+   * @param {Partial<State>} changes @param {string} gesture
    */
-  adjust(changes) {
+  adjust(changes, gesture) {
+    if (gesture !== this.#gesture) return this.#step(changes, gesture);
     this.state = { ...this.state, ...changes };
     clearTimeout(this.#pending);
     this.#pending = setTimeout(() => this.#save(), SAVE_DELAY_MS);
     this.changed();
+  }
+
+  endGesture() {
+    this.#gesture = "";
   }
 
   /** @param {string} key @param {string | undefined} value Undefined removes the filter. */
@@ -162,6 +164,17 @@ export class Store {
     if (value === undefined) filters.delete(key);
     else filters.set(key, value);
     this.set({ label: [...filters].flat() });
+  }
+
+  /** @param {Partial<State>} changes @param {string} gesture */
+  #step(changes, gesture) {
+    this.#save();
+    const before = stateHash(this.state, this.model);
+    this.state = { ...this.state, ...changes };
+    const hash = stateHash(this.state, this.model);
+    if (hash !== before) history.pushState(null, "", hash);
+    this.#gesture = hash === before ? "" : gesture;
+    this.changed();
   }
 
   #save() {

@@ -2,31 +2,12 @@
 
 import { Memo } from "./analysis.js";
 import { element, fill, find, swatch } from "./dom.js";
-import { amount, change, growth, isTime, percent, plural } from "./format.js";
-import { NO_METHOD } from "./model.js";
-import { KINDS, STATES } from "./palette.js";
-import { isTimed, Weights } from "./weights.js";
+import { change, equation, growth, percent } from "./format.js";
+import { HIDDEN_METHOD } from "./model.js";
+import { KINDS, STATE_COLOURS } from "./palette.js";
+import { isTimed, sumSets, Weights } from "./weights.js";
 /** @import { Analysis } from "./analysis.js" */
-/** @import { Side } from "./payload.js" */
-
-/** @param {Side} side */
-function recordingFacts({ time, duration, stats }) {
-  /** @param {string} name @param {unknown} start @param {unknown} end */
-  const sizes = (name, start, end) =>
-    typeof start === "number" &&
-    typeof end === "number" &&
-    `${name} ${amount(start, "bytes")} → ${amount(end, "bytes")}`;
-  return [
-    time > 0 && new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" }),
-    duration > 0 && `${amount(duration, "microseconds")} recorded`,
-    typeof stats.samples === "number" && plural(stats.samples, "sample"),
-    stats.ruby !== undefined && `Ruby ${stats.ruby}`,
-    sizes("RSS", stats.rss_start, stats.rss_end),
-    sizes("Ruby heap", stats.heap_start, stats.heap_end),
-  ]
-    .filter(Boolean)
-    .join(" · ");
-}
+/** @import { Method } from "./model.js" */
 
 export class Summary {
   #memo = new Memo();
@@ -35,18 +16,22 @@ export class Summary {
   constructor(analysis) {
     this.analysis = analysis;
     const { title, sides, isDiff } = analysis.model;
-    const facts = sides.map(recordingFacts);
     document.title = find("title", HTMLElement).textContent = title;
-    fill(
-      find("facts", HTMLElement),
-      isDiff ? [facts[1] && `Before: ${facts[1]}\n`, facts[0] && `After: ${facts[0]}`] : facts,
+    const lines = sides.map(({ facts, notes }, at) =>
+      [facts.join(" · "), ...notes]
+        .filter((line) => line !== "")
+        .map((line) => element("p", {}, isDiff && `${["After", "Before"][at]}: `, line)),
     );
+    fill(find("facts", HTMLElement), lines.reverse().flat());
   }
 
   render() {
     const { weights, palette, model, state } = this.analysis;
     this.#memo.get("summary", [weights, palette], () => {
-      fill(find("total", HTMLElement), model.isDiff ? this.#comparison() : this.#sum());
+      fill(find("total", HTMLElement), [
+        ...(model.isDiff ? this.#comparison() : this.#sum()),
+        state.thread !== "" && ` · in ${state.thread}`,
+      ]);
       fill(
         find("legend", HTMLElement),
         this.#legend().map(([colour, label]) => element("span", {}, swatch(colour), label)),
@@ -60,50 +45,60 @@ export class Summary {
     });
   }
 
+  /** The report's first line. */
   #sum() {
     const { analysis } = this;
-    const { weights, totals, state } = analysis;
-    const states = isTime(analysis.unit) ? totals.labels(NO_METHOD).get("state") : undefined;
-    const parts = [...STATES].flatMap(([key, { label, colour }]) => {
-      const value = states?.get(key)?.value;
-      const name = key === "running" || key === "blocked" ? label.toLowerCase() : label;
-      return value ? [element("span", {}, swatch(colour), `${analysis.amount(value)} ${name}`)] : [];
-    });
-    const marks = Uint8Array.from(analysis.model.methods, ({ name }) => Number(name === "(waiting for CPU)"));
-    const waits = state.type === "wall" && marks.includes(1) ? analysis.model.trie.outermost(marks) : [];
-    const starved = waits.reduce((sum, node) => sum + weights.nodes.value[node], 0);
+    const { weights, model, state } = analysis;
+    const { noun = "", terms } = model.types.find(({ name }) => name === state.type) ?? {};
+    if (!terms) return [element("strong", {}, analysis.amount(weights.total.value)), ` ${noun}`];
+
+    const sums = sumSets(weights.bySet(), (set) => terms[model.states[set]]);
+    const shown = model.rules.states.filter(([key]) => terms[key] === key);
+    const written = equation(
+      shown.map(([key]) => sums.get(key)?.value ?? 0),
+      analysis.unit,
+    );
+    const starved = state.type === "wall" ? this.#through(weights, ({ isCpuWait }) => isCpuWait) : 0;
     const compiled = this.#compiledShare();
     return [
-      element("strong", {}, `${analysis.amount(weights.total.value)} ${state.type}`),
-      ...parts.flatMap((part, at) => [at === 0 ? " = " : " + ", part]),
-      starved > 0 && ` (${analysis.amount(starved)} of the blocked time was waiting for CPU)`,
+      element("strong", {}, written.total),
+      ...shown.flatMap(([key, name], at) => [
+        at === 0 ? " = " : " + ",
+        element("span", {}, swatch(STATE_COLOURS.get(key) ?? ""), `${written.terms[at]} ${name}`),
+      ]),
+      starved > 0 && ` (${analysis.amount(starved)} ${model.rules.cpuWait})`,
       compiled > 0 && ` · ${percent(compiled, 1)} of CPU time in JIT code`,
     ];
   }
 
-  /** Of CPU time outside GC, as in the report. */
-  #compiledShare() {
-    const { model, state } = this.analysis;
-    const marks = Uint8Array.from(model.methods, ({ kind }) => Number(kind === "jit"));
-    if (!isTimed(state.type) || !marks.includes(1) || !model.types.some(({ name }) => name === "cpu")) return 0;
-    const { rows, nodes } = new Weights(model, { ...state, type: "cpu" });
-    const collecting = model.labelSets.map((labels) => labels.get("state") === "gc");
-    const whole = rows.value.reduce((sum, value, row) => (collecting[model.rows.labels[row]] ? sum : sum + value), 0);
-    return model.trie.outermost(marks).reduce((sum, node) => sum + nodes.value[node], 0) / whole;
+  /** @param {Weights} weights @param {(method: Method) => unknown} wanted */
+  #through(weights, wanted) {
+    return weights.through(Uint8Array.from(this.analysis.model.methods, (method) => (wanted(method) ? 1 : 0))).value;
   }
 
+  /** Of CPU time outside GC. */
+  #compiledShare() {
+    const { model, state } = this.analysis;
+    if (!model.methods.some(({ kind }) => kind === "jit")) return 0;
+    const cpu = new Weights(model, state, "cpu");
+    cpu.rows.value.forEach((_, row) => model.states[model.rows.labels[row]] === "gc" && (cpu.rows.value[row] = 0));
+    return this.#through(cpu, ({ kind }) => kind === "jit") / cpu.nodes.value[0];
+  }
+
+  /** The diff's first line. */
   #comparison() {
     const { analysis } = this;
+    const { state, unit } = analysis;
     const { value, beside } = analysis.weights.total;
-    if (analysis.state.shares) {
+    if (state.shares) {
       return [
-        element("strong", {}, `${analysis.amount(value)} ${analysis.state.type}`),
+        element("strong", {}, `${state.type}: ${analysis.amount(value)}`),
         " with the older profile scaled to match",
       ];
     }
     return [
-      element("strong", {}, `${analysis.amount(beside)} → ${analysis.amount(value)} ${analysis.state.type}`),
-      ` ${change(value - beside, analysis.unit)} (${growth(value, beside)})`,
+      element("strong", {}, `${state.type}: ${analysis.amount(beside)} → ${analysis.amount(value)}`),
+      ` (${change(value - beside, unit)}, ${growth(value, beside)})`,
     ];
   }
 
@@ -119,7 +114,7 @@ export class Summary {
         [palette.change(1), "Much more, or new"],
       ];
     }
-    const present = new Set(model.methods.slice(1).map(({ kind }) => kind));
+    const present = new Set(model.methods.slice(HIDDEN_METHOD + 1).map(({ kind }) => kind));
     if (model.waiting.includes(true)) present.add("waiting");
     return Object.entries(KINDS)
       .filter(([kind]) => present.has(kind))

@@ -1,7 +1,7 @@
 // The sortable table of methods.
 
 import { Memo } from "./analysis.js";
-import { origin, place } from "./caption.js";
+import { nameParts, origin } from "./caption.js";
 import { element, fill, find, swatch, withBar } from "./dom.js";
 import { change, growth, percent, plural } from "./format.js";
 /** @import { Analysis } from "./analysis.js" */
@@ -74,13 +74,18 @@ function textColumns({ model: { methods }, palette }) {
       title: "Method",
       rank: ({ key }) => methods[key].name,
       cell: ({ key }) =>
-        element("td", { title: methods[key].name }, swatch(palette.kind(methods[key].kind)), methods[key].name),
+        element(
+          "td",
+          { title: methods[key].name },
+          swatch(palette.kind(methods[key].kind)),
+          ...nameParts(methods[key]),
+        ),
     },
     {
       key: "origin",
       title: "From",
       rank: ({ key }) => origin(methods[key]),
-      cell: ({ key }) => element("td", { title: place(methods[key]), className: "quiet" }, origin(methods[key])),
+      cell: ({ key }) => element("td", { title: methods[key].place, className: "quiet" }, origin(methods[key])),
     },
   ];
 }
@@ -107,9 +112,10 @@ export class MethodTable {
       const step = Number(event.key === "ArrowDown") - Number(event.key === "ArrowUp");
       if (step === 0) return;
       event.preventDefault();
-      const rows = this.#bodyRows();
-      const row = rows[rows.findIndex(({ ariaSelected }) => ariaSelected === "true") + step];
-      row?.click();
+      const next = this.#bodyRows().findIndex(({ ariaSelected }) => ariaSelected === "true") + step;
+      if (next === this.#limit) this.#showMore();
+      const row = this.#bodyRows()[next];
+      if (row) analysis.store.adjust({ method: Number(row.dataset.method) }, "arrows");
       row?.scrollIntoView({ block: "nearest" });
     });
   }
@@ -118,6 +124,12 @@ export class MethodTable {
     const { methodTotals, matches, palette, state } = this.analysis;
     this.#memo.get("table", [methodTotals, matches, palette, state.sort, this.#limit], () => this.#build());
     for (const row of this.#bodyRows()) row.ariaSelected = String(row.dataset.method === String(state.method));
+  }
+
+  #showMore() {
+    this.#limit *= 5;
+    this.render();
+    this.#holder.focus({ preventScroll: true });
   }
 
   #bodyRows() {
@@ -135,6 +147,9 @@ export class MethodTable {
       sorting,
       reversed,
     );
+
+    // The selected method stays in the table, however it was chosen.
+    while (entries.findIndex(({ key }) => key === state.method) >= this.#limit) this.#limit *= 5;
 
     const head = columns.map((column) =>
       element(
@@ -161,13 +176,10 @@ export class MethodTable {
         { onclick: () => store.set({ method: entry.key }) },
         ...columns.map(({ cell }) => cell(entry)),
       );
+      columns.forEach(({ key }, at) => row.cells[at].classList.add(key));
       row.dataset.method = String(entry.key);
       return row;
     });
-    const more = () => {
-      this.#limit *= 5;
-      this.render();
-    };
     fill(this.#holder, [
       element(
         "table",
@@ -179,7 +191,7 @@ export class MethodTable {
       entries.length > body.length &&
         element(
           "button",
-          { className: "more", onclick: more },
+          { className: "more", onclick: () => this.#showMore() },
           `${plural(entries.length - body.length, "more method")}…`,
         ),
     ]);

@@ -1,8 +1,7 @@
 // One lane for each thread, showing what state it was in. Dragging over a range filters the rest of the page.
 
 import { Memo } from "./analysis.js";
-import { chartedThread } from "./chart.js";
-import { blankCanvas, element, fill, find, hideTooltip, showTooltip, swatch } from "./dom.js";
+import { blankCanvas, element, fill, find, hideTooltip, refill, showTooltip, swatch } from "./dom.js";
 import { amount, percent } from "./format.js";
 import { LANE_HEIGHT, LANE_STATES, measureLanes } from "./lanes.js";
 /** @import { Analysis } from "./analysis.js" */
@@ -35,7 +34,7 @@ export class Timeline {
     find("timeline", HTMLElement).hidden = false;
     fill(
       find("states", HTMLElement),
-      LANE_STATES.map(({ label, colour }) => element("span", {}, swatch(colour), label)),
+      LANE_STATES.map(({ key, colour }) => element("span", {}, swatch(colour), this.#stateName(key))),
     );
     new ResizeObserver(() => this.render()).observe(track);
     track.addEventListener("pointerdown", (event) => {
@@ -66,24 +65,28 @@ export class Timeline {
       this.#lanes.forEach((lane, at) => lane.draw(context, at * LANE_HEIGHT));
       this.#drawAxis(width);
     });
-    const chosen = state.view === "time" ? chartedThread(model, state) : state.thread;
-    this.#memo.get("names", [this.#lanes, chosen], () =>
-      fill(
+    this.#memo.get("names", [this.#lanes], () =>
+      refill(
         find("threads", HTMLElement),
         this.#lanes.map(({ key }) =>
           element(
             "button",
             {
-              title: model.threadNames.get(key),
-              ariaPressed: String(key === chosen),
+              title: key,
+              ariaPressed: String(key === state.thread),
               onclick: () => store.set({ thread: key === store.state.thread ? "" : key }),
             },
-            model.threadNames.get(key),
+            key,
           ),
         ),
       ),
     );
     this.#showRange(state.range);
+  }
+
+  /** @param {string} key */
+  #stateName(key) {
+    return new Map(this.analysis.model.rules.states).get(key) ?? key;
   }
 
   /** @param {number} width */
@@ -133,7 +136,6 @@ export class Timeline {
 
   /** @param {PointerEvent} event */
   #move(event) {
-    const { model } = this.analysis;
     hideTooltip();
     if (this.#anchor !== undefined) {
       const range = this.#dragged(this.#anchor, event);
@@ -146,12 +148,12 @@ export class Timeline {
     if (!lane) return;
     const states = lane
       .at(x)
-      .flatMap(({ label, colour, share }) => [
-        element("dt", {}, swatch(colour), label),
+      .flatMap(({ key, colour, share }) => [
+        element("dt", {}, swatch(colour), this.#stateName(key)),
         element("dd", {}, percent(share, 1)),
       ]);
     showTooltip(event.clientX, event.clientY, [
-      element("strong", {}, model.threadNames.get(lane.key)),
+      element("strong", {}, lane.key),
       element("p", {}, `at ${amount(x * lane.perPixel, "microseconds")}`),
       element("dl", {}, ...states),
     ]);

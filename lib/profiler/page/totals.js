@@ -36,7 +36,7 @@ export class Totals {
       besides[id] += beside[node];
     }
 
-    const selves = this.#sumRows(methods.length, (row) => method[owners[rows.stack[row]]]);
+    const selves = this.weights.sumBy(methods.length, (row) => method[owners[rows.stack[row]]]);
     return selves
       .map((self, key) => ({
         key,
@@ -47,20 +47,17 @@ export class Totals {
   }
 
   /**
-   * Each group's self. A C method counts towards its caller's group, since it does not say whose it is.
-   * @param {Uint32Array} groups A group's number for each method.
-   * @param {number} count
+   * The self of each gem or library, with a method of it.
+   * @param {string} by A key of a method's groups.
    */
-  groups(groups, count) {
+  groups(by) {
     const { trie, rows, methods } = this.model;
-    const { owners } = this;
-    return this.#sumRows(count, (row) => {
-      let node = owners[rows.stack[row]];
-      while (methods[trie.method[node]].kind === "c" && owners[trie.parent[node]] !== 0) {
-        node = owners[trie.parent[node]];
-      }
-      return groups[trie.method[node]];
-    });
+    /** @type {Map<string | undefined, number>} */
+    const firsts = new Map([[undefined, NO_METHOD]]);
+    const leaders = methods.map(({ groups }, id) => firsts.get(groups[by]) ?? (firsts.set(groups[by], id), id));
+    const leaf = (/** @type {number} */ row) => this.#nearest(rows.stack[row], (id) => leaders[id] !== NO_METHOD);
+    const sums = this.weights.sumBy(methods.length, (row) => leaders[trie.method[leaf(row)]]);
+    return [...firsts].map(([name, id]) => ({ name: name ?? methods[id].name, method: methods[id], self: sums[id] }));
   }
 
   /** @param {number} id */
@@ -82,36 +79,70 @@ export class Totals {
     return this.#sumNodes(Uint32Array.from(called).sort(), (node) => trie.method[node]);
   }
 
-  /** @param {number} id */
+  /**
+   * The lines of a method, and of the blocks in it that it called. A line's self takes in its C and its waits.
+   * @param {number} id @returns {Entry[]}
+   */
   lines(id) {
-    const { trie } = this.model;
-    return this.#sumNodes(trie.nodesOf(id), (node) => trie.line[node]);
+    const { trie, rows, methods } = this.model;
+    const under = this.#under(id);
+    /** @type {(method: number | undefined) => boolean} */
+    const isOwn = (method) => method !== undefined && (method === id || isOwn(methods[method].within));
+    const own = methods.map((_, method) => isOwn(method));
+    const value = this.weights.rows.value.map((weight, row) => under[rows.stack[row]] * weight);
+
+    /** @type {Map<number, number>} */
+    const selves = new Map();
+    value.forEach((weight, row) => {
+      const node = weight && this.#nearest(rows.stack[row], (method) => own[method] || Boolean(methods[method].isRuby));
+      if (own[trie.method[node]]) selves.set(trie.line[node], (selves.get(trie.line[node]) ?? 0) + weight);
+    });
+
+    /** @type {number[]} */
+    const nodes = [];
+    for (let node = 1; node < trie.size; node++) if (own[trie.method[node]]) nodes.push(node);
+    const totals = trie.totals(rows.stack, value);
+    return this.#sumNodes(nodes, (node) => trie.line[node], { value: totals, beside: totals }).map(
+      ({ key, total }) => ({
+        key,
+        self: { value: selves.get(key) ?? 0, beside: 0 },
+        total: { value: total.value, beside: 0 },
+      }),
+    );
   }
 
   /**
-   * The weight of each label's values.
+   * The weight of each label set.
    * @param {number} id Only under this method, unless it is NO_METHOD.
    */
-  labels(id) {
-    const { rows, trie, labelSets } = this.model;
-    const under = new Uint8Array(trie.size);
-    for (const node of id === NO_METHOD ? [0] : trie.nodesOf(id)) if (!under[node]) under.fill(1, node, trie.end[node]);
-    // Rows that are not under it go to one more set, which is never read.
-    const sets = this.#sumRows(labelSets.length + 1, (row) =>
-      under[rows.stack[row]] ? rows.labels[row] : labelSets.length,
-    );
+  sets(id) {
+    if (id === NO_METHOD) return this.weights.bySet();
+    const { rows, labelSets } = this.model;
+    const under = this.#under(id);
+    const outside = labelSets.length;
+    return this.weights.sumBy(outside + 1, (row) => (under[rows.stack[row]] ? rows.labels[row] : outside)).slice(0, -1);
+  }
 
-    /** @type {Map<string, Map<string, Pair>>} */
-    const found = new Map();
-    labelSets.forEach((labels, set) => {
-      if (sets[set].value + sets[set].beside === 0) return;
-      for (const [key, text] of labels) {
-        const values = found.get(key) ?? new Map();
-        const { value = 0, beside = 0 } = values.get(text) ?? {};
-        found.set(key, values.set(text, { value: value + sets[set].value, beside: beside + sets[set].beside }));
-      }
-    });
-    return found;
+  /**
+   * For each node, whether it is at or under a call of the method.
+   * @param {number} id
+   */
+  #under(id) {
+    const { trie } = this.model;
+    const under = new Uint8Array(trie.size);
+    for (const node of trie.nodesOf(id)) if (!under[node]) under.fill(1, node, trie.end[node]);
+    return under;
+  }
+
+  /**
+   * The first node from this one up that is shown and whose method is wanted, or the root.
+   * @param {number} from @param {(method: number) => boolean} wanted
+   */
+  #nearest(from, wanted) {
+    const { trie } = this.model;
+    let node = this.owners[from];
+    while (node !== 0 && !wanted(trie.method[node])) node = this.owners[trie.parent[node]];
+    return node;
   }
 
   /**
@@ -120,8 +151,7 @@ export class Totals {
    * @param {(node: number) => number} keyOf
    * @returns {Sum[]}
    */
-  #sumNodes(nodes, keyOf) {
-    const { value, beside } = this.weights.nodes;
+  #sumNodes(nodes, keyOf, { value, beside } = this.weights.nodes) {
     /** @type {Map<number, Sum & {coveredTo: number}>} */
     const sums = new Map();
     for (const node of nodes) {
@@ -135,17 +165,5 @@ export class Totals {
       sums.set(key, sum);
     }
     return [...sums.values()];
-  }
-
-  /** @param {number} count @param {(row: number) => number} keyOf Returns a number below `count`. @returns {Pair[]} */
-  #sumRows(count, keyOf) {
-    const { value, beside } = this.weights.rows;
-    const [values, besides] = [0, 1].map(() => new Float64Array(count));
-    for (let row = 0; row < value.length; row++) {
-      const key = keyOf(row);
-      values[key] += value[row];
-      besides[key] += beside[row];
-    }
-    return Array.from(values, (sum, key) => ({ value: sum, beside: besides[key] }));
   }
 }

@@ -66,6 +66,25 @@ export class TreeNode {
     }
     return node;
   }
+
+  /**
+   * Like `follow`, where other frames may lie between those of the path. Of several ways, it takes the widest.
+   * @param {number[]} methods @param {(method: number) => boolean} skips Whether a frame may lie between.
+   */
+  search(methods, skips) {
+    let reached = [/** @type {TreeNode} */ (this)];
+    for (const method of methods) {
+      const found = [];
+      const pending = reached.flatMap(({ children }) => children);
+      for (const node of pending) {
+        if (node.method === method) found.push(node);
+        else if (skips(node.method)) for (const child of node.children) pending.push(child);
+      }
+      if (found.length === 0) break;
+      reached = found;
+    }
+    return reached.reduce((widest, node) => (node.width > widest.width ? node : widest));
+  }
 }
 
 /**

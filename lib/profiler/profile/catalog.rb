@@ -1,24 +1,25 @@
 # frozen_string_literal: true
 
-require_relative "origin"
+require_relative "code"
 
 module Profiler
-  # A profile's frames with their names, files and origins looked up, and ways to group them for summing.
+  # A profile's frames with their code looked up, and ways to group them for summing. Every view and every text format
+  # reads names through it, so they are stable here whichever program wrote the file.
   class Catalog
-    # One frame. `library` is the file of its mapping.
+    # One frame: a line of some code.
     class Site
-      attr_reader :name, :file, :line, :start_line, :library, :origin
+      attr_reader :code, :line
 
-      def initialize(name, file, line, start_line, library, origin) # rubocop:disable Metrics/ParameterLists
-        @name = name
-        @file = file
+      def initialize(code, line)
+        @code = code
         @line = line
-        @start_line = start_line
-        @library = library
-        @origin = origin
       end
 
-      def kind = origin.kind
+      def name = code.name
+      def file = code.file
+      def start_line = code.start_line
+      def origin = code.origin
+      def kind = code.kind
     end
 
     # `ids` is by frame id, for Tables#totals and its like. `keys` and `sites` are by group; a group's site is
@@ -35,7 +36,7 @@ module Profiler
       def each_id = (1...keys.size).each
     end
 
-    UNKNOWN = Site.new("(unknown)", "", 0, 0, nil, Origin.new(:other)).freeze
+    UNKNOWN = Site.new(Code.new("(unknown)", "", 0).freeze, 0).freeze
 
     # By frame id. Entry 0 is UNKNOWN, which stands for an empty stack.
     attr_reader :sites
@@ -43,11 +44,16 @@ module Profiler
     def initialize(tables)
       @functions = tables.functions
       @mappings = tables.mappings
-      @origins = {}
-      @sites = [UNKNOWN] + tables.frames.drop(1).map do |function, line, mapping, _inlined, address|
-        site(function, line, mapping, address)
+      known = {} # : Hash[Array[Integer], Code]
+      found = tables.frames.drop(1).map do |function, line, mapping, _inlined, address|
+        nameless = function.zero? || @functions[function].first.empty?
+        Site.new(known[[function, mapping, nameless ? address : 0]] ||= code(function, mapping, address), line)
       end
+      @sites = [UNKNOWN, *with_start_lines(found)]
     end
+
+    # One for each identity.
+    def codes = @codes ||= sites.drop(1).map(&:code).uniq.uniq(&:identity)
 
     # Groups frames by what the block returns for their Site. nil or false folds a frame away.
     def group
@@ -60,13 +66,43 @@ module Profiler
       Groups.new(ids, numbers.keys, firsts)
     end
 
+    # A block's identity => that of the method or block that it is written in: the last one before it that is less deep.
+    def enclosures
+      found = {} # : Hash[identity, identity]
+      codes.group_by { |code| [code.base_name, code.file] }.each_value do |family|
+        open = [] # : Array[Code]
+        family.sort_by { |code| [code.start_line, code.depth] }.each do |code|
+          open.pop while open.any? && open.fetch(-1).depth >= code.depth
+          found[code.identity] = open.fetch(-1).identity if open.any?
+          open << code
+        end
+      end
+      found
+    end
+
     private
 
-    def site(function, line, mapping, address)
-      library = @mappings[mapping].first if mapping.positive?
+    def code(function, mapping, address)
       name, file, start_line = function.zero? ? ["", "", 0] : @functions[function]
-      name = "0x#{address.to_s(16)}" if name.empty?
-      Site.new(name, file, line, start_line, library, @origins[[function, mapping]] ||= Origin.of(name, file, library))
+      Code.new(name.empty? ? "0x#{address.to_s(16)}" : Tables.stable_name(name), file, [start_line, 0].max,
+               (@mappings[mapping].first if mapping.positive?))
+    end
+
+    # A frame from a backtrace does not say where its block starts. Other frames of that block may.
+    def with_start_lines(sites)
+      started = started_blocks(sites)
+      return sites if started.empty?
+
+      sites.map do |site|
+        others = started[[site.name, site.file]] if site.start_line.zero?
+        later = others&.bsearch { |other| other.line >= site.line }
+        later && later.start_line <= site.line ? Site.new(later.code, site.line) : site
+      end
+    end
+
+    def started_blocks(sites)
+      sites.select { |site| site.start_line.positive? && site.code.anonymous? }
+           .sort_by(&:line).group_by { |site| [site.name, site.file] }
     end
   end
   private_constant :Catalog

@@ -40,10 +40,12 @@ module Profiler
         span(target, sources)
       end
 
-      # As pprof has it: the earliest start, and the durations added up.
+      # From the earliest start to the latest end. Where no file says when it began, the durations add up.
       def span(target, sources)
-        target.set_times(sources.map(&:time_nanos).reject(&:zero?).min || 0,
-                         sources.sum(&:duration_nanos).clamp(0, (1 << 63) - 1))
+        dated = sources.reject { |source| source.time_nanos.zero? }
+        start = dated.map(&:time_nanos).min || 0
+        finish = dated.map { |source| source.time_nanos + source.duration_nanos }.max || sources.sum(&:duration_nanos)
+        target.set_times(start, (finish - start).clamp(0, (1 << 63) - 1))
       end
 
       # Every type is kept. Returns the names of those that all sides have.

@@ -35,7 +35,7 @@ module Profiler
       # pprof hides a comment that starts with "#", and prints the rest above every report.
       def comments(stats)
         pairs = { format: FORMAT, **stats }.compact.map { |key, value| "#{key}=#{dump(value)}" }
-        [HIDDEN + pairs.join(" "), *[*warnings(stats), *note(stats)].map { |text| (VISIBLE + text).scrub }]
+        [HIDDEN + pairs.join(" "), *[*warnings(stats), note(stats)].compact.map { |text| (VISIBLE + text).scrub }]
       end
 
       # The comments of a loaded file that did not come from .comments.

@@ -2,10 +2,14 @@
 
 module Profiler
   module Reporter
-    # Numbers as people read them.
+    # Numbers as people read them. page/format.js writes them the same way, from SCALES.
     module Amounts
+      # For each unit: a name, its size, and the least value that is written in it.
       SCALES = {
         "nanoseconds" => [["s", 10**9, 10**10], ["ms", 10**6, 10**4], ["us", 1000, 0]],
+        "microseconds" => [["s", 10**6, 10**7], ["ms", 1000, 10], ["us", 1, 0]],
+        "milliseconds" => [["s", 1000, 10**4], ["ms", 1, 0]],
+        "seconds" => [["s", 1, 0]],
         "bytes" => [["GiB", 1 << 30, 1 << 30], ["MiB", 1 << 20, 1 << 20], ["KiB", 1024, 1024], ["B", 1, 0]]
       }.freeze
       POWERS = [1, 10, 100].freeze
@@ -13,7 +17,10 @@ module Profiler
       class << self
         def text(value, unit)
           name, size, digits = scale(value, unit)
-          [number(value.fdiv(size), value.zero? ? 0 : digits), (name unless value.zero?)].compact.join(" ")
+          return "0" if value.zero?
+
+          steps = ((value.abs * POWERS[digits]) + (size / 2)) / size
+          ["#{"-" if value.negative?}#{number(steps.fdiv(POWERS[digits]), digits)}", name].compact.join(" ")
         end
 
         def signed(value, unit) = "#{"+" if value.positive?}#{text(value, unit)}"
@@ -47,7 +54,7 @@ module Profiler
         def apportion(values, size)
           counts = values.map { |value| value / size }
           missing = ((values.sum + (size / 2)) / size) - counts.sum
-          losers = values.each_index.max_by(missing) { |index| values[index] % size }
+          losers = values.each_index.min_by(missing) { |index| [-(values[index] % size), index] }
           counts.each_with_index.map { |count, index| losers.include?(index) ? count + 1 : count }
         end
       end

@@ -2,84 +2,120 @@
 
 module Profiler
   module Reporter
-    # A selection summed by one property of its frames, or by a label. JIT marks always fold into their method.
+    # A selection summed by properties of its frames, by labels, or by both. JIT marks always fold into their method.
     class Breakdown
-      FRAMES = { "method" => :methods, "line" => :lines, "file" => :files, "gem" => :gems,
-                 "library" => :libraries }.freeze
-      OWNERS = { app: "(app)", stdlib: "(stdlib)", gc: "(garbage collection)" }.freeze
+      NONE = "(none)"
 
-      attr_reader :by
-
-      # With `by_name`, methods of one name in different files are one: paths change from release to release.
-      def initialize(selection, by, by_name: false)
+      # `by` is as Query#by gives it. With Counterparts, rows have keys that pair with the other profile's.
+      def initialize(selection, by, counterparts = nil)
         @selection = selection
         @by = by
-        @by_name = by_name
+        @counterparts = counterparts
+        @frames, @labels = by.partition { |dimension| Grouping::KEYS.key?(dimension) }
       end
 
-      def frames? = FRAMES.key?(by)
-      def label = by.delete_prefix("label:")
-      def key = FRAMES.fetch(by) { by == "thread" ? :threads : :labels }
+      def frames? = @frames.any?
+      def title = @by.map { |dimension| heading(dimension) }.join(" and ")
+      def key = Grouping::KEYS.fetch(@by.fetch(-1)) { |dimension| dimension == "thread" ? :threads : :labels }
 
-      # Each has :name and :total. Those of frames have :self, and those of labels a sum for each state.
-      def rows = @rows ||= frames? ? frame_rows : label_rows
+      # The columns that say what a row is of.
+      def columns
+        names = @by.one? ? { name: :name } : @by.to_h { |dimension| [heading(dimension), :name] }
+        @by.intersect?(%w[method line]) ? names.merge(place: :detail) : names
+      end
 
-      def groups = @groups ||= @selection.group { |site| group_of(site) unless site.kind == :jit }
+      def check_labels
+        missing = (@labels - ["thread"]).map { |dimension| heading(dimension) } - @selection.query.label_keys
+        raise Error, @selection.filter.no_label(missing.fetch(0)) if missing.any?
+      end
 
-      def describe(group)
-        site = groups.sites[group]
-        return { name: groups.keys[group] || "(other code)" } if group.zero? || !%w[method line].include?(by)
+      # Each has :name and :total. Those of frames have :self, and the others a sum for each state.
+      def rows = keyed_rows.values
 
-        line = by == "line" ? site.line : site.start_line
-        { name: site.name, file: site.file, line:, kind: site.kind, owner: site.origin.name }.compact
+      def keyed_rows
+        @keyed_rows ||= if !frames? then label_rows
+                        elsif @labels.empty? then frame_rows
+                        else crossed_rows
+                        end
+      end
+
+      def groups
+        @groups ||= @selection.group do |site|
+          keys = @frames.map { |dimension| Grouping.key(dimension, site, @counterparts) }
+          keys if keys.all?
+        end
+      end
+
+      # `names` are the labels' values.
+      def describe(group, names = [])
+        parts = @frames.map { group.zero? ? { name: Grouping::REST } : Grouping.describe(_1, groups.sites[group]) }
+        parts = @frames.zip(parts).to_h.merge(@labels.zip(names.map { |name| { name: } }).to_h)
+        @by.one? ? parts.values.fetch(0) : joined(@by.to_h { |dimension| [heading(dimension), parts.fetch(dimension)] })
       end
 
       private
 
-      def group_of(site)
-        case by
-        when "method" then identity(site)
-        when "line" then [identity(site), site.line] unless site.kind == :c
-        when "file" then file_of(site)
-        when "gem" then site.kind == :gem ? site.origin.name : OWNERS[site.kind]
-        else library_of(site)
-        end
+      def heading(dimension) = dimension.delete_prefix("label:")
+
+      def joined(parts)
+        by = parts.transform_values { |part| part[:title] || part[:name] }
+        parts.values.reduce(:merge).except(:title).merge(name: by.values.join(", "), by:)
       end
-
-      def identity(site) = @by_name ? site.name : [site.name, site.file]
-
-      # A frame that has no file, such as a C method's, is charged to its caller.
-      def file_of(site)
-        return OWNERS[:gc] if site.kind == :gc
-
-        site.file unless site.kind == :c || site.file.empty?
-      end
-
-      def library_of(site) = site.kind == :kernel ? "[kernel]" : (site.origin.name if site.kind == :native) || "(Ruby)"
 
       def frame_rows
         selves, totals = @selection.tables.totals(groups.ids, @selection.weights)
         totals[0] = selves[0]
-        totals.each_index.filter_map do |group|
-          describe(group).update(self: selves[group], total: totals[group]) unless totals[group].zero?
+        totals.each_index.reject { |group| totals[group].zero? }.to_h do |group|
+          [groups.keys[group], describe(group).update(self: selves[group], total: totals[group])]
         end
       end
 
       def label_rows
-        rows = {} # : Hash[String, row]
-        sums = @selection.sum_by_labels { |labels| [name_of(labels), Summary.state(labels).to_sym] }
-        sums.each do |(name, state), sum|
-          row = rows[name] ||= { name:, total: 0 }
+        rows = {} # : Hash[untyped, row]
+        @selection.sum_by_labels { |labels, set| [names[set], Summary.state(labels)] }.each do |(key, state), sum|
+          row = rows[key] ||= describe(0, key).update(total: 0)
           row[:total] += sum
-          row[state] = sum if @selection.type == "wall"
+          row[state.to_sym] = sum if @selection.type == "wall"
         end
-        rows.values
+        rows
       end
 
-      def name_of(labels)
-        return labels.fetch(label, "(none)").to_s unless by == "thread"
+      def crossed_rows
+        crossed_sums.flat_map do |key, (selves, totals)|
+          totals.map do |group, total|
+            [[key, groups.keys[group]], describe(group, key).update(self: selves[group], total:)]
+          end
+        end.to_h
+      end
 
-        @by_name ? labels.fetch("thread_name", "(none)").to_s : ThreadLabels.title(labels)
+      # The labels' values => self and total, by group.
+      def crossed_sums
+        stacks = @selection.tables.row_stacks
+        sums = Hash.new { |all, key| all[key] = [Hash.new(0), Hash.new(0)] } # : Hash[Array[String], [sums, sums]]
+        @selection.weights.each_with_index do |weight, row|
+          next if weight.zero?
+
+          selves, totals = sums[names[@selection.row_labels[row]]]
+          path = groups_of(stacks[row])
+          selves[path.fetch(-1)] += weight
+          path.uniq.each { |group| totals[group] += weight }
+        end
+        sums
+      end
+
+      def groups_of(stack)
+        path = @selection.tables.path(stack).map! { |frame| groups.ids[frame] } - [0]
+        path.empty? ? [0] : path
+      end
+
+      # By label set.
+      def names = @names ||= @labels.map { |dimension| values_of(dimension) }.transpose
+
+      def values_of(dimension)
+        sets = @selection.labels
+        return sets.map { |set| set.fetch(heading(dimension), NONE).to_s } unless dimension == "thread"
+
+        @counterparts ? sets.map { |set| ThreadLabels.portable_title(set) } : ThreadLabels.titles(sets)
       end
     end
   end

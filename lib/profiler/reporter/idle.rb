@@ -9,6 +9,13 @@ module Profiler
       # Where Ruby reports no thread events, a wait is only (off CPU), or a name without its class.
       FOR_ANYTHING = /(?:\A|[#.])(?:sleep|select|accept|join|pop|wait|wait_readable|wait2|waitpid2?|\(off CPU\))\z/
       SERVER_LOOPS = /\A(?:Puma::(?:Single|Cluster|Cluster::Worker)#run|Sidekiq::CLI#run|Sidekiq::Processor#fetch)\z/
+      # By file, the methods under which a thread waits for other threads or processes, however deep and by whatever
+      # call. Ruby 3.1 gives a waiting thread's methods no class.
+      COORDINATORS = {
+        "/drb/drb.rb" => /\b(?:main_loop|make_pool)\z/,
+        "/active_support/testing/parallelization.rb" => /\bshutdown\z/,
+        "/minitest/parallel.rb" => /\bshutdown\z/
+      }.freeze
       WORK_LABELS = %w[endpoint job span_id].freeze
 
       # A pool waits near the root of its thread. Deeper down, the same call is work that waits for a resource.
@@ -27,12 +34,23 @@ module Profiler
         waits = @selection.catalog.group { |site| wait(site) }
         leaves = @tables.row_leaves(waits.ids)
         sets = @selection.row_labels
-        (1..@tables.row_count).select { |row| waiting[sets[row]] && idle?(row, waits.keys[leaves[row]]) }
+        coordinating = coordinating_rows
+        (1..@tables.row_count).select do |row|
+          waiting[sets[row]] && (coordinating[row] || idle?(row, waits.keys[leaves[row]]))
+        end
       end
 
       private
 
       def waiting?(labels) = labels["state"] == "blocked" && WORK_LABELS.none? { |key| labels.key?(key) }
+
+      # By row id: whether a coordinator is on the stack, with none of the app's code below it.
+      def coordinating_rows
+        groups = @selection.catalog.group { |site| coordinator?(site) ? :coordinator : site.kind == :app }
+        @tables.row_leaves(groups.ids).map { |group| groups.keys[group] == :coordinator }
+      end
+
+      def coordinator?(site) = COORDINATORS.any? { |file, name| site.file.end_with?(file) && name.match?(site.name) }
 
       # What a stack that ends in this frame waits for, or nil when the frame above it tells.
       def wait(site)

@@ -13,24 +13,24 @@ module Profiler
 
       def initialize(selection)
         @selection = selection
-        @compiled = self_times { |site| [site.name.sub(Origin::JIT_MARK, ""), site.file] if site.kind == :jit }
-        @lineless = self_times { |site| site.line.zero? ? [site.name, site.file] : :other }
+        @compiled = self_times { |site| site.code.unmarked.identity if site.kind == :jit }
+        @lineless = self_times { |site| site.line.zero? ? site.code.identity : :other }
       end
 
       def jit? = @compiled.any?
 
       def rows
-        Breakdown.new(@selection, "method").rows.filter_map do |row|
-          time = @compiled[row.values_at(:name, :file)] || @compiled[[row[:name], ""]] || 0
+        Breakdown.new(@selection, ["method"]).keyed_rows.filter_map do |(identity), row|
+          time = @compiled[identity] || 0
           next unless Origin::RUBY.include?(row[:kind]) && time * 100 < row[:self] * MARKED_PERCENT
 
-          row.merge(interpreted: row[:self] - time, compiled: time) unless entered?(row) && !heavy?(row)
+          row.merge(interpreted: row[:self] - time, compiled: time) unless entered?(identity, row) && !heavy?(row)
         end
       end
 
       private
 
-      def entered?(row) = jit? && @lineless[row.values_at(:name, :file)].to_i * 2 > row[:self]
+      def entered?(identity, row) = jit? && @lineless[identity].to_i * 2 > row[:self]
       def heavy?(row) = row[:self] * 100 >= @selection.total * HEAVY_PERCENT
 
       # What the block calls a frame => the time of the samples that end in such a frame.

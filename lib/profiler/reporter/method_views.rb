@@ -6,17 +6,18 @@ module Profiler
   module Reporter
     # The views of one method: the one with exactly this name, or else the heaviest that matches.
     class MethodViews
-      NESTED = /\A(?:(?:block|rescue|ensure) (?:\(\d+ levels\) )?in )+/
       CONTEXT = 2
       MAX_SOURCE_BYTES = 16 << 20
 
-      def initialize(selection, text, limit)
+      # What to call the time that has no line.
+      def self.lineless(codes) = codes.any? { _1.kind == :jit } ? "(in JIT code, which keeps no line)" : "(no line)"
+
+      def initialize(selection, text)
         @selection = selection
-        @limit = limit
-        @breakdown = Breakdown.new(selection, "method")
+        @breakdown = Breakdown.new(selection, ["method"])
         @selves, @totals = selection.tables.totals(@breakdown.groups.ids, selection.weights)
-        @group, @rivals = find(Pattern.new(text))
-        @site = @breakdown.groups.sites[@group]
+        @group, @rivals = find(text)
+        @code = code(@group)
       end
 
       def neighbours
@@ -29,14 +30,13 @@ module Profiler
       def source
         sums = line_sums
         unplaced = lineless(sums.delete(0))
-        text = read(@site.file)
+        text = read(@code.file)
         rows = shown_lines(sums.keys, text).map do |line|
           own, total = sums[line]
           { line:, self: own, total:, source: text[line - 1]&.rstrip&.gsub("\t", "  ") }.compact
         end
-        title = "#{@site.name} in #{@site.file}#{" (the source is not at hand)" if text.empty?}#{rivals}"
-        [table(:source, title, { self: :share, total: :share, line: :number, source: :name }, rows + unplaced,
-               empty: "it has no source lines")]
+        title = "#{@code.title} in #{@code.file}#{" (the source is not at hand)" if text.empty?}#{rivals}"
+        [table(:source, title, { self: :share, total: :share, line: :number, source: :name }, rows + unplaced)]
       end
 
       private
@@ -45,43 +45,59 @@ module Profiler
         Table.new(key, title, columns, rows, unit: @selection.unit, whole: @selection.total, **options)
       end
 
+      def code(group) = @breakdown.groups.sites[group].code
       def rivals = @rivals.zero? ? "" : " (the heaviest of #{@rivals + 1} that match)"
 
-      def find(pattern)
-        sites = @breakdown.groups.sites
-        matches = @breakdown.groups.each_id.select { |id| @totals[id] != 0 && pattern.match?(sites[id].name) }
-        exact = matches.select { |id| sites[id].name == pattern.text }
+      def find(text)
+        pattern = Pattern.fit(text) { |tried| matching(tried).any? }
+        matches = matching(pattern)
+        exact = matches.select { |id| [code(id).name, code(id).title].any? { |name| name.casecmp?(pattern.text) } }
         matches = exact if exact.any?
-        [matches.max_by { |id| @totals[id] } || raise(Error, "no method matches #{pattern.text}"), matches.size - 1]
+        [matches.max_by { |id| @totals[id] } || raise(Error, absent(pattern)), matches.size - 1]
+      end
+
+      def matching(pattern) = @breakdown.groups.each_id.select { |id| @totals[id] != 0 && pattern.method?(code(id)) }
+
+      def absent(pattern)
+        known = @selection.catalog.codes.any? { |code| pattern.method?(code) }
+        return @selection.filter.no_code(pattern.text, "method") unless known
+
+        "no method matches #{pattern.text} with these options, though the profile has one"
       end
 
       def calls(key, title, sums)
         rows = sums.each_index.filter_map { |id| @breakdown.describe(id).update(total: sums[id]) unless sums[id].zero? }
         table(key, title, { total: :share, name: :name, place: :detail },
-              rows.sort_by { |row| [-row[:total], row[:name]] }, limit: @limit)
+              rows.sort_by { |row| [-row[:total], row[:name]] }, limit: @selection.query.limit)
       end
 
       def lineless(sums)
-        return [] unless sums && @selection.catalog.sites.any? { |site| site.kind == :jit }
-
-        [{ line: 0, self: sums[0], total: sums[1], source: "(in JIT code, which keeps no line)" }]
+        sums ? [{ line: 0, self: sums[0], total: sums[1], source: MethodViews.lineless(@selection.catalog.codes) }] : []
       end
 
-      # Line => self and total, for the method and the blocks in it. A line's self takes in the C that it calls.
+      # Line => self and total, for the method and the blocks in it that it called. A line's self takes in the C that
+      # it calls, and its waits.
       def line_sums
-        groups = @selection.group { |site| site.origin.ruby? && (own?(site) ? site.line : :other) }
-        selves, totals = @selection.tables.totals(groups.ids, @selection.weights)
+        own = own_code
+        groups = @selection.group { |site| own[site.code.identity] ? site.line : site.origin.ruby? && :other }
+        weights = @selection.weights_under { |code| code.identity == @code.identity }
+        selves, totals = @selection.tables.totals(groups.ids, weights)
         lines = groups.each_id.reject { |id| groups.keys[id] == :other || totals[id].zero? }
         lines.to_h { |id| [groups.keys[id], [selves[id], totals[id]]] }
       end
 
-      def own?(site) = site.file == @site.file && site.name.sub(NESTED, "") == @site.name.sub(NESTED, "")
+      # An enclosure comes before what it encloses.
+      def own_code
+        @selection.catalog.enclosures.each_with_object({ @code.identity => true }) do |(inner, outer), own|
+          own[inner] = true if own[outer]
+        end
+      end
 
       def shown_lines(sampled, text)
-        return sampled.sort if sampled.empty?
+        return sampled if sampled.empty?
 
-        near = sampled.flat_map { |line| ((line - CONTEXT)..(line + CONTEXT)).to_a } << @site.start_line
-        (sampled | near.grep([@site.start_line, 1].max..text.size)).sort
+        near = sampled.flat_map { |line| ((line - CONTEXT)..(line + CONTEXT)).to_a } << @code.start_line
+        (sampled | near.grep([@code.start_line, 1].max..text.size)).sort
       end
 
       # The path comes from the profile, so it may name anything.

@@ -6,13 +6,13 @@ module Profiler
     class Pair
       HEAP = "inuse_space"
 
-      attr_reader :before, :after
+      attr_reader :query, :before, :after
 
-      def initialize(before, after, options)
-        @options = options
-        first, second = options[:type] ? [options[:type]] * 2 : choose_types([Tables.of(before), Tables.of(after)])
-        @before = Selection.new(before, **options, type: first)
-        @after = Selection.new(after, **options, type: second)
+      def initialize(before, after, query, type = query.type)
+        @query = query
+        first, second = type ? [type, type] : choose_types([Tables.of(before), Tables.of(after)])
+        @before = Selection.new(before, query, first)
+        @after = Selection.new(after, query, second)
         return unless first == second && counted?
 
         raise Error, "cannot compare #{first} in #{@before.unit} with #{second} in #{@after.unit}"
@@ -22,10 +22,15 @@ module Profiler
       def unit = counted? ? "count" : after.unit
       def totals = [scale(before.total, before), scale(after.total, after)]
 
-      # A value of one side, in the pair's unit.
-      def scale(value, side)
-        counted? ? value.fdiv(Intervals.length(side.tables, side.tables.column(side.type).to_i)).round : value
-      end
+      # Every type that they can be compared by, with its unit.
+      def types = counted? ? [[type, unit]] : (after.tables.columns & before.tables.columns).uniq(&:first)
+
+      # Before, and after.
+      def counterparts = @counterparts ||= Counterparts.of(before, after)
+
+      # How much of one side's values makes one of the pair's unit.
+      def divisor(side) = counted? ? Intervals.length(side.tables, side.tables.column(side.type).to_i) : 1
+      def scale(value, side) = counted? ? value.fdiv(divisor(side)).round : value
 
       # By how many percent the total grew. Infinite when there was nothing before.
       def growth
@@ -33,10 +38,10 @@ module Profiler
         now == was ? 0.0 : 100.0 * (now - was) / was.abs
       end
 
-      private
-
       # A profile of bare counts, such as folded stacks, compares with the other's time counted in intervals.
       def counted? = before.unit != after.unit
+
+      private
 
       def choose_types(tables)
         defaults = tables.map { |side| side.columns.at(side.default_column).to_a }
@@ -51,7 +56,7 @@ module Profiler
       # `samples` is no measure of time, so it is used only when neither profile has anything better.
       def shared_type(tables, defaults)
         wanted = [*defaults.reverse, "cpu"]
-        wanted.unshift(HEAP, "alloc_space") if @options[:by] == "class"
+        wanted.unshift(HEAP, "alloc_space") if query.by.include?("label:class")
         wanted.delete("samples") unless defaults.all?("samples")
         wanted.find { |type| type && tables.all? { |side| side.column(type) } }
       end

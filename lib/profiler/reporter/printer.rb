@@ -17,13 +17,11 @@ module Profiler
 
       # Names are lined up as far as this; a longer one pushes its own line out.
       MAX_NAME_WIDTH = 56
+      MAX_INDENT = 400
 
       def initialize(io, colour: Terminal.colour?(io))
         @io = io
         @colour = colour
-        @here = "#{Terminal.safe(Dir.pwd)}/"
-      rescue SystemCallError
-        @here = "./"
       end
 
       def print(document)
@@ -50,9 +48,17 @@ module Profiler
 
       # The heading and the cells, padded and painted.
       def column(table, rows, key, style)
-        texts = [HEADINGS.fetch(key) { key.to_s }, *rows.map { |row| Terminal.safe(cell(table, row, key, style)) }]
+        texts = [HEADINGS.fetch(key) { key.to_s }, *rows.map { |row| cell(table, row, key, style) }]
+        texts = indented(texts, rows) if key == :name && table.key == :tree
+        texts = texts.map { |text| Terminal.safe(text) }
         width = texts.map(&:size).max.to_i
         texts.zip([DIM, *rows.map { |row| colour(row, key, style) }]).map { |text, code| pad(text, code, width, style) }
+      end
+
+      def indented(texts, rows)
+        step = rows.all? { |row| row[:depth] < 16 } ? 2 : 1
+        depths = [0, *rows.map { |row| row[:depth] }]
+        texts.zip(depths).map { |text, depth| (" " * [depth * step, MAX_INDENT].min) + text }
       end
 
       def pad(text, code, width, style)
@@ -62,7 +68,7 @@ module Profiler
       end
 
       def cell(table, row, key, style)
-        value = key == :place ? place(row) : row[key]
+        value = key.is_a?(String) ? row[:by][key] : (row[:title] if key == :name) || row[key]
         return style == :percent ? "new" : "" if value.nil?
 
         written(table, value, style)
@@ -75,7 +81,7 @@ module Profiler
         when :change then Amounts.signed(value, table.unit)
         when :percent then format("%+.0f%%", value)
         when :number then value.nonzero?.to_s
-        else table.key == :files ? value.delete_prefix(@here) : value.to_s
+        else table.key == :files ? Place.relative(value) : value.to_s
         end
       end
 
@@ -89,19 +95,6 @@ module Profiler
         when :name then KIND_COLOURS[row[:kind]]
         when :detail, :number then DIM
         end
-      end
-
-      # Where a method is, without the part of the path that every gem or the whole app shares.
-      def place(row)
-        file = row[:file].to_s
-        return row[:owner] if file.empty? || row[:kind] == :c
-
-        short = case row[:kind]
-                when :gem then "#{row[:owner]}: #{file.sub(Origin::GEM, "/").sub(%r{\A(?:.*?/lib)?/}, "")}"
-                when :stdlib then file[%r{\A.*/ruby/\d[^/]*/(.*?)>?\z}, 1] || file
-                else file.delete_prefix(@here)
-                end
-        row[:line].positive? ? "#{short}:#{row[:line]}" : short
       end
     end
   end

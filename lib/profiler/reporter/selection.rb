@@ -4,29 +4,46 @@ module Profiler
   module Reporter
     # The samples that a report is about: one sample type of the rows that pass the filters.
     class Selection
-      attr_reader :profile, :tables, :catalog, :labels, :row_labels, :type, :unit, :idle_rows
+      attr_reader :profile, :query, :filter, :tables, :catalog, :labels, :row_labels, :type, :unit
 
-      def initialize(profile, **options)
+      # With no `type`, the profile's default.
+      def initialize(profile, query, type = query.type)
         @profile = profile
-        @options = options
+        @query = query
         @tables = Tables.of(profile)
-        @catalog = Catalog.new(tables)
-        @labels = tables.labels
+        @catalog = query.catalog(profile)
+        @labels = query.labels(profile)
         @row_labels = tables.row_labels
-        @type, @unit = find_type(options[:type])
-        @filter = Filter.new(self, options)
-        @chosen = @filter.rows
-        @idle_rows = find_idle
-        idle_rows.each { |row| @chosen[row] = false }
+        @type, @unit = find_type(type)
+        @filter = Filter.new(query)
       end
 
       # The same filters, in another sample type.
-      def of(type) = Selection.new(profile, **@options, type: type)
+      def of(type) = Selection.new(profile, query, type)
 
       def weights = @weights ||= values(type)
       def total = @total ||= weights.sum
-      def filtered? = @filter.any?
       def labels_of(row) = labels[row_labels[row]]
+
+      # By row id: whether it passes the filters, idle or not.
+      def passing = @passing ||= filter.rows(self)
+
+      # The rows of wall time in which a thread had nothing to do, whatever the filters.
+      def all_idle_rows = @all_idle_rows ||= type == "wall" ? Idle.new(self).rows : []
+
+      # Whoever names a thread or a method wants to see it.
+      def counts_idle? = %i[idle threads focus].any? { |option| query[option] }
+
+      # Those that are set aside: none, if nothing else would be left.
+      def idle_rows
+        return [] if counts_idle?
+
+        @idle_rows ||= begin
+          walls = all_values("wall")
+          rows = all_idle_rows.select { |row| passing[row] && walls[row].positive? }
+          rows.any? && rows.sum { |row| walls[row] } < only(passing, walls).sum ? rows : []
+        end
+      end
 
       # By row id.
       def all_values(type)
@@ -35,46 +52,54 @@ module Profiler
       end
 
       # By row id, and zero for a row that is not chosen.
-      def values(type) = all_values(type).then { |all| Array.new(all.size) { |row| @chosen[row] ? all[row] : 0 } }
+      def values(type) = only(chosen, all_values(type))
 
-      # Sums the weights by what the block returns for each set of labels.
+      # By row id: the weights of the stacks that have code which the block accepts.
+      def weights_under(&) = only(rows_under(&), weights)
+
+      # Sums the weights by what the block returns for each set of labels and its id.
       def sum_by_labels
         sums = labels.map { 0 }
         weights.each_with_index { |weight, row| sums[row_labels[row]] += weight }
         found = Hash.new(0) # : Hash[untyped, Integer]
-        sums.each_with_index { |sum, set| found[yield(labels[set])] += sum unless sum.zero? }
+        sums.each_with_index { |sum, set| found[yield(labels[set], set)] += sum unless sum.zero? }
         found
       end
 
       # Like Catalog#group, without the frames that the options fold away.
-      def group = catalog.group { |site| yield(site) unless @filter.hidden?(site) }
+      def group
+        folding = Folding.new(query)
+        hidden = by_code { |code| folding.hides?(code) }
+        catalog.group { |site| yield(site) unless hidden[site.code] }
+      end
 
-      # By row id: whether its stack has a frame that the block accepts.
-      def rows_under
-        groups = catalog.sites.map { |site| yield(site) ? 1 : 0 }
+      # By row id: whether its stack has code that the block accepts.
+      def rows_under(&)
+        accepted = by_code(&)
+        groups = catalog.sites.map { |site| accepted[site.code] ? 1 : 0 }
         groups.include?(1) ? tables.row_leaves(groups).map(&:positive?) : row_labels.map { false }
       end
 
       # The chosen rows as a profile whose default sample type is this one.
       def to_profile
-        return profile unless filtered? || idle_rows.any? || @options[:type]
+        return profile unless filter.any? || idle_rows.any? || query.type
 
-        part = tables.extract(rows: (1..tables.row_count).select { |row| @chosen[row] })
+        part = tables.extract(rows: (1..tables.row_count).select { |row| chosen[row] })
         part.default_type = type
         tables.comments.each { |text| part.add_comment(text) }
         Profile.new(part, chosen_stats)
       end
 
-      def check_label(key)
-        keys = labels.flat_map(&:keys).uniq.sort
-        return if keys.include?(key)
-
-        raise Error, "no sample has the label #{key}; there are#{keys.empty? ? " none" : ": #{keys.join(", ")}"}"
-      end
-
       private
 
+      def chosen = @chosen ||= passing.dup.tap { |rows| idle_rows.each { |row| rows[row] = false } }
+      def only(rows, values) = Array.new(values.size) { |row| rows[row] ? values[row] : 0 }
       def chosen_stats = tables.column("samples") ? profile.stats.merge(samples: values("samples").sum) : profile.stats
+
+      # Asks the block once about each.
+      def by_code
+        Hash.new { |known, code| known[code] = yield(code) } # : Hash[Code, untyped]
+      end
 
       def find_type(name)
         columns = tables.columns
@@ -82,15 +107,6 @@ module Profiler
 
         columns.find { |type, _unit| type == name } ||
           raise(Error, "there is no sample type #{name}; there are: #{columns.map(&:first).join(", ")}")
-      end
-
-      # Whoever names a thread or a method wants to see it, and a report of nothing helps no one.
-      def find_idle
-        return [] if type != "wall" || @options.values_at(:idle, :threads, :focus).any?
-
-        walls = values("wall")
-        rows = Idle.new(self).rows.select { |row| walls[row].positive? }
-        rows.sum { |row| walls[row] } < walls.sum ? rows : []
       end
     end
   end

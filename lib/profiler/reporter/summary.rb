@@ -10,43 +10,73 @@ module Profiler
         "alloc_space" => "allocated", "alloc_objects" => "objects allocated",
         "inuse_space" => "still alive", "inuse_objects" => "objects still alive"
       }.freeze
+      # For each sample type whose total is written as a sum: the term that each state's time goes to. A thread uses a
+      # little CPU on its way into and out of a wait.
+      TERMS = { "wall" => STATES.to_h { |state, _name| [state, state] },
+                "cpu" => STATES.to_h { |state, _name| [state, state == "gc" ? state : "running"] } }.freeze
+      WAITING = %w[blocked gvl_wait].freeze
+      CPU_WAIT = "of the blocked time was waiting for CPU"
 
+      def self.noun(type) = NOUNS.fetch(type) { "of #{type}" }
       def self.state(labels) = STATES.key?(labels["state"].to_s) ? labels["state"].to_s : "running"
+
+      # Nil where the samples have no states.
+      def self.terms(type, label_sets) = (TERMS[type] if label_sets.any? { |set| set.key?("state") })
 
       def initialize(selection)
         @selection = selection
+        @period = Period.new(selection)
         @stats = selection.profile.stats
       end
 
-      def lines = [headline, jit_line, gvl_line, filter_line, idle_line, memory_line, Stats.note(@stats)].compact
-      def warnings = Stats.warnings(@stats)
+      def lines = [headline, filter_line, @period.text, jit_line, idle_line, memory_line, *notes].compact
+      def notes = [gvl_line, Stats.note(@stats)].compact
+
+      def warnings
+        misses = @selection.filter.misses
+        misses << "each filter matches something, but no sample passes them all" if misses.empty? && emptied?
+        misses + Stats.warnings(@stats)
+      end
 
       def facts
         stats = @stats.reject { |_key, value| value.is_a?(Float) && !value.finite? }
         { type: @selection.type, unit: @selection.unit, total: @selection.total, states:, cpu_wait:, jit_percent:,
-          idle:, note: Stats.note(@stats), types: @selection.tables.columns.to_h, stats: }
+          idle:, note: Stats.note(@stats), types: @selection.tables.columns.to_h, stats:, **@period.facts }
+      end
+
+      def memory_line
+        parts = { "RSS" => %i[rss_start rss_end], "Ruby heap" => %i[heap_start heap_end] }.filter_map do |name, keys|
+          before, after = @stats.values_at(*keys)
+          next unless before.is_a?(Integer) && after.is_a?(Integer)
+
+          "#{name} #{Amounts.text(before, "bytes")} -> #{Amounts.text(after, "bytes")} " \
+            "(#{Amounts.signed(after - before, "bytes")})"
+        end
+        parts.join(", ") if parts.any?
       end
 
       private
 
+      def emptied? = @selection.filter.any? && @selection.tables.row_count.positive? && @selection.passing.drop(1).none?
       def amount(value) = Amounts.text(value, @selection.unit)
-      def timed? = %w[wall cpu].include?(@selection.type) && @selection.labels.any? { |set| set.key?("state") }
+      def timed? = !Summary.terms(@selection.type, @selection.labels).nil?
 
       def states
         return {} unless timed?
 
-        always = @selection.type == "wall" ? STATES.keys : %w[running gc]
+        always = TERMS.fetch(@selection.type).values
         sums = @selection.sum_by_labels { |labels| Summary.state(labels) }
         (STATES.keys & (always | sums.keys)).to_h { |state| [state, sums[state]] }
       end
 
       def headline
-        return "#{amount(@selection.total)} #{NOUNS.fetch(@selection.type) { "of #{_1}" }}" unless timed?
+        return "#{amount(@selection.total)} #{Summary.noun(@selection.type)}" unless timed?
 
-        # A thread uses a little CPU on its way into and out of a wait.
-        parts = states.transform_keys { |state| STATES.fetch(state) }
-        parts = { "CPU" => @selection.total - parts["GC"], "GC" => parts["GC"] } if @selection.type == "cpu"
-        clause = " (#{amount(cpu_wait)} of the blocked time was waiting for CPU)" if cpu_wait.positive?
+        sums = states
+        parts = TERMS.fetch(@selection.type).group_by(&:last).to_h do |term, pairs|
+          [STATES.fetch(term), pairs.sum { |state, _term| sums.fetch(state, 0) }]
+        end
+        clause = " (#{amount(cpu_wait)} #{CPU_WAIT})" if cpu_wait.positive?
         "#{Amounts.equation(parts, @selection.unit)}#{clause}"
       end
 
@@ -54,10 +84,7 @@ module Profiler
       def cpu_wait
         return 0 unless @selection.type == "wall"
 
-        @cpu_wait ||= begin
-          waiting = @selection.rows_under { |site| site.name == Origin::CPU_WAIT }
-          @selection.weights.each_with_index.sum { |weight, row| waiting[row] ? weight : 0 }
-        end
+        @cpu_wait ||= @selection.weights_under { |code| code.name == Origin::CPU_WAIT }.sum
       end
 
       # Of the time that the headline calls CPU, so without GC.
@@ -66,7 +93,7 @@ module Profiler
 
         @jit_percent ||= begin
           cpu = @selection.values("cpu")
-          compiled = @selection.rows_under { |site| site.kind == :jit }
+          compiled = @selection.rows_under { |code| code.kind == :jit }
           rows = cpu.each_index.reject { |row| @selection.labels_of(row)["state"] == "gc" }
           Amounts.percent(rows.sum { |row| compiled[row] ? cpu[row] : 0 }, rows.sum { |row| cpu[row] })
         end
@@ -85,8 +112,15 @@ module Profiler
         "Ruby 3.1 does not report waits for the GVL, so they count as blocked"
       end
 
+      # From what the report with no filter opens with, and from idle time only if the filter brings some in.
       def filter_line
-        "Filtered from #{amount(@selection.all_values(@selection.type).sum)}" if @selection.filtered?
+        return unless @selection.filter.any?
+
+        all = @selection.all_values(@selection.type)
+        rows = @selection.query[:idle] ? [] : @selection.all_idle_rows # : Array[Integer]
+        idle = rows.sum { |row| all[row] }
+        more = ", and #{amount(idle)} that threads spent idle" if rows.any? { |row| @selection.weights[row].positive? }
+        "Filtered from #{amount(all.sum - idle)}#{more}"
       end
 
       def idle
@@ -103,17 +137,6 @@ module Profiler
 
         "Set aside: #{amount(total)} that #{threads} #{threads == 1 ? "thread" : "threads"} spent idle " \
           "(--idle counts it)"
-      end
-
-      def memory_line
-        parts = { "RSS" => %i[rss_start rss_end], "Ruby heap" => %i[heap_start heap_end] }.filter_map do |name, keys|
-          before, after = @stats.values_at(*keys)
-          next unless before.is_a?(Integer) && after.is_a?(Integer)
-
-          "#{name} #{Amounts.text(before, "bytes")} -> #{Amounts.text(after, "bytes")} " \
-            "(#{Amounts.signed(after - before, "bytes")})"
-        end
-        parts.join(", ") if parts.any?
       end
     end
   end

@@ -10,22 +10,22 @@ module Profiler
       STATE_COLUMNS = { running: :amount, blocked: :amount, gvl_wait: :amount, gc: :amount }.freeze
 
       # The sample type that a view calls for, or nil for the profile's default.
-      def self.type_for(profile, options)
-        wanted = [("wall" if options[:gvl]), ("cpu" if options[:interpreted])]
-        wanted.concat(MEMORY.keys) if options[:by] == "class"
+      def self.type_for(profile, query)
+        wanted = [("wall" if query[:gvl]), ("cpu" if query[:interpreted])]
+        wanted.concat(MEMORY.keys) if query.by.include?("label:class")
         wanted.find { |type| type && Tables.of(profile).column(type) }
       end
 
-      def initialize(selection, options)
+      def initialize(selection)
         @selection = selection
-        @options = options
-        @limit = options.fetch(:limit, LIMIT)
+        @query = selection.query
+        @limit = @query.limit
       end
 
       def tables
-        chosen = [(breakdown(@options[:by] || "method") if @options[:by] || @options[:sort]), *method_views,
-                  (interpreted if @options[:interpreted])].compact
-        chosen.concat(gvl) if @options[:gvl]
+        chosen = [(breakdown if @query.by.any? || @query[:sort]), (tree if @query[:tree]), *method_views,
+                  (interpreted if @query[:interpreted])].compact
+        chosen.concat(gvl) if @query[:gvl]
         chosen.empty? ? overview : chosen
       end
 
@@ -35,21 +35,21 @@ module Profiler
         Table.new(key, title, columns, rows, unit: selection.unit, whole: selection.total, limit: @limit, **options)
       end
 
-      def sorted(rows, key) = rows.sort_by { |row| [-row[key], -row[:total], row[:name]] }
+      def sorted(rows, key) = rows.sort_by { |row| [-row[key], -row[:total], row[:name], row[:place].to_s] }
       def noun = @selection.unit == "nanoseconds" ? "time" : @selection.type
 
       def method_views
-        [*@options[:method]&.then { |text| MethodViews.new(@selection, text, @limit).neighbours },
-         *@options[:source]&.then { |text| MethodViews.new(@selection, text, @limit).source }]
+        [*@query[:method]&.then { |text| MethodViews.new(@selection, text).neighbours },
+         *@query[:source]&.then { |text| MethodViews.new(@selection, text).source }]
       end
 
       def overview
-        rows = Breakdown.new(@selection, "method").rows
+        rows = Breakdown.new(@selection, ["method"]).rows
         [table(:methods, "Methods by self #{noun}", FRAME_COLUMNS, by_self(rows)), by_total(rows), *memory]
       end
 
       # A script wants every method, and a person only those that have a part in this order.
-      def by_self(rows) = sorted(@options[:json] ? rows : rows.reject { |row| row[:self].zero? }, :self)
+      def by_self(rows) = sorted(@query[:json] ? rows : rows.reject { |row| row[:self].zero? }, :self)
 
       # A framework's long chain of calls would fill the table with one figure.
       def by_total(rows)
@@ -66,31 +66,40 @@ module Profiler
       end
 
       def memory
-        return [] if @options[:type]
+        return [] if @query.type
 
         MEMORY.filter_map do |type, name|
           next if type == @selection.type || !@selection.tables.column(type)
 
           selection = @selection.of(type)
-          rows = by_self(Breakdown.new(selection, "line").rows)
+          rows = by_self(Breakdown.new(selection, ["line"]).rows)
           table(type.to_sym, "Lines by #{name} (--type #{type})", FRAME_COLUMNS, rows, selection:)
         end
       end
 
-      def breakdown(by)
-        breakdown = Breakdown.new(@selection, by)
-        return labels(breakdown) unless breakdown.frames?
+      def breakdown
+        by = @query.by.empty? ? ["method"] : @query.by
+        found = Breakdown.new(@selection, by).tap(&:check_labels)
+        return labels(found) unless found.frames?
 
-        order = @options.fetch(:sort, :self)
-        rows = order == :self && %w[method line].include?(by) ? by_self(breakdown.rows) : sorted(breakdown.rows, order)
-        table(breakdown.key, "#{breakdown.key.capitalize} by #{order} #{noun}", FRAME_COLUMNS, rows)
+        order = @query[:sort]&.to_sym || :self
+        rows = order == :self && by.intersect?(%w[method line]) ? by_self(found.rows) : sorted(found.rows, order)
+        title = by.one? ? "#{found.key.capitalize} by #{order} #{noun}" : "By #{found.title}, by #{order} #{noun}"
+        table(found.key, title, { self: :share, total: :share }.merge(found.columns), rows)
       end
 
       def labels(breakdown)
-        @selection.check_label(breakdown.label) unless breakdown.by == "thread"
         states = @selection.type == "wall" ? STATE_COLUMNS : {} # : Hash[Symbol, Symbol]
         rows = sorted(breakdown.rows, :total).map { |row| states.transform_values { 0 }.merge(row) }
-        table(breakdown.key, "By #{breakdown.label}", { total: :share, **states, name: :name }, rows)
+        table(breakdown.key, "By #{breakdown.title}", { total: :share }.merge(states, breakdown.columns), rows)
+      end
+
+      def tree
+        found = CallTree.new(@selection)
+        rows = @query[:limit] || @query[:json] ? found.rows(@limit) : found.outline
+        part = @query[:limit] ? "the #{@limit} heaviest; --limit" : "from #{CallTree::LEAST_PERCENT}% up; --limit"
+        title = @limit.zero? ? "Call tree" : "Call tree (#{part} 0 shows all)"
+        table(:tree, title, { total: :share, self: :amount, name: :name, place: :detail }, rows, limit: 0)
       end
 
       def interpreted

@@ -2,89 +2,77 @@
 
 require "json"
 require "zlib"
+require_relative "../../reporter"
 require_relative "../../runtime/utf8"
 require_relative "excerpts"
+require_relative "method_table"
 require_relative "side"
 
 module Profiler
   module Formats
     module HTML
-      # The data in a page, as page/payload.js reads it. Both parts are deflated and in Base64, so no text of the
-      # profile's is ever in the markup.
+      # The data in a page, as page/payload.js reads it. Whatever the page and the report must agree on is decided by
+      # the Reporter and travels here. Both parts are deflated and in Base64, so no text of the profile's is ever in
+      # the markup.
       class Payload
-        # A diff has two profiles, the newer first.
-        def initialize(profiles, title:, source:)
-          @sides = profiles.map { |profile| Side.new(profile) }
+        # In a diff, `selection` is the newer side of `pair`.
+        def initialize(selection, title:, pair: nil, source: false)
+          @selection = selection
+          @pair = pair
           @title = UTF8.scrub(title)
           @source = source
-          @types = common_types
-          @sites = {}
-          @sides.each { |side| side.sites.each { |site| @sites[identity(site)] ||= site } }
-          @label_sets = @sides.flat_map(&:label_sets).uniq
+          @sides = [selection, pair&.before].compact.map { |side| Side.new(side, pair) }
+          @methods = MethodTable.new(selection, pair)
+          @label_sets = @sides.flat_map(&:label_sets).compact.uniq
         end
 
         def names
-          files = @sites.values.map(&:file).uniq
           json = JSON.generate(
-            title: @title, types: @types.map { |name, unit| { name: name, unit: unit } }, defaultType: default_type,
-            methods: method_table(numbered(files, 0)), files: files, sources: sources(files),
-            labelSets: @label_sets, notices: notices, sides: @sides.map(&:summary)
+            title: @title, types: types.map { |name, unit| describe(name, unit) },
+            start:, rules:, **@methods.to_h(@source ? Excerpts.of(@selection.catalog.sites) : {}),
+            labelSets: @label_sets, notices:, sides: @sides.map(&:summary)
           )
           [Zlib::Deflate.deflate(json)].pack("m0")
         end
 
         def columns
-          methods = numbered(@sites.keys, 1)
-          sets = numbered(@label_sets, 0)
+          sets = @label_sets.each_with_index.to_h
           deflate do |write|
-            @sides.each do |side|
-              write.call(side.sites.map { |site| methods.fetch(identity(site)) }.pack(Side::IDS))
-              side.each_column(@types, sets, &write)
+            @sides.zip(@methods.by_frame) do |side, methods|
+              write.call(methods.to_a.pack(Side::IDS))
+              side.each_column(types.map(&:first), sets, &write)
             end
-            newest.each_event_column(&write) unless diff?
+            @sides.fetch(0).each_event_column(&write) unless @pair
           end
         end
 
         private
 
-        def newest = @sides.fetch(0)
-        def diff? = @sides.size > 1
-        def numbered(items, first) = items.each.with_index(first).to_h
+        def types = @pair&.types || @selection.tables.columns.push([@selection.type, @selection.unit]).uniq(&:first)
 
-        # A method's path changes with each release of its app or gem.
-        def identity(site) = diff? ? site.name : [site.name, site.file, site.library]
-
-        def common_types
-          lists = @sides.map(&:types).reject(&:empty?)
-          common = lists.reduce(:&) || [Side::COUNTS]
-          return common if common.any?
-
-          described = lists.reverse.map { |types| types.map(&:first).join(", ") }
-          raise Error, "cannot compare profiles that measure different things: #{described.join(" and ")}"
+        def describe(name, unit)
+          { name:, unit:, noun: Reporter::Summary.noun(name), terms: Reporter::Summary.terms(name, @selection.labels) }
         end
 
-        def default_type
-          names = @types.map(&:first)
-          (@sides.map(&:default_type) & names).first || names.last
+        # The choices that the page opens with.
+        def start
+          query = @selection.query
+          { type: (@pair || @selection).type, app: query[:app] == true, ruby: query[:native] == false,
+            idle: @selection.counts_idle? }
         end
 
-        def method_table(files)
-          @sites.values.map do |site|
-            [site.name, files.fetch(site.file), site.start_line, site.kind, site.origin.name.to_s]
-          end
-        end
-
-        def sources(files)
-          return files.map { [] } unless @source
-
-          excerpts = Excerpts.of(newest.sites)
-          files.map { |file| excerpts[file].to_a }
+        def rules
+          { scales: Reporter::Amounts::SCALES, states: Reporter::Summary::STATES.to_a, none: Reporter::Breakdown::NONE,
+            waitingStates: Reporter::Summary::WAITING, cpuWait: Reporter::Summary::CPU_WAIT,
+            lineless: Reporter::MethodViews.lineless(@selection.catalog.codes),
+            shortestChain: Reporter::CallTree::SHORTEST_CHAIN, unbranched: Reporter::CallTree::UNBRANCHED }
         end
 
         def notices
-          return newest.notices unless diff?
+          return @sides.fetch(0).notices unless @pair
 
-          @sides.zip(%w[After Before]).flat_map { |side, word| side.notices.map { |notice| "#{word}: #{notice}" } }
+          @selection.filter.misses +
+            @sides.zip(%w[After Before]).flat_map { |side, word| side.notices.map { |notice| "#{word}: #{notice}" } }
         end
 
         def deflate

@@ -1,7 +1,5 @@
 # frozen_string_literal: true
 
-require_relative "../../reporter"
-
 module Profiler
   module Formats
     module HTML
@@ -9,48 +7,49 @@ module Profiler
       class Side
         IDS = "V*"
         AMOUNTS = "E*"
-        COUNTS = %w[samples count].freeze
-        SHOWN_STATS = %i[samples rss_start rss_end heap_start heap_end].freeze
+        THREAD_LABELS = %w[thread_id thread_name].freeze
+        # These differ from run to run.
+        RUN_LABELS = [*THREAD_LABELS, "pid"].freeze
 
-        # By frame, from the first.
-        attr_reader :sites
-
-        attr_reader :label_sets
-
-        def initialize(profile)
-          @profile = profile
-          @tables = Tables.of(profile)
-          @stats = profile.stats
-          @sites = Catalog.new(@tables).sites.drop(1)
-          @label_sets = @tables.label_sets.map { |set| set.map { |key, value, unit| pair(key, value, unit.to_s) }.sort }
+        def initialize(selection, pair)
+          @selection = selection
+          @pair = pair
+          @tables = selection.tables
+          @stats = selection.profile.stats
+          @wall = @tables.column("wall") ? selection.of("wall") : selection
           @parents = @tables.stack_parents
         end
 
-        def types = @tables.columns.uniq(&:first)
-        def default_type = @tables.columns[@tables.default_column]&.first.to_s
+        # By label set: its thread, its state and its other labels. Nil for one that the filters leave out.
+        def label_sets
+          @label_sets ||= begin
+            sets = @selection.labels
+            used = @selection.row_labels.select.with_index { |_set, row| @selection.passing[row] }.tally
+            threads = @pair ? sets.map { |set| ThreadLabels.portable_title(set) } : ThreadLabels.titles(sets)
+            sets.map.with_index { |set, id| describe(set, threads[id]) if used[id] }
+          end
+        end
 
         def summary
-          counts = @stats.slice(*SHOWN_STATS).select { |_key, value| value.is_a?(Integer) }
-          { frames: sites.size, stacks: @parents.size - 1, rows: @tables.row_count, events: @tables.event_count,
-            time: @tables.time_nanos / 1_000_000, duration: @tables.duration_nanos / 1000,
-            stats: { **counts, ruby: @stats[:ruby]&.to_s&.scrub }.compact }
+          { frames: @selection.catalog.sites.size - 1, stacks: @parents.size - 1, rows: @tables.row_count,
+            events: @tables.event_count, duration: Reporter::Period.new(@selection).elapsed.to_i / 1000, facts:,
+            notes: Reporter::Summary.new(@wall).notes.map(&:scrub) }
         end
 
         def notices
           negative = @tables.columns.each_index.any? { |column| @tables.row_values(column).min&.negative? }
-          [*Stats.warnings(@stats), Stats.note(@stats), ("negative values are shown as zero" if negative)]
-            .compact.map(&:scrub)
+          [*Stats.warnings(@stats).map(&:scrub), ("negative values are shown as zero" if negative)].compact
         end
 
         # `set_numbers` gives each of #label_sets its place in the Payload.
         def each_column(types, set_numbers)
-          yield sites.map(&:line).pack(IDS)
+          yield @selection.catalog.sites.drop(1).map(&:line).pack(IDS)
           yield distances.pack(IDS)
           yield @tables.stack_frames.drop(1).pack(IDS)
           yield @tables.row_stacks.drop(1).pack(IDS)
           yield row_labels(set_numbers).pack(IDS)
           yield idle_flags.pack(IDS)
-          types.each { |type| yield (types == [COUNTS] && timed? ? intervals : values(type.first)).pack(AMOUNTS) }
+          types.each { |type| yield values(type).pack(AMOUNTS) }
         end
 
         def each_event_column
@@ -63,36 +62,38 @@ module Profiler
 
         private
 
-        def pair(key, value, unit) = [key, unit.empty? ? value.to_s : "#{value} #{unit}"]
+        def facts
+          samples, ruby = @stats.values_at(:samples, :ruby)
+          [Reporter::Period.new(@selection).text, Reporter::Summary.new(@selection).memory_line,
+           ("#{Reporter::Amounts.text(samples, "count")} samples" if samples.is_a?(Integer)),
+           ("Ruby #{ruby}".scrub if ruby)].compact
+        end
+
+        def describe(set, thread)
+          { thread: ThreadLabels.key(set).last ? thread : "", state: Reporter::Summary.state(set),
+            labels: set.except(*(@pair ? RUN_LABELS : THREAD_LABELS)).transform_values(&:to_s).sort }
+        end
 
         def gaps(times) = times.map.with_index { |time, index| index.zero? ? time : time - times[index - 1] }
 
         def row_labels(set_numbers)
-          numbers = label_sets.map { |set| set_numbers.fetch(set) }
-          @tables.row_labels.drop(1).map! { |set| numbers.fetch(set) }
+          numbers = label_sets.map { |set| set_numbers.fetch(set, 0) }
+          @selection.row_labels.drop(1).map! { |set| numbers[set] }
         end
 
         # A stack's parent is most often the stack before it, so these deflate to almost nothing.
         def distances = Array.new(@parents.size - 1) { |index| index + 1 - @parents[index + 1] }
 
-        def values(name)
-          column = @tables.column(name)
-          column ? @tables.row_values(column).drop(1).map! { |value| [value, 0].max } : Array.new(@tables.row_count, 0)
+        def values(type)
+          all = @selection.all_values(@pair&.counted? ? @selection.type : type)
+          divisor = @pair&.divisor(@selection) || 1
+          passing = @selection.passing
+          Array.new(all.size - 1) { |at| passing[at + 1] && all[at + 1].positive? ? all[at + 1].fdiv(divisor) : 0 }
         end
-
-        # Against a profile of bare counts, time is counted in intervals: a long wait is only one of our samples.
-        def intervals
-          length = Intervals.length(@tables, @tables.default_column)
-          values(default_type).map! { |time| time.zero? ? 0 : Intervals.count(time, length) }
-        end
-
-        def timed? = types.assoc(default_type)&.last == "nanoseconds"
 
         def idle_flags
           flags = Array.new(@tables.row_count, 0)
-          return flags unless @tables.column("wall")
-
-          Reporter::Selection.new(@profile, type: "wall").idle_rows.each { |row| flags[row - 1] = 1 }
+          @wall.all_idle_rows.each { |row| flags[row - 1] = 1 }
           flags
         end
       end
