@@ -123,6 +123,22 @@ class MiddlewareTest < MiddlewareCase
     assert eventually("three files") { profiles.map { |file| file[/\h{16}(?=\.pb)/] } == ids.last(3) }
   end
 
+  def test_a_slow_request_outlives_those_that_ended_before_it
+    running, gate = Array.new(2) { Queue.new }
+    app = stack(fraction: 1, max_files: 2) do |env|
+      (env["PATH_INFO"] != "/slow" || (running.push(1) && gate.pop)) && ok
+    end
+    slow = Thread.new { get(app, "/slow") }
+    running.pop
+    3.times { sleep(0.003) && get(app) }
+    sleep 0.003
+    gate << true
+    id = slow.value[1]["x-profile-id"]
+    drain
+
+    assert_equal [2, 1], [profiles.size, profiles.grep(/#{id}/).size]
+  end
+
   def test_faults_are_logged_once_and_fail_no_request
     write("profiles", "a file in the way")
     unwritable = stack(fraction: 1) { ok }

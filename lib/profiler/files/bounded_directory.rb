@@ -4,11 +4,12 @@ require_relative "../runtime/clock"
 
 module Profiler
   # A folder whose oldest files are deleted to keep it under a count, a size and an age. Only files whose
-  # names match `pattern` are counted or deleted, and those names must sort oldest first.
+  # names match `pattern` are counted or deleted, and those names, or what `order` makes of them, must sort
+  # oldest first.
   #
   # The folder is listed only now and then, so what other processes write counts from the next listing on.
   class BoundedDirectory
-    Entry = Struct.new(:name, :bytes, :time)
+    Entry = Struct.new(:name, :key, :bytes, :time)
 
     # Seconds that a listing is trusted for.
     LISTING_LIFE = 5
@@ -31,9 +32,10 @@ module Profiler
     attr_reader :path
 
     # A limit of nil is no limit. `max_age` is in seconds. The newest file is always kept.
-    def initialize(path, pattern:, max_files: nil, max_bytes: nil, max_age: nil)
+    def initialize(path, pattern:, order: :itself.to_proc, max_files: nil, max_bytes: nil, max_age: nil)
       @path = File.expand_path(path)
       @pattern = pattern
+      @order = order
       @max_files = max_files
       @max_bytes = max_bytes
       @max_age = max_age
@@ -90,7 +92,7 @@ module Profiler
     end
 
     def insert(entry)
-      index = @entries.bsearch_index { |other| other.name >= entry.name } || @entries.size
+      index = @entries.bsearch_index { |other| other.key >= entry.key } || @entries.size
       @entries.insert(index, entry) unless @entries[index]&.name == entry.name
       @added << entry
     end
@@ -105,7 +107,7 @@ module Profiler
         end
         names = Disk.list(path).select(&:valid_encoding?)
         found = names.grep(@pattern).filter_map { |name| known[name] || read_entry(name) }
-        @lock.synchronize { @entries = (found + @added).uniq(&:name).sort_by(&:name) }
+        @lock.synchronize { @entries = (found + @added).uniq(&:name).sort_by(&:key) }
         @listed_at = Clock.now
         delete(names.grep(PARTIAL).select { |name| abandoned?(name) })
       ensure
@@ -123,10 +125,10 @@ module Profiler
     end
 
     def read_entry(name)
-      return Entry.new(name, 0, 0.0) unless @max_bytes || @max_age
+      return Entry.new(name, @order.call(name), 0, 0.0) unless @max_bytes || @max_age
 
       stat = File.lstat(File.join(path, name))
-      Entry.new(name, stat.size, stat.mtime.to_f)
+      Entry.new(name, @order.call(name), stat.size, stat.mtime.to_f)
     rescue Errno::ENOENT
       nil
     end

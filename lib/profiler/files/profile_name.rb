@@ -13,12 +13,13 @@ module Profiler
                       .merge("#" => ".", "/" => "--", " " => "-_", ":" => "-.").freeze
     UNESCAPES = ESCAPES.invert.freeze
 
-    # An endpoint is cut to this many bytes, once escaped, so that the name fits every file system.
+    # An endpoint is cut to this many bytes, once escaped, so that the name fits every file system. What is left of
+    # its start and of its end takes up to the next two.
     MAX_ENDPOINT = 150
+    KEPT_START = 80
+    KEPT_END = 45
 
     class << self
-      def new_id = Random.urandom(8).unpack1("H*").to_s
-
       # Nil for a name that is not one of these. A path is not a name.
       def parse(name)
         match = PATTERN.match(name.b)
@@ -31,8 +32,28 @@ module Profiler
       end
 
       # The names in a folder, newest first. A folder that does not exist yet has none.
-      def list(directory)
-        Dir.children(directory).sort.reverse.filter_map do |name|
+      def list(directory) = names_in(directory, "")
+
+      def find(directory, id) = names_in(directory, "-#{id}.pb.gz").first
+
+      # A String by which names sort in the order that their work ended.
+      def finish_order(name) = "#{parse(name)&.finish&.strftime("%Y%m%dT%H%M%S.%L")} #{name}"
+
+      # The endpoint as a name holds it. A long one loses its middle, and gains a checksum that tells it from others.
+      def shorten(endpoint)
+        text = UTF8.scrub(endpoint)
+        return text if text.bytesize <= MAX_ENDPOINT && escape_bytes(text.b).bytesize <= MAX_ENDPOINT
+
+        checksum = text.each_byte.reduce(0) { |sum, byte| ((sum * 65_599) + byte) & 0xffff_ffff }
+        "#{start_of(text, KEPT_START)}…#{start_of(text.reverse, KEPT_END).reverse} #{format("%08x", checksum)}"
+      end
+
+      def escape(endpoint) = escape_bytes(shorten(endpoint).b).force_encoding(Encoding::UTF_8)
+
+      private
+
+      def names_in(directory, ending)
+        Dir.children(directory).select { |name| name.b.end_with?(ending) }.sort.reverse.filter_map do |name|
           parsed = parse(name)
           parsed if parsed.to_s == name
         end
@@ -40,13 +61,9 @@ module Profiler
         []
       end
 
-      def escape(endpoint)
-        text = endpoint.scrub[0, MAX_ENDPOINT].to_s
-        text = text.chop while (escaped = escape_bytes(text.b)).bytesize > MAX_ENDPOINT
-        escaped.force_encoding(Encoding::UTF_8)
+      def start_of(text, room)
+        text[0, room].to_s.each_char.take_while { |char| (room -= escape_bytes(char.b).bytesize) >= 0 }.join
       end
-
-      private
 
       def escape_bytes(bytes) = bytes.gsub(/\W/n, ESCAPES)
 
@@ -71,6 +88,8 @@ module Profiler
       @id = id
       freeze
     end
+
+    def finish = time + duration
 
     def to_s
       stamp = time.getutc.strftime("%Y%m%dT%H%M%S.%LZ")

@@ -8,6 +8,8 @@ module Profiler
     # for a fault of ours and logged.
     class Request
       ENV_KEY = "profiler.request"
+      # An app sets this in the env to have no profile kept of the request, as Browser does.
+      DISCARD = "profiler.discard"
       HIJACK = "rack.hijack"
       TIMINGS = { running: "cpu", blocked: "blocked", gvl_wait: "gvl_wait", gc: "gc" }.freeze
 
@@ -56,7 +58,7 @@ module Profiler
         return response.tap { finish } if status == -1
 
         guarded do
-          timed = @timed
+          timed = wanted_recording
           hijack = headers[HIJACK] if headers.is_a?(Hash)
           headers = annotate(headers, timed) if timed
           next [status, headers.merge(HIJACK => follow(hijack)), Body.new(body, self)] if hijack
@@ -122,12 +124,19 @@ module Profiler
         scope = @scope
         return unless scope
 
+        timed = wanted_recording
         find_endpoint
-        timed = @timed
         @scope = @timed = nil
         @profiler.finish(timed, name(scope)) if timed
       ensure
         scope&.close
+      end
+
+      def wanted_recording
+        return @timed unless @timed && @env&.[](DISCARD)
+
+        @timed&.recording&.discard
+        @timed = nil
       end
 
       def name(scope)
@@ -158,7 +167,7 @@ module Profiler
       def annotate(headers, timed)
         @profiler.log.guard("add response headers") do
           copy = headers.is_a?(Hash) ? headers.dup : headers.to_h
-          copy["x-profile-id"] = timed.id
+          copy["x-profile-id"] = @profiler.id(timed)
           copy["x-profile-error"] = @complaint if @complaint
           add_timing(copy, timed.recording.totals) if timed.asked
           copy

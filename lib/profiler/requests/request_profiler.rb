@@ -4,6 +4,7 @@ require_relative "../runtime/work_queue"
 require_relative "../files/bounded_directory"
 require_relative "../runtime/clock"
 require_relative "../runtime/log"
+require_relative "../files/profile_id"
 require_relative "../files/profile_name"
 require_relative "../recording"
 
@@ -44,7 +45,8 @@ module Profiler
       @fraction = (settings[:fraction] || (@slower_than && !@profile_if ? 1 : 0)).to_f
       @log = Log.new(settings[:logger])
       @directory = BoundedDirectory.new(settings[:directory], pattern: ProfileName::PATTERN,
-                                                              max_files: settings[:max_files])
+                                                              max_files: settings[:max_files],
+                                                              order: ProfileName.method(:finish_order))
       @queue = WorkQueue.new("writer", limit: QUEUE_LIMIT, gather: GATHER, log: @log,
                                        on_drop: ->(entry) { drop(entry) }) { |entries| write(entries) }
     end
@@ -62,25 +64,30 @@ module Profiler
     # Starts to record the calling fiber. Nil if that fails.
     def start(asked: false, overrides: nil)
       log.guard("start a recording") do
-        timed = TimedRecording.new(nil, ProfileName.new_id, Time.now, Clock.now, asked)
+        timed = TimedRecording.new(nil, nil, Time.now, Clock.now, asked)
         timed.recording = Recording.start(**(overrides ? @changed.merge(overrides) : @changed))
         timed
       end
     end
 
+    # The id is made when it is first asked for, since it tells whether the profile is by then sure to be kept.
+    def id(timed) = timed.id ||= ProfileId.generate(kept: keep?(timed, Clock.now - timed.started))
+
     # Ends the recording, and leaves its file to the background unless told to `wait`.
     def finish(timed, endpoint, wait: false)
       log.guard("save a profile") do
         duration = Clock.now - timed.started
-        next timed.recording.discard unless timed.asked || duration >= (@slower_than || 0)
+        next timed.recording.discard unless keep?(timed, duration)
 
         timed.recording.finish
-        name = ProfileName.new(time: timed.time, endpoint: endpoint, duration: duration, id: timed.id)
+        name = ProfileName.new(time: timed.time, endpoint: endpoint, duration: duration, id: id(timed))
         wait ? write([[timed.recording, name]]) : @queue.push([timed.recording, name])
       end
     end
 
     private
+
+    def keep?(timed, duration) = timed.asked ? true : duration >= (@slower_than || 0)
 
     # Not the app's generator, whose seeded sequence must not move; and not the parent's, or each child of
     # a fork-per-job runner would make the same choice.
