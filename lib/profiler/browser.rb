@@ -1,7 +1,6 @@
 # frozen_string_literal: true
 
 require "stringio"
-require "uri"
 require_relative "."
 require_relative "files/profile_name"
 
@@ -12,13 +11,14 @@ module Profiler
   #         at: "/profiles"
   class Browser
     # These reopen it, which would set off its autoload again if they came first.
+    require_relative "browser/folder"
     require_relative "browser/listing"
+    require_relative "browser/merged"
 
     # A request names a profile by its id, which is looked up in the folder's listing and never becomes a path.
     PROFILE_PATH = %r{\A/(\h{16})(\.pb\.gz)?\z}
-    MOST_MERGED = 100
     HTML_TYPE = "text/html; charset=utf-8"
-    private_constant :PROFILE_PATH, :MOST_MERGED, :HTML_TYPE
+    private_constant :PROFILE_PATH, :HTML_TYPE
 
     # `authorize` is called with the Rack env of every request. Without it, every request is refused.
     # `source: true` adds source lines to the pages, and so shows files from outside `directory`.
@@ -27,13 +27,14 @@ module Profiler
         raise ArgumentError, "authorize must respond to call, as ->(env) { ... } does, not #{authorize.inspect}"
       end
 
-      @directory = File.expand_path(directory)
+      @folder = Folder.new(directory)
       @authorize = authorize
       @source = source
       freeze
     end
 
     def call(env)
+      env["profiler.discard"] = true # Or its own profiles would push out those that it is there to show.
       status, headers, body = refusal(env) || route(env)
       [status, headers, env["REQUEST_METHOD"] == "HEAD" ? [] : body]
     end
@@ -51,51 +52,50 @@ module Profiler
     def route(env)
       path = env["PATH_INFO"].to_s.b
       id, download = PROFILE_PATH.match(path)&.captures
-      return one(id, download) if id
-      return text(404, "Not found") unless ["", "/", "/merged"].include?(path)
+      return one(ProfileId.new(id), download, Listing.root(env)) if id
 
-      listing = Listing.new(names, query(env), env["SCRIPT_NAME"].to_s, MOST_MERGED)
-      path == "/merged" ? merged(listing) : respond(200, HTML_TYPE, listing.to_html, policy(Listing::POLICY))
+      case path
+      when "", "/" then respond(200, HTML_TYPE, Listing.new(@folder, env).to_html, policy(Listing::POLICY))
+      when "/merged", "/merged.pb.gz" then merged(Listing.new(@folder, env), download: path.end_with?(".gz"))
+      else text(404, "Not found")
+      end
     rescue Error, SystemCallError => e
-      text(500, "Cannot read the profiles: #{e.message}")
+      text(500, "Cannot read the profiles: #{@folder.reason(e)}")
     end
 
-    def query(env) = URI.decode_www_form(env["QUERY_STRING"].to_s.b.delete("^ -~")).to_h
+    def one(id, download, root)
+      name = @folder.await(id)
+      response = name && @folder.read(name) do |file|
+        next attachment(file.read, name.to_s) if download
 
-    def names = ProfileName.list(@directory).select { |name| plain_file?(File.join(@directory, name.to_s)) }
-
-    def plain_file?(path) = !File.symlink?(path) && File.file?(path)
-
-    # Nil if the file has been deleted since it was listed, or replaced by a link or a pipe.
-    def read(name)
-      File.open(File.join(@directory, name.to_s), File::RDONLY | File::NOFOLLOW | File::NONBLOCK) do |file|
-        yield file.binmode if file.stat.file?
+        profile = Profiler.load(file)
+        page(profile, title(name, profile), list: "#{root}/", pprof: "#{root}/#{id}.pb.gz")
       end
-    rescue Errno::ENOENT, Errno::ELOOP
-      nil
+      response || text(404, @folder.why_missing(id))
     end
 
-    def one(id, download)
-      name = ProfileName.list(@directory).find { |candidate| candidate.id == id }
-      response = name && read(name) do |file|
-        next page(Profiler.load(file), Listing.title(name)) unless download
-
-        respond(200, "application/gzip", file.read, "content-disposition" => %(attachment; filename="#{name}"))
-      end
-      response || text(404, "No such profile. It may not be written yet, or deleted to make room for newer ones.")
+    # A long endpoint is whole only in the profile's labels.
+    def title(name, profile)
+      endpoints = Tables.of(profile).labels.map { |labels| labels["endpoint"].to_s }.uniq
+      whole = endpoints.find { |endpoint| ProfileName.shorten(endpoint) == name.endpoint }
+      "#{Listing.endpoint(whole || name.endpoint)}, #{Listing.duration(name.duration)}"
     end
 
-    def merged(listing)
-      profiles = listing.merged_names.filter_map { |name| read(name) { |file| Profiler.load(file) } }
-      return text(404, "No profiles to merge") if profiles.empty?
+    def merged(listing, download:)
+      merged = Merged.new(@folder, listing)
+      profile = merged.profile or return text(404, "No profiles to merge")
+      return attachment(profile.to_pprof, "merged.pb.gz") if download
 
-      page(profiles.fetch(0).merge(*profiles.drop(1)),
-           "#{listing.endpoint || "All endpoints"}, #{profiles.size} merged")
+      page(profile, merged.title, list: listing.url, pprof: listing.url("merged.pb.gz"))
     end
 
-    def page(profile, title)
+    def attachment(bytes, name)
+      respond(200, "application/gzip", bytes, "content-disposition" => %(attachment; filename="#{name}"))
+    end
+
+    def page(profile, title, list:, pprof:)
       io = StringIO.new(+"")
-      Formats::HTML.write(profile, io, title: title, source: @source)
+      Formats::HTML.write(profile, io, title:, source: @source, links: { "← Profiles" => list, "pprof" => pprof })
       respond(200, HTML_TYPE, io.string, policy(Formats::HTML.policy))
     end
 

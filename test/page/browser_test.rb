@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require "rack"
+require "profiler/files/profile_id"
 require "profiler/files/profile_name"
 require_relative "page_test_case"
 require_relative "../support/puma_server"
@@ -38,7 +39,7 @@ class BrowserTest < PageTestCase
   end
 
   def test_a_folder_that_does_not_exist_yet_is_empty
-    assert_match(/No profiles yet/, app.get("/").body)
+    assert_match(/No profiles yet.*fraction.*does not exist yet/m, app.get("/").body)
     assert_equal 404, app.get("/merged").status
   end
 
@@ -59,7 +60,7 @@ class BrowserTest < PageTestCase
   end
 
   def test_serves_nothing_from_outside_its_folder
-    link, pipe, moved = Array.new(3) { save("secret") }
+    link, pipe, moved = Array.new(3) { |index| save("secret", id: index.to_s * 16) }
     outside = File.join(dir, moved.to_s)
     File.rename(File.join(folder, moved.to_s), outside)
     File.unlink(File.join(folder, link.to_s), File.join(folder, pipe.to_s))
@@ -86,6 +87,69 @@ class BrowserTest < PageTestCase
 
     assert_equal 500, response.status
     assert_match(/truncated/, response.body)
+    refute_includes response.body, dir
+    refute_includes app(directory: File.join(folder, Dir.children(folder).first)).get("/").body, dir
+  end
+
+  def test_a_merge_leaves_out_a_damaged_file_and_says_how_many_it_has
+    2.times { save("a") }
+    broken = save("a", bytes: Fixture.shop.to_pprof[0, 40])
+    save("b")
+    names = names_in(app.get("/merged?endpoint=a").body)
+    merged = Profiler.load(StringIO.new(app.get("/merged.pb.gz?endpoint=a").body))
+
+    assert_includes names, "2 of 3 merged, a"
+    assert_includes names, "left out 1 file: cannot read #{broken}: it is truncated"
+    refute_includes names, dir
+    assert_equal 2 * Pprof.new(Fixture.shop.to_pprof).total(:wall), Pprof.new(merged.to_pprof).total(:wall)
+  end
+
+  def test_endpoints_have_counts_and_times_and_an_unknown_one_says_so
+    [["a#x", 0.3], ["b#x", 0.5], ["a#x", 0.1], ["a#x", 2]].each { |endpoint, duration| save(endpoint, duration:) }
+
+    assert_includes words(app.get("/").body), "a#x 3 300 ms 2000 ms 2400 ms b#x 1 500 ms 500 ms 500 ms"
+    assert_match(/a#x 3 .*None of the folder's profiles/, words(app.get("/?endpoint=c").body))
+  end
+
+  def test_long_endpoints_stay_apart_and_are_marked
+    long = %w[one two].map { |middle| "#{"admin/" * 30}#{middle}/#{"é" * 30}#show" }
+    profile = Fixture.build { |make| make.row([make.frame("a", "a.rb")], [1, 1], endpoint: long.first) }
+    first, = long.map { |endpoint| save(endpoint, bytes: profile.to_pprof) }
+
+    assert_match(%r{2 endpoints.* admin/\S*…é+#show \h{8} 1 }, words(app.get("/").body.dup.force_encoding("UTF-8")))
+    assert_equal [first.id], listed("/?#{URI.encode_www_form(endpoint: long.first)}")
+    assert_includes names_in(app.get("/#{first.id}").body), "#{long.first}, 800 ms"
+  end
+
+  def test_waits_for_a_file_that_is_on_its_way
+    id = new_id
+    bytes = Fixture.shop.to_pprof
+    writer = Thread.new { sleep(0.1) && save("a", id:, bytes:) }
+
+    assert_equal 200, app.get("/#{id}.pb.gz").status
+    writer.join
+  end
+
+  def test_a_missing_profile_gets_its_true_reason
+    hour_old = format("00000001%08x", Time.now.to_i - 3600)
+    discarded = Rack::MockRequest.new(profiled(slower_than: 60)).get("/work")["x-profile-id"]
+    reasons = { discarded => "faster than slower_than", hour_old => "to make room", "0" * 16 => "No profile has" }
+
+    reasons.map { |id, reason| [Thread.new { app.get("/#{id}") }, reason] }.each do |request, reason|
+      assert_equal 404, request.value.status
+      assert_includes request.value.body, reason
+    end
+  end
+
+  def test_its_own_requests_leave_no_profile
+    client = Rack::MockRequest.new(profiled(fraction: 1, max_files: 2))
+    first = client.get("/work")["x-profile-id"]
+
+    3.times { assert_nil client.get("/profiles/")["x-profile-id"] }
+    last = client.get("/work")["x-profile-id"]
+
+    assert_equal 200, client.get("/profiles/#{last}.pb.gz").status
+    assert_equal [first, last].sort, listed("/").sort
   end
 
   def test_profiles_that_cannot_be_merged_get_their_reason
@@ -100,10 +164,11 @@ class BrowserTest < PageTestCase
       config.profiler.fraction = 1
       routes.append { mount Profiler::Browser.new(authorize: proc { true }), at: "/profiles" }
     RUBY
-    PumaServer.run(dir:, env: { "SHOP_CONFIG" => config }) do |server|
-      path = "/profiles/#{server.get("/work/pack")["x-profile-id"]}"
-      600.times { server.get(path).code == "200" ? break : sleep(0.1) }
-      visit(server.url(path))
+    PumaServer.run(dir:, workers: 2, env: { "SHOP_CONFIG" => config }) do |server|
+      ids = Array.new(5) do
+        server.get("/work/pack")["x-profile-id"].tap { assert_equal "200", server.get("/profiles/#{_1}.pb.gz").code }
+      end
+      visit(server.url("/profiles/#{ids.last}"))
 
       assert_match(/\Awork#pack, /, text("#title"))
       assert_includes section("By endpoint"), "work#pack"
@@ -118,12 +183,18 @@ class BrowserTest < PageTestCase
     RUBY
     PumaServer.run(dir:, env: { "SHOP_CONFIG" => config }) do |server|
       visit(server.url("/admin/profiles"), ready: "table")
-      click "text=products#index"
+      chromium.call("setViewportSize", { width: 360, height: 700 })
+      widest = script("document.documentElement.scrollWidth")
+      chromium.call("setViewportSize", { width: 1400, height: 900 })
+
+      assert_equal 360, widest
+      click "#profiles >> text=products#index"
 
       assert_equal ["products#index, 800 ms", "1000 ms"], [text("#title"), text("#total strong")]
 
-      chromium.call("goBack")
-      click "text=Open the 2 newest as one"
+      assert_match(%r{/admin/profiles/\h{16}\.pb\.gz\z}, all("#links a", "it.href").last)
+      chromium.call("click", "text=← Profiles")
+      click "text=Open all 2 as one"
 
       assert_equal "2000 ms", text("#total strong")
     end
@@ -137,13 +208,23 @@ class BrowserTest < PageTestCase
     Rack::MockRequest.new(Rack::Lint.new(Profiler::Browser.new(directory: folder, authorize:, **options)))
   end
 
-  def save(endpoint, duration: 0.8, second: 0, bytes: Fixture.shop.to_pprof)
+  # An app with a Browser at /profiles, under the middleware.
+  def profiled(**options)
+    browser = Profiler::Browser.new(directory: folder, authorize: proc { true })
+    apps = Rack::URLMap.new("/profiles" => browser, "/" => proc { [200, {}, ["ok"]] })
+    Profiler::Middleware.new(apps, directory: folder, **options)
+  end
+
+  def save(endpoint, duration: 0.8, second: 0, id: new_id, bytes: Fixture.shop.to_pprof)
     names = Profiler.const_get(:ProfileName)
-    name = names.new(time: Time.utc(2026, 3, 1, 10, 15) + second, endpoint:, duration:, id: names.new_id)
+    name = names.new(time: Time.utc(2026, 3, 1, 10, 15) + second, endpoint:, duration:, id:)
     FileUtils.mkdir_p(folder)
-    File.binwrite(File.join(folder, name.to_s), bytes)
+    File.binwrite(partial = File.join(folder, ".partial"), bytes)
+    File.rename(partial, File.join(folder, name.to_s))
     name
   end
 
+  def new_id(kept: true) = Profiler.const_get(:ProfileId).generate(kept:)
+  def words(html) = html[/<body>.*/m].gsub(/<[^>]*>/, " ").split.join(" ")
   def listed(path, env = {}) = app.get(path, env).body.scan(%r{href="/(\h{16})"}).flatten
 end
