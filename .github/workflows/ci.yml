@@ -96,4 +96,4 @@ jobs:
           ruby-version: ${{ matrix.ruby }}
       - run: gem build profiler.gemspec --output profiler.gem
       - run: gem install --local --no-document profiler.gem
-      - run: ruby test/platform/pass_through.rb
+      - run: ruby -e "gem 'profiler'; load 'test/platform/pass_through.rb'"

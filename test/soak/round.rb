@@ -9,6 +9,8 @@ class Round
   ENDINGS = { fall_off: 0, exit: 3, abort: 1, term: "TERM", trap: 4, exit!: 5, exec: 6, raise: 1 }.freeze
   PROFILED = !ENV.key?("SOAK_UNPROFILED")
 
+  LINUX_BUILD = Profiler.features[:native_frames]
+
   # Hazards that wait, collect or fork give few ticks, so each is followed by this many times as much computing.
   CALM = Integer(ENV.fetch("SOAK_CALM", 4))
   COMPUTING = %i[arithmetic counting counting moving_environments].freeze
@@ -47,11 +49,11 @@ class Round
   end
 
   def every_feature(random = @random)
-    { interval: 100, timeline: true, heap: true, native: true, labels: { soak: "yes" },
+    { interval: 100, timeline: true, heap: true, native: LINUX_BUILD, labels: { soak: "yes" },
       allocations: pick(true, true, 100, 1000, random:), mode: pick(:wall, :wall, :cpu, random:),
       gc: pick(:separate, :inline, random:), max_depth: pick(4096, 4096, 30, random:),
       max_memory: pick(64 << 20, 64 << 20, 100_000, random:), capture: pick(:auto, :auto, :auto, :job, random:),
-      ticks: pick(*[:auto] * 14, :cpu, :monotonic, random:) }
+      ticks: pick(*[:auto] * 14, :cpu, *(:monotonic if LINUX_BUILD), random:) }
   end
 
   def work(recording, deadline)
@@ -66,7 +68,11 @@ class Round
   end
 
   def endure(random, deadline)
-    hazards = Hazards.new(random, (-> { every_feature(random).merge(native: random.rand(30).zero?) } if PROFILED))
+    hazards = Hazards.new(random, (if PROFILED
+                                     lambda {
+                                       every_feature(random).merge(native: LINUX_BUILD && random.rand(30).zero?)
+                                     }
+                                   end))
     until Work.now > deadline
       took = Work.clocked { hazards.public_send(pick(*@hazards, random:)) }[:wall]
       compute(hazards, random, [Work.now + (CALM * took), deadline].min)
