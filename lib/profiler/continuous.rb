@@ -22,7 +22,7 @@ module Profiler
 
     class << self
       # Raises ArgumentError for a bad option, and Profiler::Error if it cannot start or already did.
-      # Once started, nothing raises: see `status`.
+      # Once started, nothing raises: see `status`. Where this install cannot record, it logs that and returns false.
       def start(**options) = launch(preload: true) { Settings.new(options) }
 
       # Flushes a last time, and waits up to `exit_wait` seconds for the uploads. Returns whether it was running.
@@ -46,6 +46,8 @@ module Profiler
       def start_from_env(env = ENV) = launch(preload: false) { Settings.from_env(env) }
 
       def launch(preload:)
+        return decline(yield) unless Profiler.supported?
+
         @lock.synchronize do
           raise Error, "continuous profiling is already running" if running?
 
@@ -56,6 +58,13 @@ module Profiler
           end
           true
         end
+      end
+
+      def decline(settings) # rubocop:disable Naming/PredicateMethod
+        message = "could not start: #{Extension.refusal}"
+        Log.new(settings.logger).once(:start, "continuous profiling #{message}") unless @start_error
+        @start_error = message
+        false
       end
 
       def attempt

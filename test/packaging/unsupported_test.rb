@@ -79,6 +79,29 @@ class UnsupportedTest < ProfilerTest
     refute_path_exists "#{dir}/tmp"
   end
 
+  def test_continuous_mode_does_not_stop_the_boot
+    result = app(<<~RUBY)
+      p Array.new(2) { Profiler::Continuous.start(application_name: "shop", directory: "archive") }
+      p Profiler::Continuous.running?, Profiler::Continuous.stop, Thread.list.size
+      puts Profiler::Continuous.status[:last_error]
+    RUBY
+
+    assert_match(/\A\[false, false\]\nfalse\nfalse\n1\ncould not start: #{REASON}/o, result.out)
+    assert_match(/\Aprofiler: continuous profiling could not start: #{REASON}.*\n\z/o, result.err)
+    refute_path_exists "#{dir}/archive"
+    succeed(*installed_ruby, "#{ROOT}/test/platform/pass_through.rb")
+  end
+
+  def test_a_rails_app_with_opentelemetry_boots_and_serves
+    slow!
+    install_extension("--disable-recording")
+    File.write("#{dir}/app.rb", RAILS)
+    result = run_command(*installed_ruby, "app.rb")
+
+    assert_equal "false\n#{"200 hello\n" * 2}performed\n", result.out, result.err
+    assert_equal 3, result.err.lines.grep(/#{REASON}/o).size, result.err
+  end
+
   def test_autostart_lets_the_program_run
     result = app('require "profiler/autostart"; puts "ran"')
 
@@ -110,6 +133,31 @@ class UnsupportedTest < ProfilerTest
       body.close if body.respond_to?(:close)
       p Profiler::SidekiqMiddleware.new(OPTIONS).call(nil, { "class" => "Invoice", "args" => [] }, "default") { :performed }
     end
+  RUBY
+  RAILS = <<~'RUBY'
+    %w[rails action_controller/railtie active_job/railtie profiler profiler/opentelemetry].each { require _1 }
+    class App < Rails::Application
+      config.root = Dir.pwd
+      config.eager_load = false
+      config.secret_key_base = "secret"
+      config.hosts.clear
+      config.logger = Logger.new($stderr, level: :warn)
+      config.profiler.fraction = 1
+      config.profiler.listen = true
+      config.profiler.continuous = { application_name: "shop", directory: "archive" }
+    end
+    App.initialize!
+    OpenTelemetry.tracer_provider = OpenTelemetry::SDK::Trace::TracerProvider.new
+    class HomeController < ActionController::Base
+      def show = OpenTelemetry.tracer_provider.tracer("shop").in_span("show") { render plain: "hello" }
+    end
+    class InvoiceJob < ActiveJob::Base
+      def perform = puts("performed")
+    end
+    App.routes.draw { root "home#show" }
+    p Profiler.supported?
+    2.times { Rack::MockRequest.new(App).get("/").then { puts "#{_1.status} #{_1.body}" } }
+    InvoiceJob.perform_now
   RUBY
 
   private
