@@ -188,10 +188,21 @@ static VALUE disk_list(VALUE module, VALUE folder)
     return run(list_batch, folder, Qnil);
 }
 
+// Locks or unlocks a whole file; false if another process has it. Unlike File#flock, which Ruby
+// offers, this keeps apart processes that have inherited one descriptor.
+static VALUE disk_set_lock(VALUE module, VALUE descriptor, VALUE locked)
+{
+    struct flock whole = {.l_type = RTEST(locked) ? F_WRLCK : F_UNLCK, .l_whence = SEEK_SET};
+    if (fcntl(NUM2INT(descriptor), F_SETLK, &whole) == 0) return Qtrue;
+    if (errno != EAGAIN && errno != EACCES) rb_sys_fail("fcntl");
+    return Qfalse;
+}
+
 void disk_define(VALUE module)
 {
     VALUE disk = rb_define_module_under(module, "Disk");
     rb_define_singleton_method(disk, "write", disk_write, 2);
     rb_define_singleton_method(disk, "list", disk_list, 1);
+    rb_define_singleton_method(disk, "set_lock", disk_set_lock, 2);
     rb_funcall(module, rb_intern("private_constant"), 1, ID2SYM(rb_intern("Disk")));
 }

@@ -17,7 +17,7 @@ module Profiler
       def self.create
         path = TempPath.choose or return
 
-        file = File.new(path, File::RDWR | File::CREAT | File::EXCL, OPEN).binmode
+        file = File.new(path, File::RDWR | File::APPEND | File::CREAT | File::EXCL, OPEN).binmode
         File.unlink(path)
         new(file)
       rescue SystemCallError
@@ -34,13 +34,10 @@ module Profiler
       def put?(pprof)
         return false unless Process.ppid == @owner && intact?
 
-        # An inherited descriptor shares its lock with the parent, so this opens the file anew.
-        File.open("/proc/self/fd/#{@file.fileno}", "ab") do |file|
-          file.flock(File::LOCK_EX)
-          return false if file.stat.mode.nobits?(OPEN ^ CLOSED) || file.size + pprof.bytesize > MAX_BYTES
-
-          file.syswrite([pprof.bytesize, pprof].pack("Na*")) == pprof.bytesize + 4
-        end
+        locked(wait: true) do
+          room = @file.stat.mode.anybits?(OPEN ^ CLOSED) && @file.size + pprof.bytesize <= MAX_BYTES
+          room && @file.syswrite([pprof.bytesize, pprof].pack("Na*")) == pprof.bytesize + 4
+        end || false
       rescue SystemCallError
         false
       end
@@ -48,15 +45,12 @@ module Profiler
       # In the parent. Removes the entries and returns them. After the `last` time, children are turned away.
       def take(last: false)
         return [] unless intact? && (last || @file.size.positive?)
-        return [] unless @file.flock(last ? File::LOCK_EX : File::LOCK_EX | File::LOCK_NB)
 
-        begin
+        locked(wait: last) do
           @file.chmod(CLOSED) if last
           @file.rewind
           entries(@file.read).tap { @file.truncate(0) }
-        ensure
-          @file.flock(File::LOCK_UN)
-        end
+        end || []
       end
 
       def close
@@ -64,6 +58,20 @@ module Profiler
       end
 
       private
+
+      # Nil if another process has the file and this one does not `wait`.
+      def locked(wait:)
+        until Disk.set_lock(@file.fileno, true)
+          return unless wait
+
+          sleep 0.001
+        end
+        begin
+          yield
+        ensure
+          Disk.set_lock(@file.fileno, false)
+        end
+      end
 
       def identity = @file.stat.then { |stat| [stat.dev, stat.ino] }
 
