@@ -14,12 +14,13 @@ module Profiler
       # Nil if the process does not listen here.
       def connect(pid)
         socket = UNIXSocket.new(address(pid))
-        owner = socket.getsockopt(:SOCKET, :PEERCRED).data.unpack1("i")
+        credentials = socket.getsockopt(:SOCKET, :PEERCRED) #: untyped
+        owner = credentials.data.unpack1("i")
         return socket if owner == pid
 
         socket.close
         raise Error, "process #{owner} has taken its address"
-      rescue Errno::ECONNREFUSED
+      rescue Errno::ECONNREFUSED, Errno::ENOENT
         nil
       end
     end

@@ -15,7 +15,7 @@ module Profiler
   module Absent
     private
 
-    def method_missing(*) = Extension.check # rubocop:disable Style/MissingRespondToMissing
+    def method_missing(*_call) = Extension.check # rubocop:disable Style/MissingRespondToMissing
   end
   private_constant :Absent
 

@@ -19,7 +19,8 @@ module Profiler
           setting = "kernel.perf_event_paranoid is #{@paranoid}"
           return Finding.new("Perf", true, "allowed; #{setting}") if @features[:perf_ticks]
 
-          Finding.new("Perf", false, *obstacle(setting))
+          reason, fix = obstacle(setting)
+          Finding.new("Perf", false, reason, fix)
         end
 
         def obstacle(setting)
@@ -28,10 +29,10 @@ module Profiler
              "`apk add linux-headers` (linux-libc-dev on Debian), and install the gem again"]
           elsif @paranoid.nil?
             ["this kernel has no perf events", "none; the CPU timer stands in"]
-          elsif @filtered
-            ["a seccomp filter is in the way; #{setting}", "see below"]
-          elsif @paranoid > 2
+          elsif @paranoid.to_i > 2
             [setting, "`sysctl kernel.perf_event_paranoid=2`"]
+          elsif @filtered
+            ["a seccomp filter is in the way; #{setting}", "see Seccomp below"]
           else
             ["perf_event_open fails, though #{setting}", "look for an emulator, a sandbox or a security module"]
           end
