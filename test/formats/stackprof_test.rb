@@ -53,10 +53,10 @@ class StackprofTest < ProfilerTest
 
   def test_a_real_wall_profile_covers_the_ticks_that_it_missed
     data, profile = record("mode: :wall, raw: true", "3.times { numbers.sort }; sleep 0.01")
-    first, last = data["raw_sample_timestamps"].minmax
+    ticks = data["samples"] + data["missed_samples"]
 
     assert_operator data["missed_samples"], :>, 10
-    assert_operator Pprof.new(profile.to_pprof).total(:wall), :>=, (last - first) * 1000
+    assert_operator Pprof.new(profile.to_pprof).total(:wall), :>=, ticks * 950_000
   end
 
   def test_wall_time_follows_the_deltas
@@ -72,6 +72,15 @@ class StackprofTest < ProfilerTest
   def test_a_held_sample_gets_the_time_that_it_was_held
     assert_equal [2000, 51_000, 0], leaf_times(pprof(mode: "wall", **HELD), :wall)
     assert_equal [2000, 51_000, 0], leaf_times(pprof(mode: "cpu", **HELD), :cpu)
+  end
+
+  def test_the_last_sample_can_be_held_too
+    assert_equal [32_000, 51_000, 0], leaf_times(pprof(mode: "wall", **HELD, missed_samples: 80), :wall)
+  end
+
+  def test_the_time_between_two_runs_in_one_file_is_no_samples
+    assert_equal [2000, 1000, 0], leaf_times(pprof(mode: "wall", **HELD, missed_samples: 0), :wall)
+    assert_equal [2000, 1000, 9000], leaf_times(pprof(mode: "wall", **HELD, missed_samples: 9), :wall)
   end
 
   def test_missed_ticks_with_no_times_get_a_frame_and_a_warning

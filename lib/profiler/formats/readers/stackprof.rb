@@ -67,15 +67,20 @@ module Profiler
 
         # Returns the time in all.
         def add_timed(runs, times)
-          clock = runs.reduce(0) do |start, (stack, samples)|
+          clock = 0
+          runs.each_with_index do |(stack, samples), index|
             length = times.take(samples)
+            length += times.take_tail if index == runs.size - 1 && !ends_in_gc?
             row = @importer.add(stack, [samples, length])
-            @importer.event(row, start, length) if times.in_order?
-            start + length
+            @importer.event(row, clock, length) if times.in_order?
+            clock += length
           end
           @importer.add(@importer.stack([@importer.frame(MISSED)]), [0, times.missed]) if times.missed.positive?
           clock + times.missed
         end
+
+        # A sample of GC is never held.
+        def ends_in_gc? = GC_FRAMES.include?(@frames.dig(list(@data["raw"] || [])[-2].to_s, "name"))
 
         def frame(id, at)
           @ids[at][id] ||= begin

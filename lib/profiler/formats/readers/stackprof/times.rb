@@ -12,6 +12,9 @@ module Profiler
           # A CPU timer fires no faster than the kernel's tick, which at 300, 250 or 100 Hz is one of these.
           KERNEL_TICKS = [3_333_333, 4_000_000, 10_000_000].freeze
 
+          # On a busy machine some ticks are never delivered, so fewer are missed than a hold has room for.
+          SLACK = 1.25
+
           # The time between ticks, and the time that belongs to no sample.
           attr_reader :tick, :missed
 
@@ -23,13 +26,16 @@ module Profiler
             @stamps = nanoseconds(data["raw_sample_timestamps"], samples)
             @tick = (kernel_tick unless @wall) || interval
             ticks = tick_count(data, samples, main)
-            @lengths = @deltas && (@wall ? wall_lengths : cpu_lengths(ticks - samples))
+            @lengths = lengths(ticks - samples)
             @missed = unplaced(ticks * tick, @lengths&.sum || (samples * tick))
             @taken = 0
           end
 
           # The length of the next so many samples.
           def take(samples) = @lengths&.slice((@taken += samples) - samples, samples)&.sum || (samples * tick)
+
+          # Ticks that were missed after the last timestamp came while the last sample was held. Returns their time.
+          def take_tail = in_order? && @stamps ? missed.tap { @missed = 0 } : 0
 
           # Whether the samples lie end to end on the clock.
           def in_order? = @wall && !@lengths.nil?
@@ -59,26 +65,37 @@ module Profiler
           # A few ticks are lost to any timer, and are not worth a frame.
           def unplaced(whole, placed) = (whole - placed) * 50 > whole && whole - placed > tick ? whole - placed : 0
 
-          # A sample's delta runs from when the one before was recorded to when it was taken itself. So what is left
-          # of the gap between their timestamps is how long the one before was held. Samples of GC have made-up deltas,
-          # so this follows the clock and does not add up gaps.
-          def wall_lengths
-            deltas = @deltas.to_a.map { |delta| [delta, 0].max }
-            stamps = @stamps or return deltas
+          # A delta is wall time, so in CPU mode a sample is one tick and those missed while it was held.
+          def lengths(missed)
+            deltas = @deltas&.map { |delta| [delta, 0].max } or return
+            holds = holds(deltas, missed)
+            return deltas.zip(holds).map { |delta, held| delta + held.to_i } if @wall
 
-            clock = stamps.fetch(0) - deltas.fetch(0)
-            deltas.each_with_index.map do |delta, index|
-              recorded = stamps[index + 1]&.-(deltas.fetch(index + 1)) || clock
-              [delta, recorded - clock].max.tap { |length| clock += length }
+            holds.map do |held|
+              ticks = ((held + (tick / 2)) / [tick, 1].max).clamp(0, missed)
+              missed -= ticks
+              (1 + ticks) * tick
             end
           end
 
-          # Deltas are wall time. They only tell which samples were held while ticks were missed.
-          def cpu_lengths(missed)
-            wall_lengths.zip(@deltas.to_a).map do |length, delta|
-              held = ((length - delta.to_i + (tick / 2)) / [tick, 1].max).clamp(0, missed)
-              missed -= held
-              (1 + held) * tick
+          # How long each sample was held. A file of several runs, as StackProf::Middleware writes, has gaps between
+          # them that look the same. No ticks were missed in those, so the timestamps are then not used.
+          def holds(deltas, missed)
+            gaps = @stamps&.then { |stamps| gaps(stamps, deltas) }
+            return gaps if gaps && gaps.sum { |gap| gap / [tick, 1].max } <= (missed * SLACK) + 2
+
+            @stamps = nil
+            deltas.map { 0 }
+          end
+
+          # A sample's delta runs from when the one before was recorded to when it was taken itself, which leaves a
+          # gap after the one before. Samples of GC have made-up deltas, so this follows the clock.
+          def gaps(stamps, deltas)
+            clock = stamps.fetch(0) - deltas.fetch(0)
+            deltas.each_with_index.map do |delta, index|
+              clock += delta
+              recorded = stamps[index + 1]&.-(deltas.fetch(index + 1)) || clock
+              [recorded - clock, 0].max.tap { |gap| clock += gap }
             end
           end
 
