@@ -28,6 +28,7 @@ class RunTest < RunCase
   end
 
   def test_native_frames_reach_the_profile
+    skip "the portable build has no native frames" unless Profiler.features[:native_frames]
     assert_success profile_script("first", "--native", "--quiet")
 
     assert_operator profile.total(:cpu, under: /first\z/) { |sample| sample.frames.last.address.positive? }, :>, 0
