@@ -16,7 +16,7 @@ module Profiler
     autoload name, "#{__dir__}/profiler/#{name.downcase}"
   end
   %w[files/destination files/file_format formats formats/loader options/options profile/catalog profile/merge profile/origin
-     profile/stats runtime/forks runtime/support].each do |path|
+     profile/stats runtime/continuations runtime/forks runtime/support].each do |path|
     name = File.basename(path).split("_").map(&:capitalize).join.to_sym
     autoload name, "#{__dir__}/profiler/#{path}"
     private_constant name
@@ -24,7 +24,8 @@ module Profiler
 
   # A Timeout or Thread#raise waits for samples that are on their way to a Profile, or they would be lost.
   UNINTERRUPTED = { Object => :never }.freeze
-  private_constant :UNINTERRUPTED
+  NO_FEATURES = Hash.new(false).freeze
+  private_constant :UNINTERRUPTED, :NO_FEATURES
 
   # Taking this is atomic, as a Mutex is, but also allowed in a trap handler.
   @permit = [:start]
@@ -34,6 +35,7 @@ module Profiler
   class << self
     # Starts recording. Raises Error if it cannot, or already did.
     def start(**options) # rubocop:disable Naming/PredicateMethod
+      Extension.check
       Thread.handle_interrupt(UNINTERRUPTED) do
         @permit.pop or raise Error, "already started; for a second recording, use Profiler::Recording.start"
         @recording = begin_recording(options)
@@ -44,6 +46,8 @@ module Profiler
     # Returns the Profile, or nil when nothing was started. If `out:` cannot be written, that raises, and .export
     # can still write the profile elsewhere.
     def stop
+      return unless supported?
+
       Thread.handle_interrupt(UNINTERRUPTED) do
         recording = @recording
         @recording = nil
@@ -54,10 +58,11 @@ module Profiler
       end
     end
 
-    def running? = @recording&.running? || false
+    def running? = (supported? && @recording&.running?) || false
 
     # Writes what is recorded so far, or else the last profile. Takes what Profile#export takes.
     def export(target, format: nil)
+      Extension.check
       profile = @recording&.snapshot || @last_profile or raise Error, "nothing to export: call Profiler.start first"
       profile.export(target, format:)
     end
@@ -90,9 +95,11 @@ module Profiler
     def supported? = Extension.refusal.nil?
 
     # What this Ruby and this kernel can do.
-    def features = Support.features
+    def features = Sampler.main_ractor? ? Support.features : NO_FEATURES
 
     private
+
+    def watch_continuations = Traps.loading { Continuations }.watch
 
     def begin_recording(options)
       started = (@loaded ||= Traps.loading { Recording }).start(**options)

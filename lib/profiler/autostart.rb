@@ -2,7 +2,7 @@
 
 # Profiles a program with no change to it: RUBYOPT=-rprofiler/autostart, with options in PROFILER_* variables.
 begin
-  require_relative "."
+  require_relative "../profiler"
   require_relative "run/autostart"
 rescue ScriptError, StandardError => e
   # As in a child process that runs another Ruby than the extension was built for.

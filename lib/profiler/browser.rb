@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 require "stringio"
-require_relative "."
+require_relative "../profiler"
 require_relative "files/profile_name"
 
 module Profiler

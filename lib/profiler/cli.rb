@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "."
+require_relative "../profiler"
 require_relative "runtime/terminal"
 require_relative "cli/command"
 

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "."
+require_relative "../profiler"
 require_relative "runtime/abrupt_exit"
 require_relative "runtime/exits"
 require_relative "runtime/log"

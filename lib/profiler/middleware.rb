@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "." unless defined?(Profiler::VERSION)
+require_relative "../profiler" unless defined?(Profiler::VERSION)
 require_relative "requests/request_profiler"
 
 module Profiler
@@ -13,11 +13,12 @@ module Profiler
     require_relative "requests/endpoints"
     require_relative "requests/mounts"
     require_relative "requests/request"
+    require_relative "requests/server_timing"
     require_relative "requests/trigger"
 
     SECRET = Options::Option.new(:secret, nil, [nil, String], expected: "a String", secret: true)
     SETTINGS = RequestProfiler::SETTINGS.merge(secret: SECRET).freeze
-    private_constant :Body, :Endpoints, :Mounts, :Request, :Trigger, :SECRET, :SETTINGS
+    private_constant :Body, :Endpoints, :Mounts, :Request, :ServerTiming, :Trigger, :SECRET, :SETTINGS
 
     # Options come as keywords, or as a Hash from a builder that does not pass keywords on.
     def initialize(app, settings = nil, **keywords)

@@ -1,7 +1,8 @@
 # frozen_string_literal: true
 
 require "opentelemetry/sdk"
-require_relative "."
+require_relative "../profiler"
+require_relative "runtime/wrap"
 
 module Profiler
   # Links each span to its local root. It is added to the global tracer provider for you; add one to any other.
@@ -39,7 +40,7 @@ module Profiler
     # Frameworks rename the root span once they have routed the request.
     module Renaming
       def name=(name)
-        super
+        self.unprofiled_name = name
         profiler_labels&.update(endpoint: self.name)
       end
     end
@@ -50,24 +51,24 @@ module Profiler
         span = OpenTelemetry::Trace.current_span(context)
         root = span.profiler_root
         Scope.enter_span(root && span.context.span_id, root)
-        super
+        unprofiled_attach(context)
       end
 
       def detach(token)
         Scope.leave_span
-        super
+        unprofiled_detach(token)
       end
 
       def clear
         nil while Scope.leave_span
-        super
+        unprofiled_clear
       end
     end
 
     # Adding a processor inside SDK.configure would turn off the exporters that variables choose.
     module Provider
       def tracer_provider=(provider)
-        super
+        self.unprofiled_tracer_provider = provider
         Tracing.watch(provider)
       end
     end
@@ -79,9 +80,9 @@ module Profiler
     end
 
     OpenTelemetry::Trace::Span.include(Root)
-    OpenTelemetry::SDK::Trace::Span.prepend(Renaming)
-    OpenTelemetry::Context.singleton_class.prepend(Activation)
-    OpenTelemetry.singleton_class.prepend(Provider)
+    Wrap.install(OpenTelemetry::SDK::Trace::Span, Renaming)
+    Wrap.install(OpenTelemetry::Context.singleton_class, Activation)
+    Wrap.install(OpenTelemetry.singleton_class, Provider)
     watch(OpenTelemetry.tracer_provider)
   end
   private_constant :Tracing

@@ -3,7 +3,7 @@
 require "active_support"
 require "active_support/ordered_options"
 require "rails/railtie"
-require_relative "." unless defined?(Profiler::VERSION)
+require_relative "../profiler" unless defined?(Profiler::VERSION)
 require_relative "requests/jobs"
 require_relative "middleware"
 require_relative "sidekiq_middleware"

@@ -2,7 +2,7 @@
 
 require "rake"
 require "rake/tasklib"
-require_relative "." unless defined?(Profiler::VERSION)
+require_relative "../profiler" unless defined?(Profiler::VERSION)
 require_relative "files/output"
 require_relative "files/profile_name"
 require_relative "runtime/terminal"

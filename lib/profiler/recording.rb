@@ -1,33 +1,23 @@
 # frozen_string_literal: true
 
-require_relative "runtime/exits"
-require_relative "runtime/process_memory"
-require_relative "runtime/forks"
-require_relative "runtime/jit"
 require_relative "options/options"
 require_relative "profile"
+require_relative "profile/unsampled_time"
+require_relative "runtime/caveats"
+require_relative "runtime/process_memory"
 require_relative "runtime/support"
 
 module Profiler
   # One recording. Any number can run at once, each with its own options, and any thread may flush or stop one.
   class Recording
-    WARNINGS = {
-      no_timer: "some threads got no timer, so only their waits have stacks",
-      signal_taken: "something else took over SIGURG, which ended the sampling of running code",
-      too_many_fibers: "over 4096 fibers were suspended at once, and the waits of the rest are missing",
-      out_of_memory: "memory ran out, so some samples are missing",
-      allocations_lost: "Ruby stopped reporting allocations when a Ractor was collected, so some are missing",
-      ractor_started: "allocations were not sampled once a Ractor had started, which would crash this Ruby",
-      pauses_untimed: "Ractors kept Ruby from reporting some GC pauses, so the timeline has only estimates of those",
-      no_kernel_sampler: "some threads got no perf event for kernel frames"
-    }.freeze
     STATES = %i[running blocked gvl_wait gc].freeze
-    private_constant :WARNINGS, :STATES
+    private_constant :STATES
 
     private_class_method :new
 
     # Takes the options of Profiler.start. If a Timeout or Thread#raise ends the call, nothing is left running.
     def self.start(**options)
+      Extension.check
       recording = nil #: Recording?
       started = Thread.handle_interrupt(UNINTERRUPTED) { recording = new(Options.resolve(options)) }
     ensure
@@ -35,10 +25,7 @@ module Profiler
     end
 
     def initialize(options)
-      Support.check(options)
-      Forks.watch
-      Exits.watch
-      JIT.watch
+      Support.prepare(options)
       @options = options
       @unnamed = []
       @unwritten = []
@@ -52,7 +39,10 @@ module Profiler
     def running? = @sampler.running?
 
     # The Profile since the last flush, or nil once stopped. The recording goes on with no gap.
-    def flush = Thread.handle_interrupt(UNINTERRUPTED) { profile_of(@sampler.flush).tap { @memory&.restart } }
+    def flush
+      Inheritance.watch_pools
+      Thread.handle_interrupt(UNINTERRUPTED) { profile_of(@sampler.flush).tap { @memory&.restart } }
+    end
 
     # Like #flush, but the next flush will hold these samples too.
     def snapshot = profile_of(@sampler.peek)
@@ -92,6 +82,9 @@ module Profiler
 
     private
 
+    # Leaves out the waits of the threads and fibers that are still there at its end.
+    def as_request = tap { @sampler.as_request }
+
     # The program may change its directory before the end.
     def anchor(out) = out && Destination.path?(out) ? File.absolute_path(out) : out
 
@@ -107,11 +100,11 @@ module Profiler
       return unless snapshot
 
       tables, facts = snapshot.resolve
-      Profile.new(tables, stats_of(facts))
+      Profile.new(*UnsampledTime.redistribute(tables, stats_of(facts)))
     end
 
     def stats_of(facts)
-      facts.delete(:warnings)&.then { |warnings| facts[:warning] = WARNINGS.values_at(*warnings).join("; ") }
+      Caveats.add_to(facts, @options)
       facts[:mode] = @options[:mode]
       facts[:interval] = @options[:interval]
       facts[:pid] = Process.pid

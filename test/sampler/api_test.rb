@@ -128,7 +128,7 @@ class ApiTest < SamplerTest
   end
 
   def test_shared_native_threads_are_refused
-    need :signal_capture
+    skip "this Ruby has no M:N threads" if RUBY_VERSION < "3.3"
     error = told("tell error: (Profiler.start rescue $!.inspect)", env: { "RUBY_MN_THREADS" => "1" })[:error]
 
     assert_match(/UnsupportedError.*RUBY_MN_THREADS/, error)

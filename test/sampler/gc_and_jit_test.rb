@@ -50,7 +50,7 @@ class GcAndJitTest < SamplerTest
 
   # Compiling has no safe point, so a postponed job would charge it to the first method that the new code calls.
   def test_stacks_are_read_at_the_tick_with_no_jit_too
-    skip "this Ruby can show a half-built frame" if Gem::Version.new(RUBY_VERSION) < Gem::Version.new("3.3.4")
+    need :signal_capture
     found = profile("20.times { eval(code) }", setup: <<~'RUBY')
       def first_call = nil
       code = "first_call\n#{"x = [1, 2].sum { _1 * 2 } if $never\n" * 1000}"
@@ -60,9 +60,32 @@ class GcAndJitTest < SamplerTest
     assert_operator found.total(:cpu, under: "Object#first_call"), :<, found.total(:cpu) / 4
   end
 
+  # A job runs at the next safe point, which is inside the one call.
+  def test_a_cheap_call_is_not_charged_for_the_arithmetic_before_it
+    need :signal_capture
+    found = profile("stop = cpu_now + 200_000_000; 500.times { mix(_1) } while cpu_now < stop", setup: <<~RUBY)
+      def mix(a)
+        #{"a = (a * 7 + 3) % 1001\n" * 20}
+        a <=> 3
+      end
+    RUBY
+
+    assert_operator found.total(:cpu, under: "Integer#<=>"), :<, found.total(:cpu, under: "Object#mix") / 4
+  end
+
+  def test_an_old_jit_has_its_stacks_read_by_the_job
+    skip "this Ruby's JIT keeps its frames whole" unless RUBY_VERSION < "3.3" && defined?(RubyVM::YJIT)
+    result = told(<<~RUBY, flags: ["--yjit"])
+      tell profile: Profiler.run { spin 0.03 }, forced: (Profiler.start(capture: :signal) rescue $!.class.name)
+    RUBY
+
+    assert_equal [:job, "Profiler::UnsupportedError"], [result[:profile].stats[:capture], result[:forced]]
+    assert_sampled 30 * MS, result[:profile].total(:cpu, under: "Work#spin")
+  end
+
   # After one postponed job, the rest of this loop would run in the interpreter.
   def test_a_long_loop_stays_compiled_when_the_jit_is_switched_on_late
-    need :signal_capture
+    skip "YJIT cannot be switched on late" unless defined?(RubyVM::YJIT.enable)
     found = profile(<<~RUBY, env: { "RUBYOPT" => nil })
       spin 0.01
       RubyVM::YJIT.enable

@@ -118,28 +118,6 @@ class HarmTest < SamplerTest
     assert_match(/No live threads left/, run_ruby("Profiler.start; Queue.new.pop").err)
   end
 
-  def test_the_programs_own_handler_gets_its_signals_and_no_ticks
-    result = told(<<~RUBY)
-      count = 0
-      trap("URG") { count += 1 }
-      profile = Profiler.run { spin 0.03; Process.kill("URG", $$); spin 0.01 }
-      tell count:, profile:
-    RUBY
-
-    assert_equal 1, result[:count]
-    assert_predicate result[:profile].total(:cpu, under: /spin/), :positive?
-  end
-
-  def test_losing_the_signal_is_reported
-    result = told(<<~RUBY)
-      profile = Profiler.run { trap("URG") {}; spin 0.06 }
-      tell profile:
-    RUBY
-
-    assert_match(/SIGURG/, result[:profile].stats[:warning])
-    assert_near 60 * MS, result[:profile].total(:cpu), slack: 10 * MS
-  end
-
   def test_other_ractors_run_and_are_left_out
     found = profile(<<~RUBY, "interval: 100", flags: ["-W0"])
       ractors = Array.new(2) { Ractor.new { 50.times { Array.new(2000) { "x" * 50 } } } }

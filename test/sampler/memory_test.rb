@@ -167,6 +167,34 @@ class MemoryTest < SamplerTest
     assert_operator result[:alive], :<, 10
   end
 
+  def test_a_start_in_the_middle_of_a_collection_does_not_leave_objects_held
+    result = told(<<~RUBY)
+      #{MAKERS}
+      kept = Array.new(300_000) { [] }
+      Profiler.run(heap: true) {} # loads the code
+      GC.start(immediate_mark: false, immediate_sweep: false)
+      Profiler.start(allocations: 1, heap: true)
+      state = GC.latest_gc_info(:state)
+      Object.new until GC.latest_gc_info(:state) == :none
+      small 200
+      3.times { GC.start }
+      tell state:, alive: ObjectSpace.each_object(Point).count
+    RUBY
+
+    assert_equal :marking, result[:state]
+    assert_operator result[:alive], :<, 10
+  end
+
+  def test_a_collector_that_counts_no_full_collections_is_refused_for_the_heap_alone
+    result = told(<<~RUBY)
+      def GC.stat(key = nil) = key ? raise(ArgumentError, "unknown key") : { count: 1 }
+      tell heap: (Profiler.start(heap: true) rescue $!.inspect), profile: Profiler.run(allocations: 1) { Object.new }
+    RUBY
+
+    assert_match(/UnsupportedError.*default garbage collector/, result[:heap])
+    assert_predicate result[:profile].total(:alloc_objects), :positive?
+  end
+
   def test_after_ractors_allocations_appear_or_the_profile_says_not
     found = profile(<<~RUBY, "allocations: 1, heap: true", setup: MAKERS, flags: ["-W0"])
       Array.new(10) { Ractor.new { Array.new(1000) { Object.new }.size } }.each { _1.respond_to?(:value) ? _1.value : _1.take }

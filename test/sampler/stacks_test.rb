@@ -26,17 +26,16 @@ class StacksTest < SamplerTest
 
   def test_a_method_in_the_place_of_a_collected_one_has_its_own_name
     result = told(<<~'RUBY')
-      profiles = Array.new(60) do |index|
+      profiles = Array.new(20) do |index|
         GC.start
         recording = Profiler::Recording.start
-        Object.new.instance_eval("def step_#{index}(recording) = recording.stop; self").send("step_#{index}", recording)
+        Object.new.instance_eval("def step_#{index}(recording) = (Work.tick; recording.stop); self").send("step_#{index}", recording)
       end
       tell(profiles:)
     RUBY
     names = result[:profiles].map { |found| found.samples.flat_map(&:frames).filter_map { _1.name[/step_\d+/] }.uniq }
 
-    assert_empty(names.each_with_index.flat_map { |found, index| found - ["step_#{index}"] })
-    assert_operator names.count(&:any?), :>, 30, "all of a recording's time goes to a tick, if it had one"
+    assert_equal Array.new(20) { ["step_#{_1}"] }, names
   end
 
   def test_the_leaf_has_its_line_unless_it_is_compiled

@@ -22,6 +22,9 @@ module Work
     Array.new(2000) { "x" * 50 } while cpu_now < stop
   end
 
+  # A sample of the caller's stack, with no wait for a timer. It takes the thread's time since the last one.
+  def tick = Profiler.const_get(:Sampler).tick
+
   def descend(depth, &) = depth <= 1 ? yield : descend(depth - 1, &)
 
   # The block's wall and CPU nanoseconds.

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "binding/host_hooks.h"
 #include "binding/scopes.h"
 #include "binding/snapshots.h"
 #include "native/binary.h"
@@ -11,12 +12,15 @@
 #include "os/ticks.h"
 #include "session/process.h"
 #include "session/sampler.h"
-#include "vm/objects.h"
+#include "signal/signal_handler.h"
+#include "vm/ractors.h"
 
 static void mark(void *data)
 {
     const struct recording *recording = data;
     rb_gc_mark(recording->scope);
+    rb_gc_mark(recording->fiber);
+    rb_gc_mark(recording->thread);
     rb_gc_mark(recording->labels);
 }
 
@@ -99,8 +103,6 @@ static void raise_unless_started(enum start_status status)
     switch (status) {
     case START_NO_JOB:
         rb_raise(error, "other extensions have used up all of Ruby's postponed jobs");
-    case START_SIGNAL_TAKEN:
-        rb_raise(error, "something else has taken over SIGURG, which carries the profiler's ticks");
     case START_NO_TIMER:
         rb_raise(error, "cannot create a timer: %s (see `ulimit -i`)", reason);
     case START_NO_PERF:
@@ -164,13 +166,19 @@ static VALUE sampler_running_p(VALUE self)
     return recording_of(self)->running ? Qtrue : Qfalse;
 }
 
-static VALUE sampler_totals(VALUE self)
+static VALUE sampler_get_totals(VALUE self)
 {
-    struct recording *recording = recording_of(self);
-    sampler_settle(recording);
-    const uint64_t *wall = recording->samples.wall;
+    uint64_t wall[STATES];
+    sampler_totals(recording_of(self), wall);
     return rb_ary_new_from_args(STATES, ULL2NUM(wall[STATE_RUNNING]), ULL2NUM(wall[STATE_BLOCKED]),
                                 ULL2NUM(wall[STATE_GVL_WAIT]), ULL2NUM(wall[STATE_GC]));
+}
+
+static VALUE sampler_as_request(VALUE self)
+{
+    struct options *options = &recording_of(self)->options;
+    options->request = options->follow;
+    return Qnil;
 }
 
 static VALUE sampler_s_ignore_current_thread(VALUE klass)
@@ -179,28 +187,15 @@ static VALUE sampler_s_ignore_current_thread(VALUE klass)
     return Qnil;
 }
 
-static VALUE sampler_s_note_jit(VALUE klass, VALUE name)
+static VALUE sampler_s_tick(VALUE klass)
 {
-    sampler_note_jit(name == SYMBOL("zjit") ? MARK_ZJIT : MARK_YJIT);
+    signal_handler_tick_now();
     return Qnil;
 }
 
-static VALUE sampler_s_note_ractors(VALUE klass, VALUE present)
+static VALUE sampler_s_signal_capture_p(VALUE klass)
 {
-    sampler_note_ractors(RTEST(present));
-    return Qnil;
-}
-
-static VALUE sampler_s_before_fork(VALUE klass)
-{
-    process_wait_for_others();
-    return Qnil;
-}
-
-static VALUE sampler_s_after_fork(VALUE klass)
-{
-    sampler_after_fork();
-    return Qnil;
+    return signal_handler_walks(CAPTURE_SIGNAL) ? Qtrue : Qfalse;
 }
 
 static VALUE sampler_s_shut_down(VALUE klass)
@@ -238,7 +233,6 @@ static VALUE built_features(void)
         bool present;
     } known[] = {
         {"gvl_states", VM_HAS_GVL_EVENTS},
-        {"signal_capture", VM_WALKS_IN_HANDLER},
         {"sleeper_classes", VM_WALKS_OTHER_THREADS},
         {"fiber_storage", VM_HAS_FIBER_STORAGE},
         {"allocations_with_ractors", vm_hooks_survive_ractors()},
@@ -262,9 +256,8 @@ void sampler_class_define(VALUE module)
     rb_define_singleton_method(klass, "resident_bytes", sampler_s_resident_bytes, 0);
     rb_define_singleton_method(klass, "start", sampler_s_start, 1);
     rb_define_singleton_method(klass, "ignore_current_thread", sampler_s_ignore_current_thread, 0);
-    rb_define_singleton_method(klass, "note_jit", sampler_s_note_jit, 1);
-    rb_define_singleton_method(klass, "note_ractors", sampler_s_note_ractors, 1);
-    rb_define_singleton_method(klass, "after_fork", sampler_s_after_fork, 0);
+    rb_define_singleton_method(klass, "tick", sampler_s_tick, 0);
+    rb_define_singleton_method(klass, "signal_capture?", sampler_s_signal_capture_p, 0);
     rb_define_singleton_method(klass, "shut_down", sampler_s_shut_down, 0);
     rb_define_singleton_method(klass, "perf?", sampler_s_perf_p, 0);
     rb_define_singleton_method(klass, "kernel_frames?", sampler_s_kernel_frames_p, 0);
@@ -274,9 +267,7 @@ void sampler_class_define(VALUE module)
     rb_define_method(klass, "stop", sampler_stop, 0);
     rb_define_method(klass, "discard", sampler_discard, 0);
     rb_define_method(klass, "running?", sampler_running_p, 0);
-    rb_define_method(klass, "totals", sampler_totals, 0);
-
-    rb_ext_ractor_safe(true);
-    rb_define_singleton_method(klass, "before_fork", sampler_s_before_fork, 0);
-    rb_ext_ractor_safe(false);
+    rb_define_method(klass, "totals", sampler_get_totals, 0);
+    rb_define_method(klass, "as_request", sampler_as_request, 0);
+    host_hooks_define(klass);
 }

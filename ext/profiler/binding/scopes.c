@@ -3,9 +3,9 @@
 #include <ruby/encoding.h>
 
 #include "hooks/fiber_events.h"
-#include "hooks/thread_events.h"
 #include "session/process.h"
 #include "symbolize/label_sets.h"
+#include "vm/ractors.h"
 #include "vm/scheduler.h"
 
 static VALUE scope_class;
@@ -63,7 +63,7 @@ static void set_labels(VALUE scope, VALUE labels)
 {
     if (!RB_TYPE_P(labels, T_HASH))
         rb_raise(rb_eArgError, "labels must be a Hash, not %+" PRIsVALUE, rb_obj_class(labels));
-    rb_hash_foreach(labels, set_label, scope);
+    if (vm_in_main_ractor()) rb_hash_foreach(labels, set_label, scope);
 }
 
 VALUE scopes_new(enum scope_kind kind)
@@ -83,16 +83,16 @@ static VALUE scope_s_new(VALUE klass, VALUE labels)
     return scopes_with_labels(labels);
 }
 
-static VALUE scope_open(VALUE scope)
+static VALUE open_scope(VALUE scope)
 {
     if (scope_at(scope)->opened) rb_raise(rb_eArgError, "a scope can be opened only once");
-    process_after_fork();
-    thread_events_watch();
+    if (!vm_in_main_ractor()) return scope;
+    process_watch_threads();
     fiber_events_open_scope(scope);
     return scope;
 }
 
-static VALUE scope_close(VALUE scope)
+static VALUE close_scope(VALUE scope)
 {
     fiber_events_close_scope(scope);
     return Qnil;
@@ -113,8 +113,17 @@ static VALUE scope_get_endpoint(VALUE scope)
 
 static VALUE open_and_yield(VALUE scope)
 {
-    scope_open(scope);
+    open_scope(scope);
     return rb_yield_values2(0, NULL);
+}
+
+// The program may load the library at any time.
+static void watch_continuations(void)
+{
+    static bool watching;
+    if (watching || !rb_const_defined_at(rb_cObject, rb_intern("Continuation"))) return;
+    watching = true;
+    rb_funcall(rb_path2class("Profiler"), rb_intern("watch_continuations"), 0);
 }
 
 // In C, because no Timeout or Thread#raise can then come between opening and the ensure.
@@ -123,12 +132,20 @@ static VALUE profiler_with_labels(int count, const VALUE *arguments, VALUE modul
     rb_check_arity(count, 0, 1);
     if (!rb_block_given_p()) rb_raise(rb_eArgError, "with_labels needs a block");
     VALUE scope = count ? scopes_with_labels(arguments[0]) : scopes_new(SCOPE_LABELS);
-    return rb_ensure(open_and_yield, scope, scope_close, scope);
+    scope_at(scope)->around_block = true;
+    if (VM_CALLCC_SKIPS_ENSURE && vm_in_main_ractor()) watch_continuations();
+    return rb_ensure(open_and_yield, scope, close_scope, scope);
+}
+
+// No other Ractor's fibers have one.
+static VALUE own_chain(void)
+{
+    return vm_in_main_ractor() ? fiber_events_chain() : Qnil;
 }
 
 static VALUE profiler_label(VALUE module, VALUE labels)
 {
-    VALUE scope = scope_find(fiber_events_chain(), SCOPE_LABELS);
+    VALUE scope = scope_find(own_chain(), SCOPE_LABELS);
     scope_update(NIL_P(scope) ? scopes_new(SCOPE_LABELS) : scope, labels);
     return NIL_P(scope) ? Qfalse : Qtrue;
 }
@@ -143,14 +160,14 @@ static VALUE scope_s_enter_span(VALUE klass, VALUE id, VALUE root)
     RB_OBJ_WRITE(self, &scope->span.id, id);
     RB_OBJ_WRITE(self, &scope->span.root, root);
     RB_OBJ_WRITE(self, &scope->span.fiber, rb_fiber_current());
-    scope_open(self);
+    open_scope(self);
     return Qnil;
 }
 
 // False when the calling fiber has entered none. One that it only inherited is not its to close.
 static VALUE scope_s_leave_span(VALUE klass)
 {
-    VALUE self = scope_find(fiber_events_chain(), SCOPE_SPAN);
+    VALUE self = scope_find(own_chain(), SCOPE_SPAN);
     if (NIL_P(self) || scope_at(self)->span.fiber != rb_fiber_current()) return Qfalse;
 
     scope_at(self)->span.fiber = Qnil;
@@ -160,10 +177,50 @@ static VALUE scope_s_leave_span(VALUE klass)
 
 static VALUE scope_s_pass_to(VALUE klass, VALUE thread)
 {
-    VALUE chain = fiber_events_chain();
+    VALUE chain = own_chain();
     if (!NIL_P(chain) && RTEST(rb_obj_is_kind_of(thread, rb_cThread)))
         vm_set_thread_fiber_value(thread, chain);
     return thread;
+}
+
+// A tracer decides for itself which threads a span reaches.
+static VALUE scope_s_current(VALUE klass)
+{
+    FOR_OPEN_SCOPES (scope, own_chain())
+        if (scope_at(scope)->kind != SCOPE_SPAN) return scope;
+    return Qnil;
+}
+
+static VALUE work_and_yield(VALUE chain)
+{
+    process_after_fork();
+    fiber_events_work_for(chain);
+    return rb_yield_values2(0, NULL);
+}
+
+static VALUE stop_working(VALUE unused)
+{
+    fiber_events_work_for(Qnil);
+    return Qnil;
+}
+
+static VALUE scope_work(VALUE scope)
+{
+    return rb_ensure(work_and_yield, scope, stop_working, Qnil);
+}
+
+static VALUE scope_s_moment(VALUE klass)
+{
+    return UINT2NUM(scope_moment());
+}
+
+static VALUE scope_s_leave_blocks_since(VALUE klass, VALUE moment)
+{
+    FOR_OPEN_SCOPES (scope, own_chain()) {
+        if (!scope_opened_after(scope_at(scope), NUM2UINT(moment))) break;
+        if (scope_at(scope)->around_block) fiber_events_close_scope(scope);
+    }
+    return Qnil;
 }
 
 void scopes_define(VALUE module)
@@ -172,15 +229,22 @@ void scopes_define(VALUE module)
     rb_global_variable(&scope_class);
     scope_class = rb_define_class_under(module, "Scope", rb_cObject);
     rb_undef_alloc_func(scope_class);
+    rb_define_method(scope_class, "work", scope_work, 0);
+
+    rb_ext_ractor_safe(true);
+    rb_define_singleton_method(scope_class, "current", scope_s_current, 0);
+    rb_define_singleton_method(scope_class, "moment", scope_s_moment, 0);
+    rb_define_singleton_method(scope_class, "leave_blocks_since", scope_s_leave_blocks_since, 1);
     rb_define_singleton_method(scope_class, "new", scope_s_new, 1);
     rb_define_singleton_method(scope_class, "enter_span", scope_s_enter_span, 2);
     rb_define_singleton_method(scope_class, "leave_span", scope_s_leave_span, 0);
     rb_define_singleton_method(scope_class, "pass_to", scope_s_pass_to, 1);
-    rb_define_method(scope_class, "open", scope_open, 0);
-    rb_define_method(scope_class, "close", scope_close, 0);
+    rb_define_method(scope_class, "open", open_scope, 0);
+    rb_define_method(scope_class, "close", close_scope, 0);
     rb_define_method(scope_class, "endpoint", scope_get_endpoint, 0);
     rb_define_method(scope_class, "update", scope_update, 1);
 
     rb_define_singleton_method(module, "with_labels", profiler_with_labels, -1);
     rb_define_singleton_method(module, "label", profiler_label, 1);
+    rb_ext_ractor_safe(false);
 }

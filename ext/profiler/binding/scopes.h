@@ -1,4 +1,5 @@
-// Profiler::Scope, and the label methods of Profiler. GVL held.
+// Profiler::Scope, and the label methods of Profiler. GVL held. In any Ractor but the main one
+// they do nothing.
 #ifndef PROFILER_BINDING_SCOPES_H
 #define PROFILER_BINDING_SCOPES_H
 

@@ -53,13 +53,24 @@ static void put_rarest(VALUE facts, ID key, unsigned bits, const char *const *na
     if (name) rb_hash_aset(facts, ID2SYM(key), ID2SYM(rb_intern(name)));
 }
 
+// The CPU time that a tick stands for, which is more than was asked for if a timer was coarse.
+static void put_tick_periods(VALUE facts, const struct snapshot *snapshot)
+{
+    uint64_t interval = snapshot->options.interval;
+    uint64_t coarse = most(interval, ticks_cpu_timer_resolution());
+    unsigned sources = snapshot->samples.tick_sources & ~(1U << TICKS_AUTO);
+    PUT(facts, "tick_ns", ULL2NUM(sources == 1U << TICKS_CPU ? coarse : interval));
+    if (sources & 1U << TICKS_CPU && coarse > interval) PUT(facts, "coarse_ns", ULL2NUM(coarse));
+}
+
 static VALUE facts_of(const struct snapshot *snapshot, const struct naming_counts *counts)
 {
     static const char *const SOURCES[] = {NULL, "perf", "cpu", "monotonic", "portable"};
     static const char *const CAPTURES[] = {NULL, "job", "signal"};
     static const char *const WARNINGS[] = {
-        "no_timer",         "signal_taken",   "too_many_fibers",   "out_of_memory",
-        "allocations_lost", "ractor_started", "no_kernel_sampler", "pauses_untimed"};
+        "no_timer",         "signal_taken",    "too_many_fibers",   "out_of_memory",
+        "allocations_lost", "ractor_started",  "no_kernel_sampler", "pauses_untimed",
+        "ticks_lost",       "coarse_cpu_clock"};
     const struct sample_table *samples = &snapshot->samples;
 
     VALUE facts = vm_hash_new(24);
@@ -76,6 +87,8 @@ static VALUE facts_of(const struct snapshot *snapshot, const struct naming_count
     PUT(facts, "cost_ns", ULL2NUM(samples->counters.cost));
     PUT(facts, "duration_ns", ULL2NUM(snapshot->ended_at - samples->started_at));
     PUT(facts, "rate", ULL2NUM(counts->cpu ? counts->cpu_samples * SECOND / counts->cpu : 0));
+    PUT(facts, "unsampled_ns", ULL2NUM(counts->unsampled));
+    put_tick_periods(facts, snapshot);
     put_rarest(facts, rb_intern("tick_source"), samples->tick_sources, SOURCES);
     put_rarest(facts, rb_intern("capture"), samples->captures, CAPTURES);
     if (samples->warnings) PUT(facts, "warnings", names_of(samples->warnings, WARNINGS));

@@ -2,10 +2,10 @@
 
 #include "core/random.h"
 #include "hooks/live_heap.h"
-#include "os/clock.h"
 #include "os/fault_guard.h"
-#include "signal/signal_handler.h"
+#include "samples/stack_walk.h"
 #include "vm/objects.h"
+#include "vm/ractors.h"
 
 enum {
     QUEUE_SIZE = 256,
@@ -94,11 +94,11 @@ static void charge(const struct birth *birth)
     }
     uint64_t values[MEASURES] = {
         [ALLOC_OBJECTS] = birth->weight, [ALLOC_SPACE] = birth->weight * birth->size};
-    struct entry_key entry_key = sample_key(&sample, site.stack, &context);
+    struct entry_key where = sample_key(&sample, site.stack, &context);
     uint64_t key = 0;
     for (struct recording *each = sample.recipients; each; each = each->next_recipient) {
         if (!each->options.allocation_gap) continue;
-        uint32_t entry = sample_add(each, &entry_key, values);
+        uint32_t entry = sample_add(each, &where, values);
         each->samples.allocation_samples++;
         if (entry && each->options.heap && birth->tracked)
             live_heap_track(each, entry, birth->object, birth->weight, &key);
@@ -123,9 +123,10 @@ static void enqueue(struct thread *thread, VALUE object, uint64_t weight)
 {
     struct sample sample;
     struct walk walk;
-    if (!sample_begin_thread(&sample, thread) || !sample.allocations) return;
+    if (!sample_begin(&sample, thread->identity, thread->fiber.scope) || !sample.allocations)
+        return;
 
-    bool walked = capture_own_stack(&sample, thread, &walk);
+    bool walked = stack_walk_own(&sample, thread, &walk);
     struct site site = sample_site(&sample, walked ? walk.stack : 0);
     if (!walked) site = site_marked(site, MARK_NOT_SAMPLED);
     sample_share_growth(&sample);
@@ -152,7 +153,7 @@ static void on_sampled(VALUE object)
     counted += gap;
     draw_gap();
     // Running out of machine stack in here would raise through the lock, or fault in the guard.
-    if (!LOAD(thread->period) || live_heap_is_at_work(thread) || ruby_stack_check()) return;
+    if (!thread_period(thread) || live_heap_is_at_work(thread) || ruby_stack_check()) return;
 
     uint64_t start = clock_now();
     if (tail - head == QUEUE_SIZE) drain_to(head + QUEUE_SIZE / 8);
@@ -161,19 +162,14 @@ static void on_sampled(VALUE object)
     sampler_unlock();
 
     uint64_t now = clock_now();
-    thread->counters.cost += now - start;
+    pending_ticks_count(&thread->ticks, (struct counters){.cost = now - start});
     adapt(now - start, now);
-}
-
-bool allocations_are_safe(void)
-{
-    return vm_hooks_survive_ractors() || !recordings.beside_ractors;
 }
 
 void allocations_update(void)
 {
     const struct demands *demands = &recordings.demands;
-    bool wanted = LOAD(recordings.active) && demands->allocations && allocations_are_safe();
+    bool wanted = LOAD(recordings.active) && demands->allocations && vm_allocation_hook_is_safe();
     if (wanted && !hooked) {
         // Some JIT releases leave a frame unfinished as they allocate.
         fault_guard_install();

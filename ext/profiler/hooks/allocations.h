@@ -18,10 +18,7 @@ void allocations_check_hook(void);
 // From GC's marking.
 void allocations_mark(void);
 
-// Empties the queue unpaid. Takes no lock.
+// Throws the queue away. Takes no lock.
 void allocations_forget(void);
-
-// False beside Ractors, on a Ruby that the hook would then crash.
-bool allocations_are_safe(void);
 
 #endif

@@ -1,7 +1,6 @@
 #include "hooks/fiber_events.h"
 
 #include "hooks/allocations.h"
-#include "os/clock.h"
 #include "samples/checkpoint.h"
 #include "samples/suspended_fibers.h"
 #include "threads/gvl_history.h"
@@ -28,8 +27,8 @@ VALUE fiber_events_chain(void)
 {
     const struct thread *thread = thread_self();
     bool is_current = thread && thread->value == rb_thread_current() &&
-                      (!thread->fiber || thread->fiber == rb_fiber_current());
-    return is_current ? scope_head(thread->scope) : stored_chain();
+                      (!thread->fiber.value || thread->fiber.value == rb_fiber_current());
+    return is_current ? scope_head(thread->fiber.scope) : stored_chain();
 }
 
 void fiber_events_note_endpoint(void)
@@ -53,21 +52,19 @@ static bool may_change_endpoint(const struct scope *scope)
 // With no GVL events, a wait that went unseen must not be carried over into other labels.
 static void before_change(void)
 {
-    if (!VM_HAS_GVL_EVENTS && LOAD(recordings.active)) settle_if_absent(thread_self());
+    if (!VM_HAS_GVL_EVENTS && LOAD(recordings.active)) checkpoint_absence(thread_self());
 }
 
 void fiber_events_open_scope(VALUE self)
 {
     struct scope *scope = scope_at(self);
-    VALUE parent = fiber_events_chain();
-    RB_OBJ_WRITE(self, &scope->parent, parent);
-    if (!NIL_P(parent)) scope_drop_ended_follows(parent);
+    VALUE chain = fiber_events_chain();
     before_change();
-    scope->opened = true;
+    scope_open(self, chain);
     open_scopes++;
 
     struct thread *thread = thread_self();
-    if (thread) thread->scope = self;
+    if (thread) thread->fiber.scope = self;
     if (LOAD(recordings.active) && may_change_endpoint(scope)) fiber_events_note_endpoint();
     // A tracer decides for itself which fibers a span reaches.
     vm_set_fiber_value(self, scope->kind != SCOPE_SPAN);
@@ -75,12 +72,11 @@ void fiber_events_open_scope(VALUE self)
 
 void fiber_events_close_scope(VALUE self)
 {
-    static uint64_t closings;
     struct scope *scope = scope_at(self);
     if (!scope->opened || scope->closed_at) return;
 
     before_change();
-    scope->closed_at = ++closings;
+    scope_close(self);
     open_scopes--;
     if (!LOAD(recordings.active)) return;
 
@@ -98,14 +94,14 @@ void fiber_events_switch(struct thread *thread, VALUE fiber, VALUE chain)
     chain = checked(chain);
     bool recorded = LOAD(recordings.active);
     if (recorded) sampler_lock();
-    if (recordings.following && fiber != thread->fiber &&
-        (thread->fiber || chain != scope_head(thread->scope)) && !thread->ignored)
+    if (recordings.following && fiber != thread->fiber.value &&
+        (thread->fiber.value || chain != scope_head(thread->fiber.scope)) && !thread->timer.ignored)
         suspended_fibers_switch(thread, fiber, chain);
 
-    bool changed = scope_head(thread->scope) != chain;
-    thread->scope = chain;
-    thread->fiber = fiber;
-    thread->fiber_unknown = false;
+    bool changed = scope_head(thread->fiber.scope) != chain;
+    thread->fiber.scope = chain;
+    thread->fiber.value = fiber;
+    thread->fiber.switches++;
     if (!recorded) return;
 
     if (changed && recordings.following) thread_timers_follow(thread, clock_now());
@@ -113,10 +109,37 @@ void fiber_events_switch(struct thread *thread, VALUE fiber, VALUE chain)
     sampler_unlock();
 }
 
+// Its time so far belongs to the recordings that followed it until now, and no more does.
+void fiber_events_work_for(VALUE chain)
+{
+    before_change();
+    vm_set_fiber_value(chain, true);
+    struct thread *thread = thread_self();
+    if (!thread) return;
+
+    VALUE fiber = rb_fiber_current();
+    bool followed = scope_is_followed(chain) || scope_is_followed(thread->fiber.scope);
+    uint64_t now = clock_now();
+    sampler_lock();
+    if (followed) {
+        checkpoint_thread(thread, now, true);
+        thread_swap_time(thread, NULL);
+    }
+    thread->fiber = (struct current_fiber){chain, fiber, thread->fiber.switches, !NIL_P(chain)};
+    if (followed || thread->followed) thread_timers_update(thread, now);
+    if (VM_HAS_GVL_EVENTS && LOAD(recordings.active)) gvl_history_note(thread, now);
+    sampler_unlock();
+}
+
+void fiber_events_note_fiber(struct thread *thread)
+{
+    thread->fiber.value = rb_fiber_current();
+}
+
 // Without fiber storage, a new fiber takes the scopes of the one that first resumes it.
 static void inherit_from_resumer(const struct thread *thread)
 {
-    VALUE handles[3], chain = scope_head(thread->scope);
+    VALUE handles[3], chain = scope_head(thread->fiber.scope);
     int lines[3];
     if (!NIL_P(chain) && vm_walk(Qnil, 1, handles, lines) == 0) vm_set_fiber_value(chain, false);
 }

@@ -1,51 +1,59 @@
 #include "hooks/gc_events.h"
 
-#include "hooks/gvl_events.h"
-#include "os/clock.h"
-#include "signal/signal_handler.h"
-#include "threads/native_frames.h"
+#include "samples/lost_ticks.h"
+#include "samples/time_samples.h"
+#include "samples/wait_samples.h"
 #include "timers/thread_timers.h"
+#include "vm/gc.h"
+#include "vm/ractors.h"
 
 static volatile bool hooked;
 
-static bool is_due(const struct sample *sample, const struct thread *thread, enum gc_phase phase)
+static bool is_due(const struct sample *sample, const struct thread *thread, enum activity phase)
 {
-    uint64_t owed = thread->account.gc[phase];
-    if (sample->timeline || native_frames_wait(sample->natives, (enum activity)phase))
-        return owed > 0;
-    return owed >= sample->period * (sample->natives ? NATIVE_PATIENCE : 1);
+    uint64_t pending = thread->time.unassigned.wall[phase];
+    if (sample->timeline || native_frames_pending(sample->natives, phase)) return pending > 0;
+    return pending >= sample->period * (sample->natives ? NATIVE_PATIENCE : 1);
 }
 
 // Mid-pause, objects may be on the move. The stack is read only once the pause is over.
-static void pay(struct thread *thread, bool pause_is_over)
+static void assign(struct thread *thread, bool pause_is_over)
 {
     struct sample sample;
     struct walk walk = {0};
-    if (!sample_begin_thread(&sample, thread)) return;
+    if (!time_samples_begin(&sample, thread)) return;
     if (!pause_is_over && (sample.inline_gc || !sample.timeline)) return;
 
-    bool due[GC_PHASES] = {is_due(&sample, thread, GC_MARKING),
-                           is_due(&sample, thread, GC_SWEEPING)};
-    if (!due[GC_MARKING] && !due[GC_SWEEPING]) return;
-    if (sample.inline_gc && !capture_own_stack(&sample, thread, &walk)) return;
+    bool marked = is_due(&sample, thread, ACTIVITY_MARKING);
+    bool swept = is_due(&sample, thread, ACTIVITY_SWEEPING);
+    if (!marked && !swept) return;
+    if (sample.inline_gc && !stack_walk_own(&sample, thread, &walk)) return;
 
-    ledger_read_cpu(thread);
-    for (enum gc_phase phase = 0; phase < GC_PHASES; phase++)
-        if (due[phase]) ledger_pay_gc(&sample, thread, sample_site(&sample, walk.stack), phase);
-    thread_timers_check_signal(thread->at);
+    thread_read_cpu(thread);
+    struct site site = sample_site(&sample, walk.stack);
+    if (marked) time_samples_assign_work(&sample, thread, site, ACTIVITY_MARKING);
+    if (swept) time_samples_assign_work(&sample, thread, site, ACTIVITY_SWEEPING);
 }
 
 static void on_gc(enum gc_phase phase)
 {
+    static const enum thread_state STATES_BY_PHASE[] = {THREAD_RUNNING, THREAD_MARKING,
+                                                        THREAD_SWEEPING};
+    static const enum thread_event EVENTS[] = {EVENT_NOT_COLLECTING, EVENT_MARKING, EVENT_SWEEPING};
     struct thread *thread = thread_self();
-    if (!thread || !LOAD(thread->period) || thread->gc_phase == phase) return;
+    if (!thread || !thread_period(thread)) return;
+    if (thread_time_state(&thread->time) == STATES_BY_PHASE[phase]) return;
 
     uint64_t now = clock_now();
     sampler_lock();
-    gvl_note_held(thread, now);
-    ledger_advance(thread, now);
-    if (thread->gc_phase != GC_IDLE) pay(thread, phase == GC_IDLE);
-    thread->gc_phase = phase;
+    wait_samples_note_held(thread, now);
+    thread_advance(thread, now);
+    if (thread_time_state(&thread->time) != THREAD_RUNNING) assign(thread, phase == GC_IDLE);
+    thread_time_change(&thread->time, EVENTS[phase], now);
+    if (phase == GC_IDLE) {
+        if (lost_ticks_found(thread)) thread_timers_restart(thread);
+        thread_timers_check_signal(now);
+    }
     sampler_unlock();
 }
 
@@ -53,7 +61,7 @@ void gc_events_update(void)
 {
     const struct demands *demands = &recordings.demands;
     // Beside Ractors, even an empty GC hook can make Ruby free live objects.
-    hooked = LOAD(recordings.active) && !recordings.beside_ractors &&
+    hooked = LOAD(recordings.active) && !vm_has_other_ractors() &&
              (VM_GC_HOOKS_ARE_FREE || demands->timeline);
     vm_watch_gc(hooked ? on_gc : NULL);
     gc_events_check_hook();

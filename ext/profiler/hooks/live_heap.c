@@ -1,11 +1,11 @@
 #include "hooks/live_heap.h"
 
 #include "core/random.h"
-#include "hooks/allocations.h"
-#include "os/clock.h"
 #include "os/pages.h"
-#include "threads/threads.h"
+#include "vm/gc.h"
+#include "vm/job.h"
 #include "vm/objects.h"
+#include "vm/ractors.h"
 #include "vm/weak.h"
 
 enum { SENTINELS = 3, LEAST_OBJECTS = 64, LEAST_TO_PRUNE = 1024 };
@@ -14,10 +14,12 @@ enum { SENTINELS = 3, LEAST_OBJECTS = 64, LEAST_TO_PRUNE = 1024 };
 static struct vec held;
 static uint64_t first_held_key = 1;
 
+static void (*drain_allocations)(void);
 static VALUE finalizer = Qnil;
 static _Atomic VALUE finalizing; // the Thread that is inside it, or 0
 static const struct thread *worker, *armer;
-static size_t armed_in; // the count of collections then, plus 1
+static size_t armed_in, finalized_in; // the count of collections then, plus 1
+static uintptr_t batch;               // of the latest sentinels
 static uint64_t random_state;
 
 void live_heap_mark(void)
@@ -123,7 +125,7 @@ static void work(VALUE (*task)(VALUE), VALUE argument)
 
 static void release(void)
 {
-    allocations_drain();
+    drain_allocations();
     if (held.count > 0) work(weaken_held, Qnil);
 }
 
@@ -192,29 +194,45 @@ static void prune_one(void)
     }
 }
 
+// The finalizer follows at once, if the stack has room for it. If not, the job does. A collection
+// that was under way when the sentinel was made can take it too, so the count proves nothing.
+static void before_finalizer(void *its_batch)
+{
+    if ((uintptr_t)its_batch == batch) armed_in = 0;
+    if (LOAD(recordings.active) && thread_self() && vm_job_request(0)) vm_gc_mute_finalizer();
+}
+
 // Not write-barrier protected, so it never grows old, and the next GC of any kind takes it.
-static const rb_data_type_t sentinel_type = {.wrap_struct_name = "Profiler heap sentinel"};
+static const rb_data_type_t sentinel_type = {.wrap_struct_name = "Profiler heap sentinel",
+                                             .function = {.dfree = before_finalizer}};
 
 // A stale word on the machine stack can keep the last one alive, so there are spares.
 static void arm(void)
 {
-    if (!allocations_are_safe()) return;
+    if (!vm_allocation_hook_is_safe()) return;
     if (armed_in == rb_gc_count() + 1 || !LOAD(recordings.active) || !recordings.demands.heap)
         return;
     armer = thread_self();
+    batch++;
     for (int count = 0; count < SENTINELS; count++)
-        rb_define_finalizer(rb_data_typed_object_wrap(rb_cObject, NULL, &sentinel_type), finalizer);
+        rb_define_finalizer(rb_data_typed_object_wrap(rb_cObject, (void *)batch, &sentinel_type),
+                            finalizer);
     armer = NULL;
     armed_in = rb_gc_count() + 1;
+}
+
+void live_heap_recover(void)
+{
+    if (vm_gc_unmute_finalizer()) arm();
 }
 
 // Whichever Ractor collected runs this. Any but the main one only arms it again.
 static void after_gc(void)
 {
-    if (armed_in == rb_gc_count() + 1) return;
-    if (thread_self() && LOAD(recordings.active)) {
+    if (finalized_in != rb_gc_count() + 1 && thread_self() && LOAD(recordings.active)) {
         release();
         prune_one();
+        finalized_in = rb_gc_count() + 1;
     }
     arm();
 }
@@ -234,6 +252,7 @@ static VALUE end_finalizer(VALUE unused)
 
 static VALUE finalize(VALUE self, VALUE id)
 {
+    if (thread_self()) vm_gc_unmute_finalizer();
     return rb_ensure(run_finalizer, Qnil, end_finalizer, Qnil);
 }
 
@@ -244,8 +263,9 @@ bool live_heap_other_is_finalizing(void)
 }
 
 // The finalizer is a method, since a Proc's frame would be named after whichever method made it.
-void live_heap_init(void)
+void live_heap_init(void (*drain)(void))
 {
+    drain_allocations = drain;
     vec_init(&held, sizeof(VALUE), pages_allocator);
     rb_global_variable(&finalizer);
     VALUE profiler = rb_path2class("Profiler");

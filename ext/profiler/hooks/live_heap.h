@@ -6,9 +6,13 @@
 #ifndef PROFILER_HOOKS_LIVE_HEAP_H
 #define PROFILER_HOOKS_LIVE_HEAP_H
 
-#include "threads/threads.h"
+#include "threads/thread_list.h"
 
-void live_heap_init(void);
+// `drain` brings in the sampled objects that are still on their way.
+void live_heap_init(void (*drain)(void));
+
+// For the postponed job: makes up for a finalizer that Ruby had no stack to call. Calls no method.
+void live_heap_recover(void);
 
 // Starts or ends the finalizers to suit the running recordings.
 void live_heap_update(void);

@@ -1,25 +1,16 @@
 #include "hooks/thread_events.h"
 
 #include "hooks/fiber_events.h"
-#include "hooks/gvl_events.h"
-#include "os/clock.h"
 #include "os/signal_stack.h"
 #include "samples/checkpoint.h"
-#include "session/process.h"
+#include "samples/cpu_waits.h"
+#include "samples/wait_samples.h"
 #include "timers/thread_timers.h"
 #include "vm/scheduler.h"
 
 static size_t count_when_reaped;
-
-void thread_events_refresh_name(VALUE identity)
-{
-    VALUE thread = RARRAY_AREF(identity, IDENTITY_THREAD);
-    if (NIL_P(thread)) return;
-
-    VALUE name = vm_thread_name(thread);
-    if (NIL_P(name) && thread == rb_thread_main()) name = ID2SYM(rb_intern("main"));
-    rb_ary_store(identity, IDENTITY_NAME, name);
-}
+static void (*before_thread_begins)(void);
+static SIGNAL_SAFE_TLS bool is_protected;
 
 // Samples keep the name, but must not keep a dead thread, with its result and its locals, alive.
 static void retire(struct thread *thread, uint64_t end)
@@ -27,18 +18,19 @@ static void retire(struct thread *thread, uint64_t end)
     VALUE identity = thread->identity;
     vm_thread_tag(thread->value, NULL);
     sampler_lock();
-    settle_thread(thread, end, false);
+    checkpoint_thread(thread, end, false);
+    thread_timers_close(thread);
     threads_remove(thread);
     sampler_unlock();
 
-    if (LOAD(recordings.active)) thread_events_refresh_name(identity);
+    if (LOAD(recordings.active)) thread_refresh_name(identity);
     rb_ary_store(identity, IDENTITY_THREAD, Qnil);
 }
 
 // Its time ends when it was last seen, unless the VM said when it exited.
 static void retire_unseen(struct thread *thread)
 {
-    retire(thread, most(thread->at, LOAD(thread->exited_at)));
+    retire(thread, thread_time_last_seen(&thread->time));
 }
 
 static struct thread *find(VALUE value)
@@ -52,8 +44,7 @@ static struct thread *add(VALUE value, pid_t tid, VALUE chain)
 {
     VALUE identity = rb_obj_hide(rb_ary_new_from_args(3, value, INT2FIX(tid), Qnil));
     sampler_lock();
-    struct thread *thread = threads_add(value, identity, tid);
-    if (thread) thread->scope = chain;
+    struct thread *thread = threads_add(value, identity, chain, tid);
     sampler_unlock();
     vm_thread_tag(value, thread);
     RB_GC_GUARD(identity);
@@ -76,14 +67,20 @@ struct thread *thread_events_self(void)
 void thread_events_protect_self(void)
 {
     if (!VM_HAS_GVL_EVENTS) signal_stack_install();
+    is_protected = true;
 }
 
-// A thread that was adopted may have been past the report of its end.
+bool thread_events_self_is_protected(void)
+{
+    return is_protected;
+}
+
+// A thread that began before the hooks may have been past the report of its end.
 void thread_events_reap(void)
 {
     for (struct thread *thread = NULL; (thread = threads_next(thread));) {
         VALUE value = thread->value;
-        if (VM_REPORTS_EVERY_THREAD_END && !thread->adopted) continue;
+        if (VM_REPORTS_EVERY_THREAD_END && !thread->predates_hooks) continue;
         if (!vm_thread_is_alive(value) && thread->value == value && LOAD(thread->tid))
             retire_unseen(thread);
     }
@@ -92,15 +89,16 @@ void thread_events_reap(void)
 
 static void on_thread_began(void)
 {
-    process_after_fork();
+    before_thread_begins();
     thread_events_protect_self();
     struct thread *thread = thread_events_self();
     if (thread && LOAD(recordings.active)) {
-        if (recordings.following) thread->fiber = rb_fiber_current();
+        if (recordings.following) fiber_events_note_fiber(thread);
         uint64_t now = clock_now();
         sampler_lock();
         thread_timers_update(thread, now);
-        gvl_note_held(thread, now);
+        wait_samples_note_held(thread, now);
+        cpu_waits_begin_new(thread);
         sampler_unlock();
     }
     if (threads_count() > 2 * count_when_reaped + 8) thread_events_reap();
@@ -122,18 +120,19 @@ static void add_existing(VALUE value)
     bool is_scope = rb_typeddata_is_kind_of(chain, &scope_type);
     struct thread *thread = add(value, tid, is_scope ? chain : Qnil);
     sampler_lock();
-    if (thread) thread->adopted = true;
+    if (thread) thread->predates_hooks = true;
     if (thread) thread_timers_update(thread, clock_now());
     sampler_unlock();
 }
 
-void thread_events_watch(void)
+void thread_events_watch(void (*before_begin)(void))
 {
     static const struct vm_thread_hooks hooks = {on_thread_began, on_thread_ending,
                                                  fiber_events_on_entered};
     static bool complete;
     if (complete) return;
 
+    before_thread_begins = before_begin;
     vm_watch_threads(&hooks);
     thread_events_self();
     VALUE list = vm_thread_list();

@@ -3,10 +3,10 @@
 #ifndef PROFILER_HOOKS_THREAD_EVENTS_H
 #define PROFILER_HOOKS_THREAD_EVENTS_H
 
-#include "threads/threads.h"
+#include "threads/thread_list.h"
 
-// Nearly free after the first time.
-void thread_events_watch(void);
+// `before_begin` is called first in each new thread. Nearly free after the first time.
+void thread_events_watch(void (*before_begin)(void));
 
 // The calling thread's record, made if need be. NULL when memory runs out.
 struct thread *thread_events_self(void);
@@ -14,12 +14,10 @@ struct thread *thread_events_self(void);
 // Ruby 3.1 gives no word of a killed thread, whose ticks go on while Ruby frees the stack that they
 // arrive on. This gives the calling thread another. Calls nothing.
 void thread_events_protect_self(void);
+bool thread_events_self_is_protected(void); // safe in a signal handler
 
 // Retires the threads whose end the VM did not report.
 void thread_events_reap(void);
-
-// Brings the name of an identity up to date.
-void thread_events_refresh_name(VALUE identity);
 
 // Drops every record but that of the thread that forked, and returns it. Calls nothing, and needs
 // the lock.

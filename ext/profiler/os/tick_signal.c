@@ -54,6 +54,7 @@ static unsigned installed_handler(struct sigaction *current)
 
 void tick_signal_install(void (*on_tick)(ucontext_t *interrupt))
 {
+    if (tick_handler) return;
     tick_handler = on_tick;
     tick_signal_reclaim();
 }

@@ -1,23 +1,20 @@
-// Pays out whole accounts, so that a recording can begin, flush or end on an exact boundary: all
-// time before it is in the sample tables, and none after. Needs the sampler's lock unless noted.
+// Assigns all of a thread's time, so that a recording can begin, flush or end on an exact boundary:
+// all time before it is in the samples, and none after. Needs the sampler's lock unless noted.
 #ifndef PROFILER_SAMPLES_CHECKPOINT_H
 #define PROFILER_SAMPLES_CHECKPOINT_H
 
-#include "threads/threads.h"
+#include "threads/thread_list.h"
 
-// Reads the backtraces that settling will need. Calls Ruby, so without the lock.
-void settle_prepare(const struct recording *recording);
+// Reads the backtraces that a checkpoint will need. Calls Ruby, so without the lock.
+void checkpoint_prepare(const struct recording *recording);
 
-// Settles every thread and fiber that the recording covers.
-void settle_recording(const struct recording *recording, uint64_t now);
+// For every thread and fiber that the recording covers.
+void checkpoint_recording(const struct recording *recording, uint64_t now);
 
 // `alive` says whether the thread still has a stack.
-void settle_thread(struct thread *thread, uint64_t now, bool alive);
+void checkpoint_thread(struct thread *thread, uint64_t now, bool alive);
 
-// Settles an account whose stack cannot be read.
-void settle_unseen(VALUE identity, VALUE chain, struct account *account, uint64_t now);
-
-// Settles the calling thread if it has been off the CPU for long. Takes the lock itself.
-void settle_if_absent(struct thread *thread);
+// Assigns only a long absence of the calling thread from the CPU. Takes the lock itself.
+void checkpoint_absence(struct thread *thread);
 
 #endif

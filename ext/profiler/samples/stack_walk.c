@@ -1,15 +1,8 @@
 #include "samples/stack_walk.h"
 
-#include "os/clock.h"
 #include "os/fault_guard.h"
-#include "os/pages.h"
 #include "vm/frames.h"
-
-struct step {
-    VALUE handle;
-    int32_t line;
-    uint32_t node;
-};
+#include "vm/scheduler.h"
 
 // The signal stack is too small for these, and only the lock's holder needs them.
 static VALUE *handles;
@@ -27,7 +20,7 @@ struct reading {
     bool valid;
 };
 
-bool stacks_reserve(int max_depth)
+bool stack_walk_reserve(int max_depth)
 {
     if (max_depth <= reserved_depth) return true;
 
@@ -40,34 +33,28 @@ bool stacks_reserve(int max_depth)
     return true;
 }
 
-void trail_init(struct trail *trail)
+static struct previous_frame *frames_of(const struct previous_stack *previous)
 {
-    *trail = (struct trail){.scope = Qnil};
-    vec_init(&trail->steps, sizeof(struct step), pages_allocator);
+    return vec_at(&previous->frames, 0);
 }
 
-static struct step *steps_of(const struct trail *trail)
+static int count_same(const struct previous_stack *previous, int count)
 {
-    return vec_at(&trail->steps, 0);
-}
-
-static int count_same(const struct trail *trail, int count)
-{
-    const struct step *steps = steps_of(trail);
-    int limit = (int)least(trail->steps.count, (uint64_t)count), same = 0;
+    const struct previous_frame *frames = frames_of(previous);
+    int limit = (int)least(previous->frames.count, (uint64_t)count), same = 0;
     for (int at = count - 1; same < limit; same++, at--)
-        if (steps[same].handle != handles[at] || steps[same].line != lines[at]) break;
+        if (frames[same].handle != handles[at] || frames[same].line != lines[at]) break;
     return same;
 }
 
-// The handles of interned steps are pinned by the stack table, so only the others need checking.
+// The handles of interned frames are pinned by the stack table, so only the others need checking.
 static bool are_handles(const struct reading *reading)
 {
-    const struct trail *trail = &reading->thread->trail;
-    int known = (int)least(trail->interned, (uint64_t)reading->same);
+    const struct previous_stack *previous = &reading->thread->previous;
+    int known = (int)least(previous->interned, (uint64_t)reading->same);
     for (int at = reading->count - known - 1; at >= 0; at--)
         if (!vm_is_handle(handles[at])) return false;
-    return true;
+    return !reading->in_handler || reading->count == known || vm_top_handle_is_alive(handles[0]);
 }
 
 // Changes nothing but the buffers and `reading`, so that it can be abandoned at any point.
@@ -85,92 +72,114 @@ static void read_frames(void *argument)
         lines[0] = vm_top_line(handles[0], lines[0]);
     reading->truncated = count > reading->max_depth;
     reading->count = reading->truncated ? reading->max_depth : count;
-    if (reading->truncated == thread->trail.truncated)
-        reading->same = count_same(&thread->trail, reading->count);
+    if (reading->truncated == thread->previous.truncated)
+        reading->same = count_same(&thread->previous, reading->count);
     reading->valid = are_handles(reading);
 }
 
-static bool update_trail(struct trail *trail, const struct reading *reading)
+static bool remember_frames(struct previous_stack *previous, const struct reading *reading)
 {
-    if (!vec_reserve(&trail->steps, (size_t)reading->count)) return false;
+    if (!vec_reserve(&previous->frames, (size_t)reading->count)) return false;
 
-    struct step *steps = steps_of(trail);
+    struct previous_frame *frames = frames_of(previous);
     for (int index = reading->same, at = reading->count - 1 - index; at >= 0; index++, at--)
-        steps[index] = (struct step){handles[at], lines[at], 0};
-    trail->steps.count = (uint32_t)reading->count;
-    trail->interned = (uint32_t)least(trail->interned, (uint64_t)reading->same);
-    trail->truncated = reading->truncated;
-    trail->scope = scope_head(reading->thread->scope);
+        frames[index] = (struct previous_frame){handles[at], lines[at], 0};
+    previous->frames.count = (uint32_t)reading->count;
+    previous->interned = (uint32_t)least(previous->interned, (uint64_t)reading->same);
+    previous->truncated = reading->truncated;
+    previous->scope = scope_head(reading->thread->fiber.scope);
     return true;
 }
 
-static uint32_t node_before(const struct trail *trail, uint32_t index)
+static uint32_t node_before(const struct previous_stack *previous, uint32_t index)
 {
-    if (index > trail->interned) return NO_ROOM;
-    if (index > 0) return steps_of(trail)[index - 1].node;
-    return trail->truncated ? stack_table_push_mark(&recordings.stacks, 0, MARK_TRUNCATED) : 0;
+    if (index > previous->interned) return NO_ROOM;
+    if (index > 0) return frames_of(previous)[index - 1].node;
+    return previous->truncated ? stack_table_push_mark(&recordings.stacks, 0, MARK_TRUNCATED) : 0;
 }
 
-static uint32_t intern_trail(struct trail *trail)
+static uint32_t intern_frames(struct previous_stack *previous)
 {
-    uint32_t node = node_before(trail, trail->interned);
-    for (; trail->interned < trail->steps.count; trail->interned++) {
-        struct step *step = &steps_of(trail)[trail->interned];
-        node = stack_table_push(&recordings.stacks, node, step->line > 0 ? step->line : 0,
-                                step->handle);
+    uint32_t node = node_before(previous, previous->interned);
+    for (; previous->interned < previous->frames.count; previous->interned++) {
+        struct previous_frame *frame = &frames_of(previous)[previous->interned];
+        node = stack_table_push(&recordings.stacks, node, frame->line > 0 ? frame->line : 0,
+                                frame->handle);
         if (node == NO_ROOM) break;
-        step->node = node;
+        frame->node = node;
     }
     return node;
 }
 
 static bool read_thread(struct thread *thread, struct reading *reading)
 {
-    if (thread->trail.generation != recordings.generation) {
-        thread->trail.generation = recordings.generation;
-        thread->trail.interned = 0;
+    if (thread->previous.generation != recordings.generation) {
+        thread->previous.generation = recordings.generation;
+        thread->previous.interned = 0;
     }
     return fault_guard_run(read_frames, reading) && reading->valid;
 }
 
-static bool only_moved(const struct trail *trail, const struct reading *reading)
+static bool only_moved(const struct previous_stack *previous, const struct reading *reading)
 {
-    return reading->same < reading->count && (uint32_t)reading->same < trail->steps.count &&
-           steps_of(trail)[reading->same].handle == handles[reading->count - 1 - reading->same];
+    return reading->same < reading->count && (uint32_t)reading->same < previous->frames.count &&
+           frames_of(previous)[reading->same].handle == handles[reading->count - 1 - reading->same];
 }
 
-enum walk_result stacks_walk(struct thread *thread, int max_depth, enum mark jit, bool in_handler,
-                             struct walk *walk)
+enum walk_result stack_walk(struct thread *thread, int max_depth, enum jit jit, bool in_handler,
+                            struct walk *walk)
 {
-    struct trail *trail = &thread->trail;
-    struct reading reading = {thread, max_depth, jit != MARK_NONE, in_handler};
+    struct previous_stack *previous = &thread->previous;
+    struct reading reading = {thread, max_depth, jit != JIT_NONE, in_handler};
     if (!read_thread(thread, &reading)) return WALK_ABANDONED;
     if (reading.count == 0) return WALK_EMPTY;
 
-    *walk = (struct walk){NO_ROOM, NO_ROOM, only_moved(trail, &reading) ? reading.same : -1,
-                          trail->scope};
-    if (!update_trail(trail, &reading)) return WALKED;
+    *walk = (struct walk){NO_ROOM, NO_ROOM, only_moved(previous, &reading) ? reading.same : -1,
+                          previous->scope};
+    if (!remember_frames(previous, &reading)) return WALKED;
 
-    walk->stack = intern_trail(trail);
-    walk->shared = node_before(trail, (uint32_t)reading.same);
-    if (jit != MARK_NONE) walk->stack = stack_table_push_mark(&recordings.stacks, walk->stack, jit);
+    walk->stack = intern_frames(previous);
+    walk->shared = node_before(previous, (uint32_t)reading.same);
+    if (jit != JIT_NONE)
+        walk->stack = stack_table_push_mark(&recordings.stacks, walk->stack,
+                                            jit == JIT_ZJIT ? MARK_ZJIT : MARK_YJIT);
     return WALKED;
 }
 
-void stacks_remember(struct thread *thread, int max_depth)
+// A thread that has switched fibers has a Fiber object for each, so this never allocates one.
+bool stack_walk_is_between_fibers(const struct thread *thread)
 {
-    struct reading reading = {.thread = thread, .max_depth = max_depth};
-    if (read_thread(thread, &reading)) update_trail(&thread->trail, &reading);
+    return thread->fiber.value && thread->fiber.value != rb_fiber_current();
 }
 
-uint32_t stacks_shared(const struct thread *thread, const struct walk *walk)
+bool stack_walk_own(const struct sample *sample, struct thread *thread, struct walk *walk)
+{
+    return vm_has_stack() && !stack_walk_is_between_fibers(thread) &&
+           stack_walk(thread, sample->max_depth, JIT_NONE, false, walk) == WALKED;
+}
+
+void stack_walk_remember(struct thread *thread, int max_depth)
+{
+    struct reading reading = {.thread = thread, .max_depth = max_depth};
+    if (read_thread(thread, &reading)) remember_frames(&thread->previous, &reading);
+}
+
+uint32_t stack_walk_shared(const struct thread *thread, const struct walk *walk)
 {
     if (walk->shared_end < 0 || walk->shared == NO_ROOM) return walk->shared;
-    VALUE handle = steps_of(&thread->trail)[walk->shared_end].handle;
+    VALUE handle = frames_of(&thread->previous)[walk->shared_end].handle;
     return stack_table_push(&recordings.stacks, walk->shared, 0, handle);
 }
 
-uint32_t stacks_from_backtrace(VALUE locations, int max_depth)
+struct site stack_walk_shared_site(const struct sample *sample, const struct thread *thread,
+                                   const struct walk *walk)
+{
+    struct site site = sample_site(sample, stack_walk_shared(thread, walk));
+    site.origin = scope_common(site.origin, walk->previous_scope);
+    return site;
+}
+
+uint32_t stack_walk_backtrace(VALUE locations, int max_depth)
 {
     long count = RB_TYPE_P(locations, T_ARRAY) ? RARRAY_LEN(locations) : 0;
     if (count == 0) return stack_table_push_mark(&recordings.stacks, 0, MARK_NOT_SAMPLED);

@@ -1,132 +1,118 @@
 #include "samples/suspended_fibers.h"
 
-#include "os/clock.h"
-#include "samples/checkpoint.h"
 #include "samples/time_samples.h"
 #include "vm/scheduler.h"
 
-// A parked fiber is kept alive, with its stack, even if the program has abandoned it.
-enum { MOST_PARKED = 4096, BUCKETS = 1024 };
+// A suspended fiber is kept alive, with its stack, even if the program has abandoned it.
+enum { MOST_SUSPENDED = 4096, BUCKETS = 1024 };
 #define BRIEF_RUN (20 * MICROSECOND)
 
-struct parked {
+struct suspended {
     VALUE fiber;
     VALUE identity;
     VALUE chain;
     VALUE backtrace;
     uint64_t since;
-    struct account account;
-    struct parked *next_in_bucket;
+    struct fiber_time time;
+    struct suspended *next_in_bucket;
     uint32_t index;
 };
 
-static struct parked *buckets[BUCKETS];
-static struct parked *lot[MOST_PARKED];
+static struct suspended *buckets[BUCKETS];
+static struct suspended *all[MOST_SUSPENDED];
 static uint32_t count;
 
-static struct parked **link_to(VALUE fiber)
+static struct suspended **link_to(VALUE fiber)
 {
-    struct parked **link = &buckets[hash_mix(0, fiber) % BUCKETS];
+    struct suspended **link = &buckets[hash_mix(0, fiber) % BUCKETS];
     while (*link && (*link)->fiber != fiber) link = &(*link)->next_in_bucket;
     return link;
 }
 
-static void release(struct parked *parked)
+static void release(struct suspended *suspended)
 {
-    *link_to(parked->fiber) = parked->next_in_bucket;
-    lot[parked->index] = lot[--count];
-    lot[parked->index]->index = parked->index;
-    free(parked);
+    *link_to(suspended->fiber) = suspended->next_in_bucket;
+    all[suspended->index] = all[--count];
+    all[suspended->index]->index = suspended->index;
+    free(suspended);
 }
 
-static bool is_followed(VALUE chain)
+static void suspend(const struct thread *thread, struct fiber_time *time, uint64_t now)
 {
-    return !NIL_P(scope_find(chain, SCOPE_FOLLOW));
-}
-
-static void park(struct thread *thread, uint64_t now)
-{
-    if (*link_to(thread->fiber)) release(*link_to(thread->fiber));
-    bool alive = thread->fiber && RTEST(rb_fiber_alive_p(thread->fiber));
-    struct parked *parked = alive && count < MOST_PARKED ? malloc(sizeof *parked) : NULL;
-    if (!parked) {
+    VALUE fiber = thread->fiber.value, chain = thread->fiber.scope;
+    if (*link_to(fiber)) release(*link_to(fiber));
+    bool alive = fiber && RTEST(rb_fiber_alive_p(fiber));
+    struct suspended *suspended =
+        alive && count < MOST_SUSPENDED ? malloc(sizeof *suspended) : NULL;
+    if (!suspended) {
         if (alive) recordings_warn(WARNING_TOO_MANY_FIBERS);
-        settle_unseen(thread->identity, thread->scope, &thread->account, now);
+        time_samples_assign_unseen(thread->identity, chain, time, now);
         return;
     }
-    *parked =
-        (struct parked){thread->fiber, thread->identity, thread->scope, Qnil, now, thread->account};
-    parked->index = count;
-    lot[count++] = *link_to(thread->fiber) = parked;
+    *suspended = (struct suspended){fiber, thread->identity, chain, Qnil, now, *time, NULL, count};
+    all[count++] = *link_to(fiber) = suspended;
 }
 
-static void pay_parked(struct sample *sample, struct account *account, uint32_t stack, uint64_t due,
-                       uint64_t now)
+static void resume(struct thread *thread, struct suspended *suspended, VALUE chain, uint64_t now)
 {
-    account->last_wait = sample_site(sample, stack);
-    sample_charge(sample, account->last_wait,
-                  (struct charge){STATE_BLOCKED, 1, due, 0, now, .followers_only = true});
-}
-
-static void unpark(struct thread *thread, struct parked *parked, VALUE chain, uint64_t now)
-{
-    struct account *account = &thread->account;
+    struct unassigned_time *time = &thread->time.unassigned;
     struct sample sample;
     struct walk walk;
-    uint64_t length = beyond(now, parked->since);
-    *account = parked->account;
-    release(parked);
+    uint64_t length = beyond(now, suspended->since);
+    thread_swap_time(thread, &suspended->time);
+    release(suspended);
     if (!sample_begin(&sample, thread->identity, chain) || !sample.wall) return;
 
-    uint64_t due = ledger_due(&account->parked, length, sample.period);
-    if (due && stacks_walk(thread, sample.max_depth, MARK_NONE, false, &walk) == WALKED)
-        pay_parked(&sample, account, walk.stack, due, now);
+    uint64_t due = unassigned_wait_due(time, ACTIVITY_SUSPENDED, length, sample.period);
+    if (due && stack_walk(thread, sample.max_depth, JIT_NONE, false, &walk) == WALKED)
+        time_samples_assign_suspension(&sample, &thread->sites, walk.stack, due, now);
     else
-        account->parked += due;
+        unassigned_add(time, ACTIVITY_SUSPENDED, due);
 }
 
-// Switches can be very frequent, so a brief run is taken to have been on the CPU. The next real
-// reading makes up for any error.
-static void close_run(struct thread *thread, uint64_t now)
+// Switches can be very frequent, so a brief run is taken to have been on the CPU.
+static void end_run(struct thread *thread, uint64_t now)
 {
-    ledger_advance(thread, now);
-    uint64_t run = thread->at - thread->synced_at;
-    if (run > BRIEF_RUN) {
-        ledger_read_cpu(thread);
-        return;
-    }
-    thread->cpu += run;
-    thread->account.cpu += run;
-    thread->synced_at = thread->at;
+    thread_advance(thread, now);
+    if (thread->time.at - thread->time.cpu_read_at > BRIEF_RUN)
+        thread_read_cpu(thread);
+    else
+        thread_time_assume_cpu(&thread->time);
 }
 
 void suspended_fibers_switch(struct thread *thread, VALUE fiber, VALUE chain)
 {
-    bool was_followed = is_followed(thread->scope), followed = is_followed(chain);
+    bool was_followed = scope_is_followed(thread->fiber.scope), followed = scope_is_followed(chain);
     if (!was_followed && !followed) return;
 
     uint64_t now = clock_now();
-    if (LOAD(thread->period))
-        close_run(thread, now);
+    if (thread_period(thread))
+        end_run(thread, now);
     else
-        ledger_open(thread, now);
+        thread_open_time(thread, true, now);
     // The pending tick's time leaves with its fiber.
     thread_forget_ticks(thread);
 
+    struct fiber_time left = thread_swap_time(thread, NULL);
     if (was_followed)
-        park(thread, now);
+        suspend(thread, &left, now);
     else
-        thread->others = thread->account;
+        thread->unfollowed = left;
 
-    struct parked *parked = *link_to(fiber);
-    if (parked) {
-        unpark(thread, parked, chain, now);
-    } else if (followed) {
-        account_reset(&thread->account);
-    } else {
-        thread->account = thread->others;
-        account_reset(&thread->others);
+    struct suspended *suspended = *link_to(fiber);
+    if (suspended) {
+        resume(thread, suspended, chain, now);
+    } else if (!followed) {
+        thread_swap_time(thread, &thread->unfollowed);
+        thread->unfollowed = (struct fiber_time){0};
     }
+}
+
+// A request did not wait for a fiber that it leaves suspended, such as an Enumerator's.
+static bool counts_last_wait(const struct recording *recording, const struct suspended *suspended)
+{
+    return recording->options.follow &&
+           (!recording->options.request || suspended->fiber == recording->fiber);
 }
 
 void suspended_fibers_prepare(const struct recording *recording)
@@ -135,53 +121,64 @@ void suspended_fibers_prepare(const struct recording *recording)
 
     uint64_t now = clock_now();
     for (uint32_t index = 0; index < count; index++) {
-        const struct parked *parked = lot[index];
-        if (!recording_covers(recording, parked->chain)) continue;
-        if (beyond(now, parked->since) < recording->options.interval) continue;
+        const struct suspended *suspended = all[index];
+        if (!recording_covers(recording, suspended->chain) ||
+            !counts_last_wait(recording, suspended) ||
+            beyond(now, suspended->since) < recording->options.interval)
+            continue;
 
         // Other threads may run meanwhile, and the fiber with them.
-        VALUE fiber = parked->fiber;
+        VALUE fiber = suspended->fiber;
         VALUE backtrace = vm_backtrace(fiber, recording->options.max_depth + 1);
         if (*link_to(fiber)) (*link_to(fiber))->backtrace = backtrace;
     }
 }
 
-static void settle(struct parked *parked, const struct recording *recording, uint64_t now)
+static void assign_last_wait(struct suspended *suspended, uint64_t now)
 {
     struct sample sample;
-    if (recording->options.follow) {
-        uint64_t length = beyond(now, parked->since);
-        parked->since = now;
-        if (!NIL_P(parked->backtrace) && sample_begin(&sample, parked->identity, parked->chain))
-            pay_parked(&sample, &parked->account,
-                       stacks_from_backtrace(parked->backtrace, sample.max_depth), length, now);
-        else
-            parked->account.parked += length;
-        parked->backtrace = Qnil;
-    }
-    settle_unseen(parked->identity, parked->chain, &parked->account, now);
+    uint64_t length = beyond(now, suspended->since);
+    suspended->since = now;
+    if (!NIL_P(suspended->backtrace) &&
+        sample_begin(&sample, suspended->identity, suspended->chain))
+        time_samples_assign_suspension(&sample, &suspended->time.sites,
+                                       stack_walk_backtrace(suspended->backtrace, sample.max_depth),
+                                       length, now);
+    else
+        unassigned_add(&suspended->time.unassigned, ACTIVITY_SUSPENDED, length);
+    suspended->backtrace = Qnil;
 }
 
-void suspended_fibers_settle(const struct recording *recording, uint64_t now)
+void suspended_fibers_checkpoint(const struct recording *recording, uint64_t now)
 {
-    for (uint32_t index = 0; index < count; index++)
-        if (recording_covers(recording, lot[index]->chain)) settle(lot[index], recording, now);
+    for (uint32_t index = 0; index < count; index++) {
+        struct suspended *suspended = all[index];
+        if (!recording_covers(recording, suspended->chain)) continue;
+        if (counts_last_wait(recording, suspended)) assign_last_wait(suspended, now);
+        time_samples_assign_unseen(suspended->identity, suspended->chain, &suspended->time, now);
+    }
 }
 
-void suspended_fibers_sweep(bool all)
+void suspended_fibers_assign_unfollowed(struct thread *thread, uint64_t now)
+{
+    if (!unassigned_is_empty(&thread->unfollowed.unassigned))
+        time_samples_assign_unseen(thread->identity, Qnil, &thread->unfollowed, now);
+}
+
+void suspended_fibers_sweep(bool every)
 {
     for (uint32_t index = count; index > 0; index--)
-        if (all || !is_followed(lot[index - 1]->chain)) release(lot[index - 1]);
+        if (every || !scope_is_followed(all[index - 1]->chain)) release(all[index - 1]);
 }
 
 void suspended_fibers_mark(void)
 {
     for (uint32_t index = 0; index < count; index++) {
-        const struct parked *parked = lot[index];
-        rb_gc_mark(parked->fiber);
-        rb_gc_mark(parked->identity);
-        rb_gc_mark(parked->chain);
-        rb_gc_mark(parked->backtrace);
-        account_mark(&parked->account);
+        const struct suspended *suspended = all[index];
+        rb_gc_mark(suspended->fiber);
+        rb_gc_mark(suspended->identity);
+        rb_gc_mark(suspended->chain);
+        rb_gc_mark(suspended->backtrace);
+        fiber_time_mark(&suspended->time);
     }
 }

@@ -1,224 +1,243 @@
 #include "samples/time_samples.h"
 
-#include "os/clock.h"
+#include "samples/cpu_waits.h"
 #include "threads/gvl_history.h"
-#include "threads/native_frames.h"
+#include "timers/thread_timers.h"
 
-void ledger_open(struct thread *thread, uint64_t now)
+// With this many ticks between checkpoints, it hardly matters where the time after the last goes.
+enum { MANY_RUNS = 16 };
+
+bool time_samples_begin(struct sample *sample, struct thread *thread)
 {
-    bool holds_gvl = thread == thread_self() || !VM_HAS_GVL_EVENTS;
-    account_reset(&thread->account);
-    account_reset(&thread->others);
-    thread->at = thread->synced_at = now;
-    thread->cpu = clock_cpu(LOAD(thread->tid));
-    thread->cpu_when_judged = thread->cpu;
-    thread->runs = 0;
-    thread->restless = false;
-    thread->gc_phase = GC_IDLE;
-    thread->gc_ticks[GC_MARKING] = thread->gc_ticks[GC_SWEEPING] = 0;
-    thread->counters = (struct counters){0};
-    thread->rest_until = thread->last_cost = 0;
-    thread->has_no_timer = thread->has_no_tap = false;
-    thread_forget_ticks(thread);
-    thread->joined_waiting = !holds_gvl;
-    thread->trail.steps.count = 0;
-    STORE(thread->left_at, holds_gvl ? 0 : now);
-    STORE(thread->ready_at, 0);
-    STORE(thread->away_ticks, 0);
-    STORE(thread->skipped_ticks, 0);
+    if (!sample_begin(sample, thread->identity, thread->fiber.scope)) {
+        thread_swap_time(thread, NULL);
+        return false;
+    }
+    if (recordings.demands.native) sample->natives = &thread->natives;
+    if (sample->wall) cpu_waits_begin(thread);
+    return true;
 }
 
-static uint64_t within(uint64_t time, uint64_t from, uint64_t to)
+void time_samples_end(struct sample *sample, struct thread *thread, enum capture capture)
 {
-    return time ? most(from, least(time, to)) : to;
+    sample_count(sample, pending_ticks_take_counters(&thread->ticks), thread->timer.ticker.source,
+                 capture);
 }
 
-struct wait ledger_advance(struct thread *thread, uint64_t now)
+struct site time_samples_unsampled_site(const struct sample *sample)
 {
-    if (thread->kernel.ring) native_frames_drain_kernel(thread);
-    now = most(now, thread->at);
-    uint64_t ready = LOAD(thread->ready_at), left = LOAD(thread->left_at);
-    // Ruby 3.2 does not report the end of a time slice as giving up the GVL.
-    left = within(left ? left : ready, thread->at, now);
-    ready = within(ready, left, now);
-
-    struct account *account = &thread->account;
-    *(thread->gc_phase == GC_IDLE ? &account->held : &account->gc[thread->gc_phase]) +=
-        left - thread->at;
-    thread->at = now;
-    return (struct wait){ready - left, now - ready, now};
+    return site_marked(sample_site(sample, 0), MARK_NOT_SAMPLED);
 }
 
-uint64_t ledger_read_cpu(struct thread *thread)
+// Interrupts and the like are always there, and are not worth a row of their own.
+static uint64_t negligible(const struct sample *sample)
 {
-    struct account *account = &thread->account;
-    uint64_t spent = beyond(clock_cpu(LOAD(thread->tid)), thread->cpu);
-    thread->cpu += spent;
-    account->cpu += spent;
-    if (VM_HAS_GVL_EVENTS)
-        account->stalled = most(account->stalled, beyond(account->held, account->cpu));
-    thread->synced_at = thread->at;
-    return spent;
+    return sample->period / 4;
 }
 
-uint64_t ledger_due(uint64_t *owed, uint64_t length, uint64_t quantum)
+static void assign_blocked(struct sample *sample, struct site site, uint64_t length, uint64_t end)
 {
-    if (length >= quantum) return length;
-
-    *owed += length;
-    if (length == 0 || *owed < quantum) return 0;
-    uint64_t due = *owed - *owed % quantum;
-    *owed -= due;
-    return due;
+    sample_charge(sample, site,
+                  (struct charge){STATE_BLOCKED, length >= sample->period, length, 0, end});
 }
 
-static uint64_t in_gc(const struct account *account)
+// Assigns the part of `blocked` that was a wait for a CPU, which came last.
+static void assign_cpu_wait(struct sample *sample, struct thread *thread, struct site site,
+                            struct charge *blocked, bool stall)
 {
-    return account->gc[GC_MARKING] + account->gc[GC_SWEEPING];
+    uint64_t length = sample->wall ? cpu_waits_take(thread, blocked->wall, stall) : 0;
+    if (length == 0) return;
+
+    assign_blocked(sample, site_marked(site, MARK_CPU_WAIT), length, blocked->end);
+    blocked->wall -= length;
+    blocked->end -= length;
 }
 
-// The CPU clock is not read at every change of state. Time with the GVL is taken to be on a CPU
-// unless a reading showed otherwise, and what is left over was spent without it.
-static uint64_t held_on_cpu(const struct account *account)
+static void remember_run(struct thread *thread, struct site site, struct charge running)
 {
-    return beyond(account->held, account->stalled);
+    struct last_sites *sites = &thread->sites;
+    sites->run = site;
+    if (sites->runs == 0) {
+        sites->first_run = site;
+        sites->first_run_lacks =
+            beyond(running.samples * thread_timers_real_period(thread), running.cpu);
+    }
+    sites->runs = (uint32_t)least(sites->runs + running.samples, MANY_RUNS);
 }
 
-uint64_t ledger_cpu_while_away(const struct account *account, uint64_t away)
+void time_samples_assign_tick(struct sample *sample, struct thread *thread, const struct walk *walk)
 {
-    return least(away, beyond(account->cpu, held_on_cpu(account) + in_gc(account)));
+    struct unassigned_time *time = &thread->time.unassigned;
+    struct site site = sample_site(sample, walk->stack);
+    struct time_split held = unassigned_take_held(time, negligible(sample));
+    struct charge running = {STATE_RUNNING, pending_ticks_take(&thread->ticks, ACTIVITY_HELD),
+                             held.running, held.cpu, thread->time.at};
+    struct charge blocked = {.wall = held.blocked, .end = running.end - running.wall};
+    uint64_t long_absence = LONG_ABSENCE * sample->period;
+
+    if (VM_HAS_GVL_EVENTS || blocked.wall > long_absence)
+        assign_cpu_wait(sample, thread, site, &blocked, true);
+    if (blocked.wall > long_absence)
+        assign_blocked(sample,
+                       site_marked(stack_walk_shared_site(sample, thread, walk), MARK_OFF_CPU),
+                       blocked.wall, blocked.end);
+    else if (VM_HAS_GVL_EVENTS)
+        assign_blocked(sample, site, blocked.wall, blocked.end);
+    else // most likely a short wait, and the wait poller will catch a later one
+        unassigned_add(time, ACTIVITY_HELD, blocked.wall);
+
+    uint32_t around = thread->natives.kernel.period ? stack_walk_shared(thread, walk) : site.stack;
+    native_frames_charge(sample, ACTIVITY_HELD, site, around, running);
+    remember_run(thread, site, running);
 }
 
-static void pay_away(struct sample *sample, struct account *account, struct site site,
-                     struct wait due, uint64_t blocked_samples, uint64_t ticks)
+static struct charge take_off_cpu(struct thread *thread, uint64_t limit)
 {
-    uint64_t cpu = ledger_cpu_while_away(account, due.away), blocked = due.away - cpu;
+    struct unassigned_time *time = &thread->time.unassigned;
+    uint64_t end = thread->time.at - beyond(unassigned_off_cpu(time), limit);
+    return (struct charge){STATE_BLOCKED, 1, unassigned_take_off_cpu(time, limit), 0, end};
+}
+
+void time_samples_assign_absence(struct sample *sample, struct thread *thread, struct site site,
+                                 uint64_t limit)
+{
+    struct charge blocked = take_off_cpu(thread, limit);
+    assign_cpu_wait(sample, thread, site, &blocked, true);
+    sample_charge(sample, site_marked(site, MARK_OFF_CPU), blocked);
+}
+
+void time_samples_assign_polled_wait(struct sample *sample, struct thread *thread, struct site site)
+{
+    struct charge blocked = take_off_cpu(thread, UINT64_MAX);
+    assign_cpu_wait(sample, thread, site, &blocked, false);
+    sample_charge(sample, site, blocked);
+}
+
+static struct charge assign_away_cpu(struct sample *sample, struct unassigned_time *time,
+                                     struct site site, struct wait due, uint64_t ticks)
+{
+    struct time_split away = unassigned_split_away(time, due.away);
     uint64_t end = due.end - due.queued;
-    account->cpu -= cpu;
-    native_frames_charge(sample, ACTIVITY_AWAY, site, site.stack,
-                         (struct charge){STATE_RUNNING, ticks, cpu, cpu, end - blocked});
-    sample_charge(sample, site, (struct charge){STATE_BLOCKED, blocked_samples, blocked, 0, end});
+    native_frames_charge(
+        sample, ACTIVITY_AWAY, site, site.stack,
+        (struct charge){STATE_RUNNING, ticks, away.running, away.cpu, end - away.blocked});
+    return (struct charge){STATE_BLOCKED, away.blocked > away.running, away.blocked, 0, end};
 }
 
-void ledger_pay_wait(struct sample *sample, struct account *account, struct site site,
-                     struct wait due, struct wait real, uint64_t ticks)
+void time_samples_assign_wait(struct sample *sample, struct thread *thread, struct site site,
+                              struct wait due, struct wait real)
 {
+    struct unassigned_time *time = &thread->time.unassigned;
+    unassigned_explain(time, due.queued);
     if (due.away) {
-        bool mostly_blocked = 2 * ledger_cpu_while_away(account, due.away) < due.away;
-        pay_away(sample, account, site, due, mostly_blocked,
-                 mostly_blocked ? ticks : most(ticks, 1));
+        struct charge blocked = assign_away_cpu(sample, time, site, due,
+                                                pending_ticks_take(&thread->ticks, ACTIVITY_AWAY));
+        assign_cpu_wait(sample, thread, site, &blocked, false);
+        sample_charge(sample, site, blocked);
     }
     if (due.queued && sample->wall)
         gvl_history_charge(sample, site_marked(site, MARK_GVL_WAIT), due.queued,
                            real.end - real.queued, real.end);
-    account->last_wait = site;
+    thread->sites.wait = site;
 }
 
-// Takes the time with the GVL out of the account, and returns the part of it spent off the CPU.
-// CPU time that may belong to GC or to a wait stays behind.
-static uint64_t take_held(struct account *account, uint64_t period, struct charge *running)
+void time_samples_assign_suspension(struct sample *sample, struct last_sites *sites, uint32_t stack,
+                                    uint64_t due, uint64_t now)
 {
-    uint64_t cpu = beyond(account->cpu, in_gc(account));
-    cpu = most(least(cpu, held_on_cpu(account)), beyond(cpu, account->away));
-
-    // Interrupts and the like are always there, and are not worth a row of their own.
-    uint64_t off_cpu = beyond(account->held, cpu);
-    if (off_cpu < period / 4) off_cpu = 0;
-
-    running->cpu = cpu;
-    running->wall = account->held - off_cpu;
-    account->cpu -= cpu;
-    account->held = account->stalled = 0;
-    return off_cpu;
+    sites->wait = sample_site(sample, stack);
+    sample_charge(sample, sites->wait,
+                  (struct charge){STATE_BLOCKED, 1, due, 0, now, .followers_only = true});
 }
 
-static void pay_off_cpu(struct sample *sample, struct site site, uint64_t length,
-                        const struct charge *running)
+static void assign_work(struct sample *sample, struct unassigned_time *time, struct site site,
+                        enum activity activity, struct charge charge)
 {
-    uint64_t samples = length >= sample->period;
-    uint64_t end = running->end - running->wall;
-    sample_charge(sample, site, (struct charge){STATE_BLOCKED, samples, length, 0, end});
+    if (time->wall[activity] == 0) return;
+
+    struct time_split work = unassigned_take_work(time, activity);
+    charge.state = activity == ACTIVITY_AWAY ? STATE_RUNNING : STATE_GC;
+    charge.wall = work.running;
+    charge.cpu = work.cpu;
+    if (charge.state == STATE_GC) {
+        if (!sample->inline_gc) site.stack = 0;
+        site = site_marked(site_marked(site, MARK_GC),
+                           activity == ACTIVITY_MARKING ? MARK_MARKING : MARK_SWEEPING);
+    }
+    native_frames_charge(sample, activity, site, site.stack, charge);
 }
 
-struct site ledger_absent_site(const struct sample *sample, const struct thread *thread,
-                               const struct walk *walk, enum mark mark)
+void time_samples_assign_work(struct sample *sample, struct thread *thread, struct site site,
+                              enum activity activity)
 {
-    struct site site = sample_site(sample, stacks_shared(thread, walk));
-    site.origin = scope_common(site.origin, walk->previous_scope);
-    return site_marked(site, mark);
-}
-
-void ledger_pay_tick(struct sample *sample, struct thread *thread, const struct walk *walk)
-{
-    struct account *account = &thread->account;
-    struct site site = sample_site(sample, walk->stack);
-    struct charge running = {.state = STATE_RUNNING, .samples = thread->ticks, .end = thread->at};
-    uint64_t off_cpu = take_held(account, sample->period, &running);
-
-    if (off_cpu > LONG_ABSENCE * sample->period)
-        pay_off_cpu(sample, ledger_absent_site(sample, thread, walk, MARK_OFF_CPU), off_cpu,
-                    &running);
-    else if (VM_HAS_GVL_EVENTS)
-        pay_off_cpu(sample, site, off_cpu, &running);
-    else
-        account->held =
-            off_cpu; // most likely a short wait, and the wait poller will catch a later one
-    uint32_t around = thread->kernel.ring ? stacks_shared(thread, walk) : site.stack;
-    native_frames_charge(sample, ACTIVITY_HELD, site, around, running);
-    account->last_run = site;
-}
-
-static void pay_gc(struct sample *sample, struct account *account, struct site trigger,
-                   enum gc_phase phase, struct charge charge)
-{
-    charge.state = STATE_GC;
-    charge.wall = account->gc[phase];
-    if (charge.wall == 0) return;
-
-    charge.cpu = least(charge.wall, account->cpu);
-    account->cpu -= charge.cpu;
-    account->gc[phase] = 0;
-    if (!sample->inline_gc) trigger.stack = 0;
-    trigger = site_marked(site_marked(trigger, MARK_GC),
-                          phase == GC_MARKING ? MARK_MARKING : MARK_SWEEPING);
-    native_frames_charge(sample, (enum activity)phase, trigger, trigger.stack, charge);
-}
-
-void ledger_pay_gc(struct sample *sample, struct thread *thread, struct site trigger,
-                   enum gc_phase phase)
-{
-    struct charge charge = {.samples = thread->gc_ticks[phase], .end = thread->at};
-    thread->gc_ticks[phase] = 0;
-    pay_gc(sample, &thread->account, trigger, phase, charge);
+    assign_work(sample, &thread->time.unassigned, site, activity,
+                (struct charge){.samples = pending_ticks_take(&thread->ticks, activity),
+                                .end = thread->time.at});
 }
 
 // A scope that has been left gets no more time.
-static struct site site_or(struct site site, struct site here)
+static struct site site_or(struct site site, struct site otherwise)
 {
     bool usable =
-        site.generation == recordings.generation && site.origin.scope == here.origin.scope;
-    return usable ? site : here;
+        site.generation == recordings.generation && site.origin.scope == otherwise.origin.scope;
+    return usable ? site : otherwise;
 }
 
-void ledger_pay_all(struct sample *sample, struct account *account, struct site here,
-                    struct site absent, uint64_t now)
+// The first tick since the last checkpoint came early in its period, and got too little time. To
+// give the time after the last tick to that one instead would favour whatever a short run does
+// last. What no tick stands for is `(not sampled)`. A timeline must stay in order, though.
+static void assign_last_run(struct sample *sample, struct last_sites *sites, struct charge running)
 {
-    struct site run = site_or(account->last_run, here), wait = site_or(account->last_wait, here);
-    pay_away(sample, account, wait, (struct wait){account->away, 0, now}, 0, 0);
-    account->away = 0;
-    if (account->queued)
+    struct site site = time_samples_unsampled_site(sample);
+    if (sites->runs >= MANY_RUNS || sample->timeline) {
+        site = site_or(sites->run, site);
+    } else if (sites->runs > 0 && sites->first_run.generation == recordings.generation) {
+        struct charge first = {STATE_RUNNING, .cpu = least(running.cpu, sites->first_run_lacks)};
+        first.wall = first.cpu == running.cpu ? running.wall : least(first.cpu, running.wall);
+        sample_charge(sample, sites->first_run, first);
+        running.wall -= first.wall;
+        running.cpu -= first.cpu;
+    }
+    native_frames_charge(sample, ACTIVITY_HELD, site, site.stack, running);
+    sites->runs = 0;
+}
+
+void time_samples_assign_rest(struct sample *sample, struct fiber_time *fiber, struct site waiting,
+                              uint64_t now)
+{
+    struct unassigned_time *time = &fiber->unassigned;
+    struct site wait = site_or(fiber->sites.wait, waiting);
+    struct site run = site_or(fiber->sites.run, time_samples_unsampled_site(sample));
+
+    struct wait away = {unassigned_take(time, ACTIVITY_AWAY, UINT64_MAX), 0, now};
+    struct charge blocked = assign_away_cpu(sample, time, wait, away, 0);
+    blocked.samples = 0;
+    sample_charge(sample, wait, blocked);
+    uint64_t queued = unassigned_take(time, ACTIVITY_QUEUED, UINT64_MAX);
+    if (queued)
         sample_charge(sample, site_marked(wait, MARK_GVL_WAIT),
-                      (struct charge){STATE_GVL_WAIT, 0, account->queued, 0, now});
-    sample_charge(
-        sample, wait,
-        (struct charge){STATE_BLOCKED, 0, account->parked, 0, now, .followers_only = true});
-    account->queued = account->parked = 0;
+                      (struct charge){STATE_GVL_WAIT, 0, queued, 0, now});
+    blocked.wall = unassigned_take(time, ACTIVITY_SUSPENDED, UINT64_MAX);
+    blocked.followers_only = true;
+    sample_charge(sample, wait, blocked);
 
-    pay_gc(sample, account, run, GC_MARKING, (struct charge){.end = now});
-    pay_gc(sample, account, run, GC_SWEEPING, (struct charge){.end = now});
+    assign_work(sample, time, run, ACTIVITY_MARKING, (struct charge){.end = now});
+    assign_work(sample, time, run, ACTIVITY_SWEEPING, (struct charge){.end = now});
 
-    struct charge running = {.state = STATE_RUNNING, .end = now};
-    uint64_t off_cpu = take_held(account, sample->period, &running);
-    pay_off_cpu(sample, off_cpu > LONG_ABSENCE * sample->period ? absent : run, off_cpu, &running);
-    native_frames_charge(sample, ACTIVITY_HELD, run, run.stack, running);
+    struct time_split held = unassigned_take_held(time, negligible(sample));
+    if (held.blocked > LONG_ABSENCE * sample->period)
+        run = site_marked(sample_site(sample, 0), MARK_OFF_CPU);
+    else if (!VM_HAS_GVL_EVENTS)
+        run = site_or(fiber->sites.run, waiting);
+    assign_blocked(sample, run, held.blocked, now - held.running);
+    assign_last_run(sample, &fiber->sites,
+                    (struct charge){STATE_RUNNING, 0, held.running, held.cpu, now});
+}
+
+void time_samples_assign_unseen(VALUE identity, VALUE chain, struct fiber_time *time, uint64_t now)
+{
+    struct sample sample;
+    if (sample_begin(&sample, identity, chain))
+        time_samples_assign_rest(&sample, time, time_samples_unsampled_site(&sample), now);
+    else
+        *time = (struct fiber_time){0};
 }

@@ -1,58 +1,53 @@
-// A thread's time. Every nanosecond of its clocks enters its account once, and is paid out of it to
-// some stack once, so totals agree with the clocks whatever is skipped. Needs the sampler's lock;
-// safe in a signal handler.
+// Assigns a thread's time to stacks. Needs the sampler's lock; safe in a signal handler.
 #ifndef PROFILER_SAMPLES_TIME_SAMPLES_H
 #define PROFILER_SAMPLES_TIME_SAMPLES_H
 
 #include "samples/stack_walk.h"
-#include "storage/sample.h"
 
 // Time off the CPU for more intervals than this was hardly spent in the next stack sampled.
 enum { LONG_ABSENCE = 4 };
 
-// One stretch without the GVL, which ended at `end`: first away, then queued.
-struct wait {
-    uint64_t away;
-    uint64_t queued;
-    uint64_t end;
-};
+// A sample of the fiber that the thread is running. False, with its time thrown away, when nothing
+// records that fiber.
+bool time_samples_begin(struct sample *sample, struct thread *thread);
 
-// Starts the thread's account afresh.
-void ledger_open(struct thread *thread, uint64_t now);
+// `capture` is how a tick's stack was read, if one was.
+void time_samples_end(struct sample *sample, struct thread *thread, enum capture capture);
 
-// Enters the wall time up to `now`, but for a wait, which is the caller's to pay or to owe.
-struct wait ledger_advance(struct thread *thread, uint64_t now);
+// Assigns the time with the GVL to a tick's stack. A long absence from the CPU goes under what the
+// walk has in common with the previous one.
+void time_samples_assign_tick(struct sample *sample, struct thread *thread,
+                              const struct walk *walk);
 
-// Enters the thread's CPU time, and returns how much was new. Costs a system call.
-uint64_t ledger_read_cpu(struct thread *thread);
+// Assigns only the part of that time which was off the CPU, to `(off CPU)` under the site.
+void time_samples_assign_absence(struct sample *sample, struct thread *thread, struct site site,
+                                 uint64_t limit);
 
-// What to pay now for a wait of this length. One of a `quantum` or more is paid in full. Shorter
-// ones build up in `owed`, and the one that fills a quantum pays for it: so each place gets its
-// true share on average.
-uint64_t ledger_due(uint64_t *owed, uint64_t length, uint64_t quantum);
+// On Ruby 3.1, assigns that part to the call that it was spent waiting in.
+void time_samples_assign_polled_wait(struct sample *sample, struct thread *thread,
+                                     struct site site);
 
-// The part of `away` that the thread spent computing without the GVL.
-uint64_t ledger_cpu_while_away(const struct account *account, uint64_t away);
+// Assigns `due`, which stands for the wait that really happened.
+void time_samples_assign_wait(struct sample *sample, struct thread *thread, struct site site,
+                              struct wait due, struct wait real);
 
-// Pays `due`, which stands for the wait that really happened.
-void ledger_pay_wait(struct sample *sample, struct account *account, struct site site,
-                     struct wait due, struct wait real, uint64_t ticks);
+// Likewise for a suspended fiber, whose waits go only to the recordings that follow it.
+void time_samples_assign_suspension(struct sample *sample, struct last_sites *sites, uint32_t stack,
+                                    uint64_t due, uint64_t now);
 
-// Pays for the time with the GVL. A long absence from the CPU goes under what the walk has in
-// common with the previous one.
-void ledger_pay_tick(struct sample *sample, struct thread *thread, const struct walk *walk);
+// Assigns all the time in a phase of GC, which `site` set off. Or on Ruby 3.1, without the GVL.
+void time_samples_assign_work(struct sample *sample, struct thread *thread, struct site site,
+                              enum activity activity);
 
-// Pays for the time in one phase of GC, which `trigger` set off.
-void ledger_pay_gc(struct sample *sample, struct thread *thread, struct site trigger,
-                   enum gc_phase phase);
+// Assigns all that is left, each kind by where the fiber was sampled before. Waits that have no
+// such site go to `waiting`.
+void time_samples_assign_rest(struct sample *sample, struct fiber_time *time, struct site waiting,
+                              uint64_t now);
 
-// Pays all that is owed, each kind to where it was last sampled or else to `here`. A long absence
-// from the CPU goes to `absent`.
-void ledger_pay_all(struct sample *sample, struct account *account, struct site here,
-                    struct site absent, uint64_t now);
+// Likewise for a fiber whose stack cannot be read.
+void time_samples_assign_unseen(VALUE identity, VALUE chain, struct fiber_time *time, uint64_t now);
 
-// Where a long absence goes, given the thread's latest walk.
-struct site ledger_absent_site(const struct sample *sample, const struct thread *thread,
-                               const struct walk *walk, enum mark mark);
+// `(not sampled)`, under the sample's present scopes.
+struct site time_samples_unsampled_site(const struct sample *sample);
 
 #endif

@@ -3,20 +3,17 @@
 #include <pthread.h>
 
 #include "hooks/allocations.h"
-#include "hooks/gvl_events.h"
 #include "hooks/live_heap.h"
 #include "hooks/thread_events.h"
 #include "native/symbols.h"
-#include "os/clock.h"
 #include "os/timer_thread.h"
 #include "samples/suspended_fibers.h"
+#include "samples/wait_samples.h"
 #include "threads/gvl_history.h"
 #include "timers/thread_timers.h"
-#include "timers/wait_poller.h"
 #include "vm/scheduler.h"
 
 static volatile bool forked;
-static bool exiting;
 
 // A thread without the GVL may be changing the tables. The wait is bounded, since a crash report
 // can fork from inside our own code.
@@ -48,8 +45,7 @@ static void in_forked_child(void)
     sampler_unlock();
     STORE(recordings.active, false);
     os_forget_thread_id();
-    threads_forget_tickers();
-    wait_poller_after_fork();
+    thread_timers_after_fork();
     timer_thread_after_fork();
     symbols_after_fork();
 }
@@ -71,7 +67,7 @@ void process_wait_for_others(void)
 static struct recording *first_orphan(const struct thread *self)
 {
     struct recording *each = recordings.following;
-    while (each && self && recording_covers(each, self->scope)) each = each->next;
+    while (each && self && recording_covers(each, self->fiber.scope)) each = each->next;
     return each;
 }
 
@@ -89,30 +85,29 @@ void process_after_fork(void)
     live_heap_after_fork();
     vm_forget_others_in_hooks();
     recordings_clear(now);
+    thread_timers_reclaim_signal();
     for (struct recording *orphan; (orphan = first_orphan(survivor));)
         thread_timers_remove_recording(orphan, now);
     thread_timers_update_all(true, now);
     if (survivor == thread_self() && survivor && LOAD(recordings.active))
-        gvl_note_held(survivor, now);
+        wait_samples_note_held(survivor, now);
     sampler_unlock();
+}
+
+void process_watch_threads(void)
+{
+    process_after_fork();
+    thread_events_watch(process_after_fork);
 }
 
 void process_shut_down(void)
 {
-    if (exiting) return;
-    exiting = true;
+    if (recordings.shut_down) return;
 
     sampler_lock();
-    STORE(recordings.active, false);
-    wait_poller_set(0);
-    for (struct thread *thread = NULL; (thread = threads_next(thread));) {
-        STORE(thread->period, 0);
-        thread_close_timers(thread);
-    }
+    recordings_shut_down();
+    thread_timers_update_all(true, 0);
+    for (struct thread *thread = NULL; (thread = threads_next(thread));)
+        thread_timers_close(thread);
     sampler_unlock();
-}
-
-bool process_is_exiting(void)
-{
-    return exiting;
 }

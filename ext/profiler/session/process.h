@@ -6,6 +6,9 @@
 
 void process_watch(void);
 
+// Keeps a record for every thread from now on, also in the child of a fork. Calls Ruby.
+void process_watch_threads(void);
+
 // Lets other threads run until none is inside our finalizer or one of our hooks. If Ruby forks
 // while one is inside a finalizer, the child never runs any. From any Ractor.
 void process_wait_for_others(void);
@@ -15,7 +18,5 @@ void process_after_fork(void);
 
 // Ends all sampling for good, as the VM is about to go. Calls no Ruby.
 void process_shut_down(void);
-
-bool process_is_exiting(void);
 
 #endif

@@ -8,19 +8,22 @@
 #include "hooks/gvl_events.h"
 #include "hooks/live_heap.h"
 #include "hooks/thread_events.h"
-#include "os/clock.h"
 #include "os/fault_guard.h"
-#include "os/tick_signal.h"
+#include "samples/background_waits.h"
 #include "samples/checkpoint.h"
+#include "samples/cpu_waits.h"
+#include "samples/stack_walk.h"
 #include "samples/suspended_fibers.h"
+#include "samples/wait_samples.h"
 #include "session/process.h"
+#include "signal/postponed_job.h"
 #include "signal/signal_handler.h"
 #include "threads/gvl_history.h"
-#include "threads/native_frames.h"
 #include "timers/thread_timers.h"
 #include "vm/frames.h"
-#include "vm/jit.h"
+#include "vm/gc.h"
 #include "vm/job.h"
+#include "vm/ractors.h"
 #include "vm/scheduler.h"
 
 static void mark_all(void *unused)
@@ -54,9 +57,10 @@ void sampler_init(void)
     vm_frames_init();
     vm_threads_init();
     vm_gc_init();
+    vm_note_main_ractor();
     recordings_init();
     thread_timers_init();
-    live_heap_init();
+    live_heap_init(allocations_drain);
     rb_gc_register_mark_object(rb_data_typed_object_wrap(0, &recordings, &root_type));
     process_watch();
 }
@@ -106,53 +110,51 @@ bool sampler_has_kernel_frames(void)
 
 static enum start_status install(const struct options *options)
 {
-    if (!vm_job_install(capture_job)) return START_NO_JOB;
+    if (!vm_job_install(postponed_job_run)) return START_NO_JOB;
     if (options->ticks == TICKS_PERF && !sampler_has_perf()) return START_NO_PERF;
-    tick_signal_install(capture_on_tick);
-    if (capture_takes_handler(options->capture, options->native)) fault_guard_install();
+    if (signal_handler_walks(options->capture)) fault_guard_install();
     if (options->native) native_frames_prepare();
-    gvl_watch();
+    thread_events_protect_self();
+    gvl_events_watch();
     return START_OK;
 }
 
-// The last sites may be from before the recording, and it must hear nothing of that time.
+// The last sites may be from before the recording, and it must get nothing of that time.
 static void forget_sites(const struct recording *recording, struct thread *self)
 {
-    account_reset(&self->account);
+    thread_swap_time(self, NULL);
     if (recording->options.follow) return;
     for (struct thread *thread = NULL; (thread = threads_next(thread));)
-        account_reset(&thread->account);
+        thread_swap_time(thread, NULL);
 }
 
 static enum start_status add_recording(struct recording *recording, struct thread *self)
 {
     const struct options *options = &recording->options;
-    if (!stacks_reserve(options->max_depth)) return START_NO_MEMORY;
+    if (!stack_walk_reserve(options->max_depth)) return START_NO_MEMORY;
 
-    // The first perf event in a while takes milliseconds to open, which are not the program's.
-    if (self->ticker.period == 0)
-        ticker_set(&self->ticker, LOAD(self->tid), thread_timers_source(self, options->ticks),
-                   options->interval);
+    tick_signal_install(signal_handler_on_tick);
+    thread_timers_reclaim_signal();
+    thread_timers_prepare(self, options);
 
     uint64_t now = clock_now();
     enum tick_source ticks = recordings.demands.ticks;
     if (options->follow)
-        settle_thread(self, now, true);
+        checkpoint_thread(self, now, true);
     else
-        settle_recording(recording, now);
+        checkpoint_recording(recording, now);
     forget_sites(recording, self);
 
-    if (!LOAD(recordings.active)) gvl_forget_load();
+    if (!LOAD(recordings.active)) wait_samples_forget_load();
     recordings_add(recording, now);
     if (options->follow) scope_at(recording->scope)->recording = recording;
-    thread_timers_signal_regained();
-    self->has_no_timer = false;
     thread_timers_update(self, now);
     int error = errno;
     thread_timers_update_all(!options->follow || ticks != recordings.demands.ticks, now);
-    gvl_note_held(self, now);
-    stacks_remember(self, options->max_depth);
-    if (!self->has_no_timer) return START_OK;
+    wait_samples_note_held(self, now);
+    stack_walk_remember(self, options->max_depth);
+    if (options->wall) cpu_waits_begin(self);
+    if (!self->timer.failed) return START_OK;
 
     thread_timers_remove_recording(recording, now);
     errno = error;
@@ -162,10 +164,10 @@ static enum start_status add_recording(struct recording *recording, struct threa
 enum start_status sampler_start(struct recording *recording)
 {
     process_after_fork();
-    if (process_is_exiting()) return START_EXITING;
+    if (recordings.shut_down) return START_EXITING;
 
     check_hooks();
-    thread_events_watch();
+    process_watch_threads();
     struct thread *self = thread_events_self();
     if (!self) return START_NO_MEMORY;
     enum start_status status = install(&recording->options);
@@ -174,9 +176,11 @@ enum start_status sampler_start(struct recording *recording)
     if (recording->options.follow) {
         fiber_events_switch(self, rb_fiber_current(), fiber_events_chain());
         fiber_events_open_scope(recording->scope);
+        recording->fiber = self->fiber.value;
+        recording->thread = self->identity;
     } else {
         thread_events_reap();
-        settle_prepare(recording);
+        checkpoint_prepare(recording);
     }
     allocations_drain();
     sampler_lock();
@@ -197,16 +201,37 @@ static void prepare(const struct recording *recording)
     process_after_fork();
     if (!recording->running) return;
     if (!recording->options.follow || !VM_REPORTS_EVERY_THREAD_END) thread_events_reap();
-    settle_prepare(recording);
+    checkpoint_prepare(recording);
     allocations_drain();
 }
 
-void sampler_settle(struct recording *recording)
+void sampler_totals(struct recording *recording, uint64_t *wall)
 {
     prepare(recording);
     sampler_lock();
-    if (recording->running) settle_recording(recording, clock_now());
+    if (recording->running) checkpoint_recording(recording, clock_now());
+    memcpy(wall, recording->samples.wall, sizeof recording->samples.wall);
+    if (recording->running) background_waits_subtract(recording, wall, false);
     sampler_unlock();
+}
+
+// Asked once, since that can take 50 microseconds.
+static bool cpu_clock_is_coarse(void)
+{
+    static enum { UNKNOWN, FINE, COARSE } known;
+    if (known == UNKNOWN) known = clock_cpu_is_coarse() ? COARSE : FINE;
+    return known == COARSE;
+}
+
+static void complete_samples(struct recording *recording, enum cut cut, uint64_t now)
+{
+    struct sample_table *samples = &recording->samples;
+    thread_timers_reclaim_signal();
+    checkpoint_recording(recording, now);
+    if (cut == CUT_STOP) background_waits_subtract(recording, samples->wall, true);
+    bool walks = signal_handler_walks(recordings.demands.capture);
+    samples->captures |= 1U << (walks ? CAPTURE_SIGNAL : CAPTURE_JOB);
+    if (cpu_clock_is_coarse()) samples->warnings |= WARNING_COARSE_CPU_CLOCK;
 }
 
 bool sampler_cut(struct recording *recording, enum cut cut, struct snapshot *snapshot)
@@ -216,15 +241,13 @@ bool sampler_cut(struct recording *recording, enum cut cut, struct snapshot *sna
     // A thread of our own flushes again and again, and must not stop the program for a full GC.
     const struct thread *self = thread_self();
     if (snapshot && recording->running && recording->options.heap)
-        live_heap_survey(recording, cut == CUT_STOP || !self || !self->ignored);
+        live_heap_survey(recording, cut == CUT_STOP || !self || !self->timer.ignored);
     prepare(recording);
     if (!recording->running) return false;
 
     sampler_lock();
     uint64_t now = clock_now();
-    thread_timers_check_signal(now);
-    settle_recording(recording, now);
-    recording->samples.captures |= 1U << (capture_is_in_handler() ? CAPTURE_SIGNAL : CAPTURE_JOB);
+    complete_samples(recording, cut, now);
     if (snapshot && recording->options.heap) live_heap_report(recording);
     if (snapshot) snapshot_take(snapshot, recording, cut == CUT_PEEK, now);
     if (cut == CUT_STOP)
@@ -240,16 +263,28 @@ bool sampler_cut(struct recording *recording, enum cut cut, struct snapshot *sna
     return true;
 }
 
+void sampler_lend_signal(void)
+{
+    sampler_lock();
+    thread_timers_lend_signal();
+    sampler_unlock();
+}
+
+void sampler_take_signal_back(void)
+{
+    sampler_lock();
+    thread_timers_take_signal_back();
+    sampler_unlock();
+}
+
 void sampler_ignore_current_thread(void)
 {
-    process_after_fork();
-    thread_events_watch();
+    process_watch_threads();
     struct thread *self = thread_events_self();
     if (!self) return;
 
     sampler_lock();
-    self->ignored = true;
-    thread_timers_update(self, clock_now());
+    thread_timers_ignore(self, clock_now());
     sampler_unlock();
 }
 
@@ -262,18 +297,13 @@ void sampler_after_fork(void)
 
 void sampler_note_ractors(bool present)
 {
-    if (recordings.beside_ractors == present) return;
+    if (vm_has_other_ractors() == present) return;
     sampler_lock();
-    recordings.beside_ractors = present;
-    for (struct recording *each = NULL; !allocations_are_safe() && (each = recordings_next(each));)
+    vm_note_other_ractors(present);
+    for (struct recording *each = NULL;
+         !vm_allocation_hook_is_safe() && (each = recordings_next(each));)
         if (each->options.allocation_gap) each->samples.warnings |= WARNING_RACTOR_STARTED;
     sampler_unlock();
     update_hooks();
     process_wait_for_others();
-}
-
-void sampler_note_jit(enum mark jit)
-{
-    if (VM_WALKS_IN_HANDLER) fault_guard_install();
-    jit_enable(jit);
 }

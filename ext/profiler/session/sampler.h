@@ -9,7 +9,6 @@ enum start_status {
     START_OK,
     START_NO_MEMORY,
     START_NO_JOB,
-    START_SIGNAL_TAKEN,
     START_NO_TIMER, // see errno
     START_NO_PERF,  // see errno
     START_EXITING,
@@ -30,12 +29,15 @@ enum start_status sampler_start(struct recording *recording);
 // running. A snapshot that could not be filled says so.
 bool sampler_cut(struct recording *recording, enum cut cut, struct snapshot *snapshot);
 
-// Brings the recording's totals up to this moment.
-void sampler_settle(struct recording *recording);
+// Fills `wall` with the recording's time in each state, up to this moment.
+void sampler_totals(struct recording *recording, uint64_t *wall);
+
+// Between these the program may set its own handler for the tick signal. From any Ractor.
+void sampler_lend_signal(void);
+void sampler_take_signal_back(void);
 
 void sampler_ignore_current_thread(void);
 void sampler_after_fork(void);
-void sampler_note_jit(enum mark jit);
 
 // For the releases that crash when a Ractor starts under an allocation or GC hook.
 void sampler_note_ractors(bool present);

@@ -1,20 +1,17 @@
-// From a tick to a sample. The handler notes the clocks, and reads the stack under the fault guard.
-// Where that is unsafe it asks for the postponed job, which throws a thread out of compiled code.
+// What a tick does. The handler reads the clocks, and the stack under the fault guard. Where that
+// is unsafe it asks for the postponed job, which throws a thread out of compiled code.
 #ifndef PROFILER_SIGNAL_SIGNAL_HANDLER_H
 #define PROFILER_SIGNAL_SIGNAL_HANDLER_H
 
 #include "os/tick_signal.h"
-#include "samples/time_samples.h"
+#include "storage/recordings.h"
 
-void capture_on_tick(ucontext_t *interrupt);
-void capture_job(void);
+void signal_handler_on_tick(ucontext_t *interrupt);
 
-// Whether ticks would walk in the handler with these options, and whether they are now meant to.
-bool capture_takes_handler(enum capture capture, bool native);
-bool capture_is_in_handler(void);
+// Whether the handler reads stacks itself, for a recording that asks for this.
+bool signal_handler_walks(enum capture asked);
 
-// Reads the calling thread's stack at a safe point. False when there is none to read, or when the
-// thread is between two fibers, so that its stack and its scopes do not belong together. Lock held.
-bool capture_own_stack(const struct sample *sample, struct thread *thread, struct walk *walk);
+// Samples the calling thread now, as a tick would. Without the lock.
+void signal_handler_tick_now(void);
 
 #endif

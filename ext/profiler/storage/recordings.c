@@ -1,6 +1,6 @@
 #include "storage/recordings.h"
 
-#include "os/clock.h"
+#include "core/numbers.h"
 #include "os/pages.h"
 
 enum { LEAST_WASTE = 1 << 20, LEAST_CLOSED_SCOPES = 1024, STACK_BYTES_PER_SCOPE = 1024 };
@@ -41,7 +41,7 @@ static uint64_t finer(uint64_t so_far, uint64_t interval)
     return so_far ? least(so_far, interval) : interval;
 }
 
-// Where two recordings force different ways of sampling, the earlier one has its way.
+// Where two recordings force different ways of sampling, the earlier one wins.
 static void gather_demands(void)
 {
     struct demands demands = {.allocation_gap = UINT64_MAX};
@@ -59,8 +59,14 @@ static void gather_demands(void)
         demands.adapts |= options->allocation_gap == ADAPTIVE_GAP;
         demands.heap |= options->heap;
     }
-    recordings.demands = demands;
-    STORE(recordings.active, recordings_next(NULL) != NULL);
+    recordings.demands = recordings.shut_down ? (struct demands){0} : demands;
+    STORE(recordings.active, !recordings.shut_down && recordings_next(NULL) != NULL);
+}
+
+void recordings_shut_down(void)
+{
+    recordings.shut_down = true;
+    gather_demands();
 }
 
 void recordings_add(struct recording *recording, uint64_t now)
@@ -92,7 +98,7 @@ void recordings_remove(struct recording *recording)
     recording->running = false;
     sample_table_free(&recording->samples);
     gather_demands();
-    if (!LOAD(recordings.active)) empty_stacks();
+    if (!recordings_next(NULL)) empty_stacks();
 }
 
 struct recording *recordings_recipients(VALUE chain)

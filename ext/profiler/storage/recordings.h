@@ -21,7 +21,8 @@ struct options {
     enum tick_source ticks;
     enum capture capture;
     bool wall;
-    bool follow; // threads: :current
+    bool follow;  // threads: :current
+    bool request; // leaves out the waits of what is still there at its end
     bool inline_gc;
     bool timeline;
     bool heap;
@@ -32,13 +33,15 @@ struct recording {
     struct sample_table samples;
     VALUE self;
     VALUE scope;  // what it follows, or nil for every thread
+    VALUE fiber;  // the one that started it, if it follows
+    VALUE thread; // the identity of that one's thread
     VALUE labels; // a scope with the labels for every sample
     uint64_t sample_credit;
     size_t objects_when_pruned;
     unsigned heap_halvings; // the heap follows one in 2 to this power of the sampled objects
     bool running;
     struct recording *next;           // in its list
-    struct recording *next_recipient; // among those that hear the sample being taken
+    struct recording *next_recipient; // among those that get the sample being taken
 };
 
 // What the running recordings ask of the sampler, taken together.
@@ -57,7 +60,7 @@ struct demands {
 
 struct recordings {      // NOLINT(clang-analyzer-optin.performance.Padding): laid out by cache line
     _Atomic bool active; // needs no lock
-    bool beside_ractors;
+    bool shut_down;
     struct recording *everywhere;
     struct recording *following;
     struct demands demands;
@@ -87,6 +90,9 @@ void recordings_warn(enum warning warning);
 // recording starts a new sample table. False, with nothing changed, when memory runs out.
 bool recordings_hand_over(struct recording *recording, bool keep, uint64_t now,
                           struct sample_table *samples, struct stack_table *stacks);
+
+// Nothing asks for samples from now on, though recordings can still be stopped.
+void recordings_shut_down(void);
 
 // Empties every sample table.
 void recordings_clear(uint64_t now);

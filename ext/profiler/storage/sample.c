@@ -1,6 +1,6 @@
 #include "storage/sample.h"
 
-#include "os/clock.h"
+#include "core/numbers.h"
 
 // The rest of max_memory is kept for the labels of dropped samples, and half for the timeline.
 static size_t room_for_stacks(const struct recording *recording)
@@ -32,13 +32,6 @@ bool sample_begin(struct sample *sample, VALUE identity, VALUE chain)
     return sample->recipients != NULL;
 }
 
-bool sample_begin_thread(struct sample *sample, struct thread *thread)
-{
-    if (!sample_begin(sample, thread->identity, thread->scope)) return false;
-    if (recordings.demands.native) sample->natives = &thread->natives;
-    return true;
-}
-
 struct site sample_site(const struct sample *sample, uint32_t stack)
 {
     return (struct site){scope_origin(sample->chain), stack, recordings.generation};
@@ -50,7 +43,7 @@ struct site site_marked(struct site site, enum mark mark)
     return site;
 }
 
-// A recording hears all the time that a finer one samples, but counts samples at its own interval.
+// A recording gets all the time that a finer one samples, but counts samples at its own interval.
 static uint64_t count_samples(struct recording *recording, const struct sample *sample,
                               const struct charge *charge)
 {
@@ -110,17 +103,17 @@ void sample_share_growth(struct sample *sample)
 
 struct entry_key sample_key(struct sample *sample, uint32_t stack, const struct context *context)
 {
-    struct entry_key entry_key = {stack, stack_table_context(&recordings.stacks, context), context};
+    struct entry_key key = {stack, stack_table_context(&recordings.stacks, context), context};
     sample_share_growth(sample);
-    return entry_key;
+    return key;
 }
 
-uint32_t sample_add(struct recording *recording, const struct entry_key *entry_key,
+uint32_t sample_add(struct recording *recording, const struct entry_key *key,
                     const uint64_t *values)
 {
-    uint32_t entry = sample_table_add(&recording->samples, entry_key->stack, entry_key->context_id,
-                                      values, room_for_stacks(recording) > 0);
-    return entry ? entry : add_dropped(recording, entry_key->context, values);
+    uint32_t entry = sample_table_add(&recording->samples, key->stack, key->context_id, values,
+                                      room_for_stacks(recording) > 0);
+    return entry ? entry : add_dropped(recording, key->context, values);
 }
 
 void sample_charge(struct sample *sample, struct site site, struct charge charge)
@@ -132,31 +125,30 @@ void sample_charge(struct sample *sample, struct site site, struct charge charge
         context.holder = charge.holder;
         context.holder_scope = charge.holder_scope;
     }
-    struct entry_key entry_key = sample_key(sample, site.stack, &context);
+    struct entry_key key = sample_key(sample, site.stack, &context);
     for (struct recording *each = sample->recipients; each; each = each->next_recipient) {
         if (!each->options.wall && charge.cpu == 0) continue;
         if (charge.followers_only && !each->options.follow) continue;
 
         uint64_t values[MEASURES] = {count_samples(each, sample, &charge), charge.cpu, charge.wall};
-        uint32_t entry = sample_add(each, &entry_key, values);
+        uint32_t entry = sample_add(each, &key, values);
         each->samples.wall[charge.state] += charge.wall;
         if (each->options.timeline) add_to_timeline(each, entry, &charge);
     }
 }
 
-void sample_end(struct sample *sample, struct thread *thread, enum capture capture)
+void sample_warn(struct sample *sample, enum warning warning)
 {
-    if (LOAD(thread->skipped_ticks))
-        thread->counters.skipped_ticks += atomic_exchange(&thread->skipped_ticks, 0);
+    for (struct recording *each = sample->recipients; each; each = each->next_recipient)
+        each->samples.warnings |= warning;
+}
 
+void sample_count(struct sample *sample, struct counters counters, enum tick_source source,
+                  enum capture capture)
+{
     for (struct recording *each = sample->recipients; each; each = each->next_recipient) {
-        struct sample_table *samples = &each->samples;
-        samples->counters.skipped_ticks += thread->counters.skipped_ticks;
-        samples->counters.abandoned_walks += thread->counters.abandoned_walks;
-        samples->counters.native_fallbacks += thread->counters.native_fallbacks;
-        samples->counters.cost += thread->counters.cost;
-        samples->tick_sources |= 1U << thread->ticker.source;
-        samples->captures |= 1U << capture;
+        counters_add(&each->samples.counters, counters);
+        each->samples.tick_sources |= 1U << source;
+        each->samples.captures |= 1U << capture;
     }
-    thread->counters = (struct counters){0};
 }

@@ -3,17 +3,25 @@
 #ifndef PROFILER_STORAGE_SAMPLE_H
 #define PROFILER_STORAGE_SAMPLE_H
 
-#include "threads/threads.h"
+#include "storage/recordings.h"
+
+// Where a sample was taken. The stack means nothing once the stack table's generation has moved on,
+// so all zeros is no site.
+struct site {
+    struct origin origin;
+    uint32_t stack;
+    uint32_t generation;
+};
 
 struct sample {
     struct recording *recipients;
     VALUE identity;
     VALUE chain;
-    uint64_t period; // the finest interval in the recipients
+    uint64_t period; // the finest interval among them
     size_t stacks_used;
     struct native_frames *natives; // NULL unless some recording wants them
 
-    // What anyone in the recipients asks for.
+    // What any recipient asks for.
     int max_depth;
     bool wall;
     bool timeline;
@@ -36,19 +44,16 @@ struct charge {
 // False when nothing records a fiber with this chain of scopes.
 bool sample_begin(struct sample *sample, VALUE identity, VALUE chain);
 
-// For the fiber that the thread is running, with any native frames that it has gathered.
-bool sample_begin_thread(struct sample *sample, struct thread *thread);
-
 // This stack, under the sample's present scopes.
 struct site sample_site(const struct sample *sample, uint32_t stack);
 
 // The site, with a frame of ours on top.
 struct site site_marked(struct site site, enum mark mark);
 
-// Counts what the sample has added to the stack table against the recipients's max_memory.
+// Counts what the sample has added to the stack table against the recipients' max_memory.
 void sample_share_growth(struct sample *sample);
 
-// A stack and a context, ready for each recording of the recipients.
+// A stack and a context, ready for each recipient.
 struct entry_key {
     uint32_t stack;
     uint32_t context_id;
@@ -58,13 +63,16 @@ struct entry_key {
 struct entry_key sample_key(struct sample *sample, uint32_t stack, const struct context *context);
 
 // Returns the entry that took the values, which is `(dropped)` if there was no room for their own.
-uint32_t sample_add(struct recording *recording, const struct entry_key *entry_key,
+uint32_t sample_add(struct recording *recording, const struct entry_key *key,
                     const uint64_t *values);
 
-// Posts time to the whole recipients.
+// Adds time to every recipient.
 void sample_charge(struct sample *sample, struct site site, struct charge charge);
 
-// Passes on what the thread has tallied. `capture` is how a tick's stack was read, if one was.
-void sample_end(struct sample *sample, struct thread *thread, enum capture capture);
+void sample_warn(struct sample *sample, enum warning warning);
+
+// Passes on how the sampling went. `capture` is how a tick's stack was read, if one was.
+void sample_count(struct sample *sample, struct counters counters, enum tick_source source,
+                  enum capture capture);
 
 #endif

@@ -1,6 +1,6 @@
 #include "storage/sample_table.h"
 
-#include "os/clock.h"
+#include "core/numbers.h"
 
 enum { ENTRY_KEY_SIZE = 2 * sizeof(uint32_t), ENTRY_COST = sizeof(struct entry) + 16 };
 

@@ -50,6 +50,14 @@ struct counters {
     uint64_t cost;
 };
 
+static inline void counters_add(struct counters *sum, struct counters more)
+{
+    sum->skipped_ticks += more.skipped_ticks;
+    sum->abandoned_walks += more.abandoned_walks;
+    sum->native_fallbacks += more.native_fallbacks;
+    sum->cost += more.cost;
+}
+
 struct sample_table {
     struct table entries;
     struct vec timeline;
@@ -76,6 +84,8 @@ enum warning {
     WARNING_RACTOR_STARTED = 1 << 5,
     WARNING_NO_KERNEL_SAMPLER = 1 << 6,
     WARNING_PAUSES_UNTIMED = 1 << 7,
+    WARNING_TICKS_LOST = 1 << 8,
+    WARNING_COARSE_CPU_CLOCK = 1 << 9,
 };
 
 void sample_table_init(struct sample_table *samples, allocator allocate, uint64_t now);

@@ -131,11 +131,63 @@ static VALUE without_ended_follows(VALUE chain)
     return chain;
 }
 
-void scope_drop_ended_follows(VALUE self)
+// Every sample that reaches `scope` through `open` was taken since `open` was opened.
+static bool is_needed_by(const struct scope *scope, const struct scope *open)
 {
+    return scope->kind != SCOPE_FOLLOW && !scope_opened_after(open, (uint32_t)scope->closed_at);
+}
+
+// Cuts out of the closed scopes after `self` those that no sample can need, and returns the next
+// open one. Samples of the closed ones still need their own parents, so what stays is a copy.
+static VALUE trim_after(VALUE self)
+{
+    const struct scope *open = scope_at(self);
+    VALUE end = scope_head(open->parent), first = end, last = Qnil, each = open->parent;
+    while (each != end && is_needed_by(scope_at(each), open)) each = scope_at(each)->parent;
+    if (each == end) return end;
+
+    for (each = open->parent; each != end; each = scope_at(each)->parent) {
+        if (!is_needed_by(scope_at(each), open)) continue;
+        VALUE copy = scope_new(rb_obj_class(each), SCOPE_LABELS);
+        *scope_at(copy) = *scope_at(each);
+        scope_at(copy)->parent = end;
+        if (NIL_P(last))
+            first = copy;
+        else
+            RB_OBJ_WRITE(last, &scope_at(last)->parent, copy);
+        last = copy;
+        RB_OBJ_WRITTEN(copy, Qundef, end);
+        RB_OBJ_WRITTEN(copy, Qundef, scope_at(copy)->labels.key);
+        RB_OBJ_WRITTEN(copy, Qundef, scope_at(copy)->labels.value);
+        RB_OBJ_WRITTEN(copy, Qundef, scope_at(copy)->labels.more);
+    }
+    RB_OBJ_WRITE(self, &scope_at(self)->parent, first);
+    return end;
+}
+
+static uint64_t moment;
+
+uint32_t scope_moment(void)
+{
+    return (uint32_t)moment;
+}
+
+// Scopes that overlap, as when each job starts the next, would otherwise grow a chain without end.
+void scope_open(VALUE self, VALUE chain)
+{
+    enum { TRIM_EVERY = 16 };
     struct scope *scope = scope_at(self);
-    VALUE parent = without_ended_follows(scope->parent);
-    if (parent != scope->parent) RB_OBJ_WRITE(self, &scope->parent, parent);
+    scope->untrimmed = NIL_P(chain) ? 0 : (scope_at(chain)->untrimmed + 1) % TRIM_EVERY;
+    for (VALUE each = scope->untrimmed ? Qnil : chain; !NIL_P(each);) each = trim_after(each);
+
+    RB_OBJ_WRITE(self, &scope->parent, chain);
+    scope->opened_at = (uint32_t)++moment;
+    scope->opened = true;
+}
+
+void scope_close(VALUE self)
+{
+    scope_at(self)->closed_at = ++moment;
 }
 
 static size_t text_bytes(VALUE text)

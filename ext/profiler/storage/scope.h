@@ -27,11 +27,14 @@ struct scope {
         } span;
         struct recording *recording; // NULL once closed
     };
-    uint64_t closed_at; // 0 until closed; then its place in the order of all closings
+    uint64_t closed_at; // 0 until closed; then its place in the order of all openings and closings
+    uint32_t opened_at; // the low half of that: any more would double the object's size
     uint8_t kind;
-    bool opened;
-    bool sampled;
-    bool names_endpoint;
+    uint8_t untrimmed; // how many scopes have been added to the chain since it was trimmed
+    bool sampled;      // not a bit field, since a signal handler writes it
+    bool opened : 1;
+    bool names_endpoint : 1;
+    bool around_block : 1; // of with_labels
 };
 
 // A chain as it was when sampled: the scopes that had closed by `epoch` were not in effect.
@@ -47,6 +50,18 @@ VALUE scope_new(VALUE klass, enum scope_kind kind);
 static inline struct scope *scope_at(VALUE scope)
 {
     return VM_DATA(scope);
+}
+
+// Puts it at the head of a chain. Allocates.
+void scope_open(VALUE self, VALUE chain);
+void scope_close(VALUE self);
+
+// A moment in the order of openings and closings.
+uint32_t scope_moment(void);
+
+static inline bool scope_opened_after(const struct scope *scope, uint32_t moment)
+{
+    return (int32_t)(scope->opened_at - moment) > 0;
 }
 
 static inline bool scope_was_open(const struct scope *scope, uint64_t epoch)
@@ -69,6 +84,11 @@ static inline VALUE scope_head(VALUE chain)
 // The innermost open scope of one kind, or nil.
 VALUE scope_find(VALUE chain, enum scope_kind kind);
 
+static inline bool scope_is_followed(VALUE chain)
+{
+    return !NIL_P(scope_find(chain, SCOPE_FOLLOW));
+}
+
 // The scope that names the chain's endpoint, or else the one most likely to name it later.
 VALUE scope_endpoint_holder(VALUE chain);
 
@@ -87,9 +107,6 @@ bool scope_key_is(VALUE key, const char *name);
 
 // The scope's own endpoint label, or nil.
 VALUE scope_endpoint(const struct scope *scope);
-
-// Keeps recordings that overlap from growing the chain without end.
-void scope_drop_ended_follows(VALUE self);
 
 // Of the text in its own labels. The scope may be nil.
 size_t scope_bytes(VALUE scope);

@@ -3,7 +3,7 @@
 #include "vm/frames.h"
 
 // What an entry costs with its share of the hash slots. A context keeps a scope alive, and an
-// object becomes a name. Generated code is dearer: the stack table may be all that keeps it alive,
+// object becomes a name. Generated code costs more: the stack table may be all that keeps it alive,
 // with its class and that class's caches.
 enum { NODE_COST = 32, CONTEXT_COST = 320, OBJECT_COST = 1024, GENERATED_COST = 8192 };
 

@@ -32,6 +32,7 @@ enum mark {
     MARK_SWEEPING,
     MARK_GVL_WAIT,
     MARK_OFF_CPU,
+    MARK_CPU_WAIT,
     MARK_WITHOUT_GVL,
     MARK_NOT_SAMPLED,
     MARK_TRUNCATED,
@@ -45,7 +46,7 @@ enum state { STATE_RUNNING, STATE_BLOCKED, STATE_GVL_WAIT, STATE_GC, STATES, STA
 
 // Everything about a sample that becomes a label. Absent objects are nil.
 struct context {
-    VALUE thread; // an identity of threads/threads.h
+    VALUE thread; // an identity of threads/thread_record.h
     struct origin origin;
     VALUE holder; // of the GVL: its identity, and the scope with its endpoint
     VALUE holder_scope;

@@ -1,6 +1,6 @@
 #include "symbolize/label_sets.h"
 
-#include "hooks/thread_events.h"
+#include "threads/thread_record.h"
 #include "vm/naming.h"
 
 static const char *const STATE_NAMES[] = {"running", "blocked", "gvl_wait", "gc"};
@@ -10,6 +10,8 @@ struct gathering {
     struct profile *profile;
     struct label labels[MOST_SAMPLE_LABELS];
     size_t count;
+    VALUE keys[MOST_SAMPLE_LABELS]; // that scopes have given
+    size_t key_count;
 };
 
 static void add(struct gathering *set, uint32_t key, uint32_t text)
@@ -24,11 +26,21 @@ static void add_named(struct gathering *set, const char *key, uint32_t text)
     if (text) add(set, profile_cstring(set->profile, key), text);
 }
 
+// Deeply nested scopes mostly repeat their keys, which need not be turned into text again.
+static bool is_new_key(struct gathering *set, VALUE key)
+{
+    for (size_t index = 0; index < set->key_count; index++)
+        if (set->keys[index] == key) return false;
+    if (set->key_count < MOST_SAMPLE_LABELS) set->keys[set->key_count++] = key;
+    return set->count < MOST_SAMPLE_LABELS;
+}
+
 static void add_scope(struct gathering *set, VALUE scope)
 {
     for (long index = 0; !NIL_P(scope) && index < scope_label_count(scope_at(scope)); index++) {
         VALUE key, value;
         scope_label_at(scope_at(scope), index, &key, &value);
+        if (!is_new_key(set, key)) continue;
         uint32_t key_id = vm_text(set->profile, key, LONGEST_LABEL_KEY);
         add(set, key_id, vm_text(set->profile, value, LONGEST_LABEL_VALUE));
     }
@@ -59,6 +71,7 @@ static void add_span(struct gathering *set, VALUE scope)
     }
     add_named(set, "span_id", profile_string(set->profile, hex, length));
     forget_unknown_endpoint(set);
+    set->key_count = 0;
     add_scope(set, scope_at(scope)->span.root);
 }
 
@@ -76,7 +89,7 @@ static void add_origin(struct gathering *set, struct origin origin)
 
 static uint32_t thread_name(struct profile *profile, VALUE identity)
 {
-    thread_events_refresh_name(identity);
+    thread_refresh_name(identity);
     uint32_t name = vm_text(profile, RARRAY_AREF(identity, IDENTITY_NAME), LONGEST_LABEL_VALUE);
     if (name) return name;
 

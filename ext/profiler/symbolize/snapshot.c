@@ -3,7 +3,7 @@
 #include "os/clock.h"
 #include "symbolize/label_sets.h"
 #include "symbolize/stack_names.h"
-#include "threads/threads.h"
+#include "threads/thread_list.h"
 
 struct naming {
     const struct snapshot *snapshot;
@@ -77,6 +77,12 @@ static void describe(const struct snapshot *snapshot, struct profile *profile)
     profile->duration_nanos = (int64_t)duration;
 }
 
+static bool is_unsampled(const struct stack_table *stacks, uint32_t stack)
+{
+    const struct node *node = stack ? stack_table_node(stacks, stack) : NULL;
+    return node && node->line == NODE_MARK && node->value == MARK_NOT_SAMPLED;
+}
+
 static uint32_t name_entry(struct naming *naming, const struct entry *entry)
 {
     const struct snapshot *snapshot = naming->snapshot;
@@ -89,6 +95,8 @@ static uint32_t name_entry(struct naming *naming, const struct entry *entry)
     struct naming_counts *counts = naming->counts;
     counts->samples += entry->values[SAMPLES];
     counts->cpu += entry->values[CPU];
+    if (context->state == STATE_RUNNING && is_unsampled(&snapshot->stacks, entry->stack))
+        counts->unsampled += entry->values[CPU];
     if (truncated) counts->truncated += entry->values[SAMPLES];
     if (context->state == STATE_RUNNING || context->state == STATE_GC)
         counts->cpu_samples += entry->values[SAMPLES];
@@ -120,6 +128,7 @@ static VALUE name_all(VALUE argument)
     int64_t start = (int64_t)(samples->started_at / MICROSECOND);
     for (uint32_t index = 0; index < samples->timeline.count && !profile->failed; index++) {
         const struct timeline_event *event = vec_at(&samples->timeline, index);
+        if (naming->rows[event->entry] == 0) continue;
         profile_add_event(profile, (struct event){(int64_t)(event->start / MICROSECOND) - start,
                                                   event->microseconds, naming->rows[event->entry]});
     }

@@ -23,6 +23,7 @@ struct naming_counts {
     uint64_t truncated;
     uint64_t cpu_samples;
     uint64_t cpu;
+    uint64_t unsampled; // the part of that in `(not sampled)`
 };
 
 // Needs the sampler's lock, and malloc.

@@ -18,6 +18,7 @@ static const char *const MARK_NAMES[] = {
     [MARK_SWEEPING] = "(sweeping)",
     [MARK_GVL_WAIT] = "(waiting for GVL)",
     [MARK_OFF_CPU] = "(off CPU)",
+    [MARK_CPU_WAIT] = "(waiting for CPU)",
     [MARK_WITHOUT_GVL] = "(without GVL)",
     [MARK_NOT_SAMPLED] = "(not sampled)",
     [MARK_TRUNCATED] = "(truncated)",

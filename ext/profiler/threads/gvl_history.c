@@ -20,7 +20,7 @@ static struct hold *hold_at(uint64_t index)
 
 void gvl_history_note(struct thread *thread, uint64_t now)
 {
-    VALUE scope = NIL_P(thread->scope) ? Qnil : scope_endpoint_holder(thread->scope);
+    VALUE scope = NIL_P(thread->fiber.scope) ? Qnil : scope_endpoint_holder(thread->fiber.scope);
     STORE(handover.holder, thread);
     STORE(handover.released_at, UINT64_MAX);
     if (handover.last_identity == thread->identity && handover.last_scope == scope) return;

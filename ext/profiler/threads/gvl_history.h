@@ -1,9 +1,9 @@
-// Who held the GVL lately, so that a wait can be charged to the threads that caused it. Needs the
+// Who held the GVL lately, so that a wait can name the threads that caused it. Needs the
 // sampler's lock unless noted.
 #ifndef PROFILER_THREADS_GVL_HISTORY_H
 #define PROFILER_THREADS_GVL_HISTORY_H
 
-#include "storage/sample.h"
+#include "threads/thread_record.h"
 
 // The thread that took the GVL last, or NULL for one with no record. Needs no lock.
 static inline struct thread *gvl_history_current(void)

@@ -26,27 +26,29 @@ void native_frames_init(struct native_frames *natives)
 {
     *natives = (struct native_frames){0};
     for (enum activity activity = 0; activity < ACTIVITIES; activity++)
-        vec_init(&natives->piles[activity].stacks, sizeof(struct native_stack), pages_allocator);
+        vec_init(&natives->pending[activity].stacks, sizeof(struct native_stack), pages_allocator);
 }
 
 void native_frames_free(struct native_frames *natives)
 {
+    natives->kernel_failed = false;
     for (enum activity activity = 0; activity < ACTIVITIES; activity++)
-        vec_free(&natives->piles[activity].stacks);
+        vec_free(&natives->pending[activity].stacks);
 }
 
 // Room for the next stack, or NULL when it is to be left out.
-static struct native_stack *next_on(struct pile *pile)
+static struct native_stack *next_on(struct native_stacks *pending)
 {
-    struct vec *stacks = &pile->stacks;
-    if (stacks->count == 0) pile->offered = pile->halvings = 0;
+    struct vec *stacks = &pending->stacks;
+    if (stacks->count == 0) pending->ticks = pending->halvings = 0;
     if (stacks->count == MOST_WAITING) {
         stacks->count /= 2;
         for (size_t index = 1; index < stacks->count; index++)
             memcpy(vec_at(stacks, index), vec_at(stacks, 2 * index), stacks->item_size);
-        pile->halvings++;
+        pending->halvings++;
     }
-    return pile->offered++ % (UINT64_C(1) << pile->halvings) ? NULL : vec_append(stacks, NULL, 1);
+    return pending->ticks++ % (UINT64_C(1) << pending->halvings) ? NULL
+                                                                 : vec_append(stacks, NULL, 1);
 }
 
 static void locate(void *argument)
@@ -63,53 +65,57 @@ static void unwind(void *argument)
     locate(stack);
 }
 
-static void capture(struct thread *thread, enum activity activity, const ucontext_t *interrupt)
+static bool capture(struct native_stacks *pending, const ucontext_t *interrupt)
 {
     uintptr_t pc = interrupt_pc(interrupt);
-    struct native_stack *stack = next_on(&thread->natives.piles[activity]);
-    if (!stack || jit_at(pc) != MARK_NONE) return;
+    struct native_stack *stack = next_on(pending);
+    if (!stack || jit_at(pc) != JIT_NONE) return true;
 
     stack->addresses[0] = pc;
     if (unwind_is_available() && fault_guard_is_installed() && fault_guard_run(unwind, stack))
-        return;
+        return true;
     stack->count = 1;
     stack->addresses[0] = modules_locate(pc);
-    thread->counters.native_fallbacks++;
+    return false;
 }
 
 // An unwind that outlasts the interval would be followed at once by the next, and leave the program
-// no time. One slow one may be a preemption, so it takes two in a row to earn a rest.
-void native_frames_capture(struct thread *thread, enum activity activity,
+// no time. One slow one may be a preemption, so it takes two in a row to skip any.
+bool native_frames_capture(struct native_frames *natives, enum activity activity,
                            const ucontext_t *interrupt)
 {
-    if (!recordings.demands.native) return;
-    native_frames_drain_kernel(thread);
-
-    struct native_frames *natives = &thread->natives;
     uint64_t start = clock_now();
-    if (start < natives->rest_until) return;
-    capture(thread, activity, interrupt);
+    if (start < natives->skip_until) return true;
+    bool whole = capture(&natives->pending[activity], interrupt);
 
     uint64_t end = clock_now();
-    natives->rest_until = end + least(end - start, natives->last_cost);
+    natives->skip_until = end + least(end - start, natives->last_cost);
     natives->last_cost = end - start;
+    return whole;
 }
 
-static enum activity activity_at(const struct thread *thread, uint64_t time)
+void native_frames_sample_kernel(struct native_frames *natives, pid_t tid, uint64_t period)
 {
-    uint64_t left_at = LOAD(thread->left_at);
-    if (left_at && time >= left_at) return ACTIVITY_AWAY;
-    return thread->gc_phase == GC_IDLE ? ACTIVITY_HELD : (enum activity)thread->gc_phase;
+    if ((period && natives->kernel_failed) || kernel_sampler_set(&natives->kernel, tid, period))
+        return;
+    natives->kernel_failed = true;
+    recordings_warn(WARNING_NO_KERNEL_SAMPLER);
 }
 
-void native_frames_drain_kernel(struct thread *thread)
+void native_frames_forget_kernel(struct native_frames *natives)
+{
+    kernel_sampler_forget(&natives->kernel);
+}
+
+void native_frames_drain_kernel(struct native_frames *natives, const struct thread_time *time)
 {
     static struct native_stack sampled; // the signal stack is small
-    for (uint64_t time; kernel_sampler_read(&thread->kernel, &sampled, &time);) {
-        struct native_stack *stack = next_on(&thread->natives.piles[activity_at(thread, time)]);
+    for (uint64_t moment; kernel_sampler_read(&natives->kernel, &sampled, &moment);) {
+        struct native_stack *stack =
+            next_on(&natives->pending[thread_time_activity_at(time, moment)]);
         if (!stack || sampled.count == 0) continue;
 
-        if (jit_at(sampled.addresses[sampled.count - 1]) != MARK_NONE) sampled.count--;
+        if (jit_at(sampled.addresses[sampled.count - 1]) != JIT_NONE) sampled.count--;
         if (fault_guard_run(locate, &sampled)) *stack = sampled;
     }
 }
@@ -134,14 +140,14 @@ static uint64_t take_share(uint64_t *left, uint64_t shares)
 void native_frames_charge(struct sample *sample, enum activity activity, struct site site,
                           uint32_t around, struct charge charge)
 {
-    if (!native_frames_wait(sample->natives, activity)) {
+    if (!native_frames_pending(sample->natives, activity)) {
         sample_charge(sample, site, charge);
         return;
     }
-    const struct pile *pile = &sample->natives->piles[activity];
-    charge.samples = most(charge.samples, pile->offered);
-    for (uint32_t left = pile->stacks.count; left > 0; left--) {
-        const struct native_stack *frames = vec_at(&pile->stacks, left - 1);
+    const struct native_stacks *pending = &sample->natives->pending[activity];
+    charge.samples = most(charge.samples, pending->ticks);
+    for (uint32_t left = pending->stacks.count; left > 0; left--) {
+        const struct native_stack *frames = vec_at(&pending->stacks, left - 1);
         struct charge part = charge;
         part.samples = take_share(&charge.samples, left);
         part.wall = take_share(&charge.wall, left);

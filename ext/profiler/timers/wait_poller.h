@@ -2,27 +2,28 @@
 //
 // A native thread looks once an interval for the moment when the thread that ran last is asleep,
 // and asks for the job. The VM leaves that request with the sleeper, which runs it as it wakes,
-// still inside the call that waited. Needs the sampler's lock.
+// still inside the call that waited. Needs the sampler's lock; the notes are safe in a signal
+// handler.
 #ifndef PROFILER_TIMERS_WAIT_POLLER_H
 #define PROFILER_TIMERS_WAIT_POLLER_H
 
-#include "storage/sample.h"
+#include "threads/thread_list.h"
 
 // Sets how often it looks. For 0, its thread ends.
 void wait_poller_set(uint64_t period);
 void wait_poller_after_fork(void);
 
+// When it asked for a job that has not run yet, or 0.
+uint64_t wait_poller_asked_at(void);
+
 // A lone thread that computes without the GVL races with no other, so its own tick can ask. The
-// wait poller may not get a CPU in time. Safe in a signal handler.
+// poller may not get a CPU in time.
 void wait_poller_note_away_tick(uint64_t now);
 
-// Every run of the job calls this. The thread may be NULL.
+// This thread, which may be NULL, was found running Ruby code.
+void wait_poller_note_run(const struct thread *thread);
+
+// Every run of the job calls this instead.
 void wait_poller_note_job(const struct thread *thread);
-
-// If the wait poller asked for this job, pays the wait that has just ended to the calling stack.
-void wait_poller_pay_wait(struct thread *thread, uint64_t now);
-
-// Pays for what the thread has computed without the GVL.
-void wait_poller_pay_away(struct sample *sample, struct thread *thread, struct site site);
 
 #endif

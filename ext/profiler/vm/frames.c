@@ -3,6 +3,16 @@
 #include <ruby/debug.h>
 
 #include "core/table.h"
+#include "vm/jit.h"
+
+#ifdef HAVE_RB_OBJSPACE_MARKABLE_OBJECT_P
+int rb_objspace_markable_object_p(VALUE object); // exported up to Ruby 3.3, but in no header
+#define IS_ALIVE(object) rb_objspace_markable_object_p(object)
+#define CAN_TELL_ALIVE true
+#else
+#define IS_ALIVE(object) false
+#define CAN_TELL_ALIVE false
+#endif
 
 // An internal object's kind is in its first four user flags.
 #define KIND_FLAGS (RUBY_T_MASK | (VALUE)0xf << RUBY_FL_USHIFT)
@@ -32,9 +42,14 @@ void vm_frames_init(void)
         if (kind_of(handles[index]) != kinds[0]) kinds[1] = kind_of(handles[index]);
 }
 
-bool vm_frames_are_fenced(void)
+bool vm_walks_in_handler(void)
 {
-    return fenced;
+    return (fenced || CAN_TELL_ALIVE) && (VM_VERSION >= 303 || !jit_is_on());
+}
+
+bool vm_top_handle_is_alive(VALUE handle)
+{
+    return fenced || IS_ALIVE(handle);
 }
 
 int vm_walk(VALUE thread, int limit, VALUE *handles, int *lines)

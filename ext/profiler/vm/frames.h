@@ -8,9 +8,8 @@
 // Call once, from a Ruby stack.
 void vm_frames_init(void);
 
-// Whether the interpreter fills a frame before it publishes it, as it does from Ruby 3.3.4. Before
-// that, a walk in a signal handler is worth its risk only to keep JIT code running.
-bool vm_frames_are_fenced(void);
+// Whether a signal handler may call vm_walk. Before Ruby 3.3, a JIT leaves frames half built.
+bool vm_walks_in_handler(void);
 
 // Reads the frames nearest the leaf, leaf first, of the current fiber of `thread` (Qnil for the
 // calling one). More than `limit` means that the stack goes on; the arrays hold `limit` + 2.
@@ -23,6 +22,11 @@ int vm_top_line(VALUE handle, int line);
 // A walk in a signal handler can meet a half-built frame, and MRI aborts when asked to name
 // anything but a true handle. May fault, so call it under the guard.
 bool vm_is_handle(VALUE value);
+
+// Before Ruby 3.3.4, nothing makes the interpreter fill a frame before it publishes it. The top one
+// could then still hold the handle of an earlier call, which GC may have found dead since. False
+// for such a handle. Call it under the guard.
+bool vm_top_handle_is_alive(VALUE handle);
 
 // Whether the handle is of eval'd code, or of a C method that was only just defined, as a Struct's
 // are. A program can make any number of those.

@@ -69,6 +69,24 @@ void vm_gc_finalize(void (*work)(void))
     rb_rescue2(work_and_check, (VALUE)work, raise_later, Qnil, rb_eException, (VALUE)0);
 }
 
+static VALUE verbose_before; // true, false or nil
+static bool muted;
+
+void vm_gc_mute_finalizer(void)
+{
+    if (!muted) verbose_before = ruby_verbose;
+    muted = true;
+    ruby_verbose = Qnil;
+}
+
+bool vm_gc_unmute_finalizer(void)
+{
+    if (!muted) return false;
+    muted = false;
+    ruby_verbose = verbose_before;
+    return true;
+}
+
 static void on_gc_event(rb_event_flag_t event, VALUE data, VALUE self, ID method, VALUE owner)
 {
     int saved_errno = errno;

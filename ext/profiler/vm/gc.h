@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum gc_phase { GC_MARKING, GC_SWEEPING, GC_PHASES, GC_IDLE = GC_PHASES };
+enum gc_phase { GC_IDLE, GC_MARKING, GC_SWEEPING };
 
 // Call once with the GVL: the first question about the phase allocates.
 void vm_gc_init(void);
@@ -26,6 +26,12 @@ void vm_gc_collect(void);
 // Does a finalizer's work. Under GC.start, Ruby runs trap handlers inside a finalizer and discards
 // what they raise, so that is raised again once the finalizers are done. Calls Ruby.
 void vm_gc_finalize(void (*work)(void));
+
+// Ruby prints a warning when the stack is too full to call a finalizer. The first of these turns
+// warnings off, and is for a deferred `dfree`, which Ruby calls just before the object's finalizer.
+// The second turns them on again, and says whether they were off. Main Ractor only.
+void vm_gc_mute_finalizer(void);
+bool vm_gc_unmute_finalizer(void);
 
 // Has the collecting thread call `hook` as a pause begins, changes phase, and ends (GC_IDLE). The
 // hook may not allocate or call Ruby. NULL removes it. GVL held.

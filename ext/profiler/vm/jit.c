@@ -1,14 +1,15 @@
 #include "vm/jit.h"
 
 #include "os/jit_region.h"
+#include "vm/vm.h"
 
-static volatile enum mark enabled;
+static volatile enum jit enabled;
 static volatile struct region code;
 
-void jit_enable(enum mark jit)
+void jit_enable(enum jit jit)
 {
     enabled = jit;
-    if (code.end) return;
+    if (code.end || jit == JIT_MJIT) return;
 
     struct region found = jit_region_find((uintptr_t)rb_funcallv);
     code.start = found.start;
@@ -17,10 +18,10 @@ void jit_enable(enum mark jit)
 
 bool jit_is_on(void)
 {
-    return enabled != MARK_NONE;
+    return enabled != JIT_NONE;
 }
 
-enum mark jit_at(uintptr_t pc)
+enum jit jit_at(uintptr_t pc)
 {
-    return pc >= code.start && pc < code.end ? enabled : MARK_NONE;
+    return pc >= code.start && pc < code.end ? enabled : JIT_NONE;
 }

@@ -32,11 +32,6 @@ void vm_watch_allocations(void (*hook)(VALUE object))
                        RUBY_EVENT_HOOK_FLAG_SAFE | RUBY_EVENT_HOOK_FLAG_RAW_ARG);
 }
 
-bool vm_hooks_survive_ractors(void)
-{
-    return VM_VERSION >= 400;
-}
-
 VALUE vm_class_of(VALUE object)
 {
     enum ruby_value_type type = RB_BUILTIN_TYPE(object);

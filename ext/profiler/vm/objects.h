@@ -10,11 +10,6 @@ extern long vm_allocations_left;
 // The hook gets a blank object. It may not allocate, call Ruby or raise. NULL removes it. GVL held.
 void vm_watch_allocations(void (*hook)(VALUE object));
 
-// False where Ractors under any allocation hook can crash (Ruby bug 18464) or have live objects
-// freed: 3.4 waits for the VM's lock between making an object and filling it in, which lets another
-// Ractor's GC meet it half made. 4.0 takes that lock without joining a GC.
-bool vm_hooks_survive_ractors(void);
-
 // The object's real class, or nil for one that Ruby code must never see.
 VALUE vm_class_of(VALUE object);
 

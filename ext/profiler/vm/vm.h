@@ -17,14 +17,14 @@
 // Another thread's frames can be read.
 #define VM_WALKS_OTHER_THREADS (VM_VERSION >= 303)
 
-// Frames are whole at every instruction. Earlier, YJIT leaves them half built.
-#define VM_WALKS_IN_HANDLER (VM_VERSION >= 303)
-
 // Earlier, the event is skipped for a thread that is killed or raises.
 #define VM_REPORTS_EVERY_THREAD_END (VM_VERSION >= 303)
 
 // Earlier, any GC hook puts every allocation on the slow path.
 #define VM_GC_HOOKS_ARE_FREE (VM_VERSION >= 303)
+
+// Earlier, a continuation runs the C `ensure` functions that it jumps past.
+#define VM_CALLCC_SKIPS_ENSURE (VM_VERSION >= 304)
 
 // Small typed data lives in its object's slot, with no malloc.
 #if VM_VERSION >= 303

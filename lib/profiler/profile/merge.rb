@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "unsampled_time"
+
 module Profiler
   # Joins profiles into one.
   module Merge
@@ -18,7 +20,7 @@ module Profiler
             relabel ? relabel.call(labels) : labels
           end
         end
-        Profile.new(target, stats(profiles, target, filtered: !relabel.nil?))
+        Profile.new(*UnsampledTime.redistribute(target, stats(profiles, target, filtered: !relabel.nil?)))
       end
 
       # Like .call, for any number of paths: only a batch of files is in memory at a time. The block loads one.

@@ -12,7 +12,7 @@ module Profiler
     PAIR = /\b(\w++)=(:?"(?:[^"\\]|\\.)*+"|\S+)/
 
     SUMS = %i[samples dropped truncated skipped_ticks abandoned_walks timeline_dropped cost_ns duration_ns
-              allocation_samples native_fallbacks].freeze
+              allocation_samples native_fallbacks unsampled_ns].freeze
     TEXTS = %i[warning note].freeze
     LOSSES = {
       dropped: "samples charged to (dropped)",
@@ -58,6 +58,7 @@ module Profiler
 
       def combine(key, values)
         return values.sum { |value| count(value) } if SUMS.include?(key)
+        return values.grep(Integer).min if key == :tick_ns
         return values.flat_map { |value| value.to_s.split("; ") }.uniq.join("; ") if TEXTS.include?(key) && values.any?
 
         values.first if values.uniq.size == 1

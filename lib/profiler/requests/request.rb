@@ -11,7 +11,6 @@ module Profiler
       # An app sets this in the env to have no profile kept of the request, as Browser does.
       DISCARD = "profiler.discard"
       HIJACK = "rack.hijack"
-      TIMINGS = { running: "cpu", blocked: "blocked", gvl_wait: "gvl_wait", gc: "gc" }.freeze
 
       # Recorded requests whose body was collected unclosed. A finalizer may not take a lock, so it leaves them here.
       DROPPED = [] # rubocop:disable Style/MutableConstant
@@ -169,15 +168,9 @@ module Profiler
           copy = headers.is_a?(Hash) ? headers.dup : headers.to_h
           copy["x-profile-id"] = @profiler.id(timed)
           copy["x-profile-error"] = @complaint if @complaint
-          add_timing(copy, timed.recording.totals) if timed.asked
+          ServerTiming.add(copy, timed.recording.totals, Clock.now - timed.started) if timed.asked
           copy
         end || headers
-      end
-
-      def add_timing(headers, totals)
-        ours = TIMINGS.map { |state, name| format("%<name>s;dur=%<ms>.2f", name: name, ms: totals.fetch(state) / 1e6) }
-        key = headers.each_key.find { |name| name.to_s.casecmp?("server-timing") } || "server-timing"
-        headers[key] = [*headers[key], *ours].reject(&:empty?).join(", ")
       end
     end
   end

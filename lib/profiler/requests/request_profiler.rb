@@ -65,7 +65,7 @@ module Profiler
     def start(asked: false, overrides: nil)
       log.guard("start a recording") do
         timed = TimedRecording.new(nil, nil, Time.now, Clock.now, asked)
-        timed.recording = Recording.start(**(overrides ? @changed.merge(overrides) : @changed))
+        timed.recording = Recording.start(**(overrides ? @changed.merge(overrides) : @changed)).__send__(:as_request)
         timed
       end
     end

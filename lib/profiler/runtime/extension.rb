@@ -9,9 +9,11 @@ module Profiler
     UNBUILT = "profiler's extension is not built. Bundler builds none for a `path:` gem, so use `git:` with the " \
               "same path, or run `bin/setup && bundle exec rake compile` in #{File.dirname(__FILE__, 4)}".freeze
 
+    OTHER_RACTOR = "only the main Ractor can record or read profiles"
+
     class << self
       # Why nothing can be recorded or read here, with the fix if there is one. Nil when the extension is loaded.
-      attr_reader :refusal
+      def refusal = @refusal || (OTHER_RACTOR unless Sampler.main_ractor?)
 
       def load
         reason = Platform.refusal || try_to_require

@@ -44,6 +44,8 @@ module Profiler
       end
 
       def in_child
+        return unless Sampler.main_ractor?
+
         Sampler.after_fork
         @callbacks.each(&:call)
       end

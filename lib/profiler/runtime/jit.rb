@@ -1,31 +1,27 @@
 # frozen_string_literal: true
 
+require_relative "wrap"
+
 module Profiler
-  # Tells the sampler when a JIT is on. Rails turns YJIT on after boot, and the sampler must hear of it before
-  # the next tick: a single postponed job would throw a long loop out of its compiled code for good.
+  # Tells the sampler when a JIT is on. Rails turns YJIT on after boot, and only this gives its code its mark.
   module JIT
+    # For the singleton class of a JIT's module.
+    module Hook
+      def enable(...) = unprofiled_enable(...).tap { JIT.note(self) }
+    end
+
     class << self
       def watch
         return if @watching
 
         @watching = true
-        { yjit: :YJIT, zjit: :ZJIT }.each do |name, constant|
-          follow(name, RubyVM.const_get(constant)) if RubyVM.const_defined?(constant, false)
+        (RubyVM.constants & %i[YJIT ZJIT MJIT]).map { |name| RubyVM.const_get(name) }.each do |jit|
+          note(jit)
+          Wrap.install(jit.singleton_class, Hook)
         end
       end
 
-      private
-
-      def follow(name, jit)
-        Sampler.note_jit(name) if jit.enabled?
-        return unless jit.respond_to?(:enable)
-
-        jit.singleton_class.prepend(Module.new do
-          define_method(:enable) do |**options|
-            super(**options).tap { Sampler.note_jit(name) if jit.enabled? }
-          end
-        end)
-      end
+      def note(jit) = jit.enabled? && Sampler.note_jit(jit.name.delete_prefix("RubyVM::").to_sym)
     end
   end
   private_constant :JIT

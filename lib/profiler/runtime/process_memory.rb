@@ -21,7 +21,8 @@ module Profiler
     private
 
     def measure = [Sampler.resident_bytes, heap_bytes]
-    def heap_bytes = (GC.stat(:heap_allocated_pages) * GC::INTERNAL_CONSTANTS[:HEAP_PAGE_SIZE]).to_i
+    # Another collector than Ruby's own has no pages.
+    def heap_bytes = GC.stat[:heap_allocated_pages]&.then { |pages| pages * GC::INTERNAL_CONSTANTS[:HEAP_PAGE_SIZE] }
   end
   private_constant :ProcessMemory
 end

@@ -23,10 +23,12 @@ module Profiler
   class Sampler
     extend Absent
 
-    FEATURES = %i[gvl_states signal_capture sleeper_classes fiber_storage allocations_with_ractors native_frames
+    FEATURES = %i[gvl_states sleeper_classes fiber_storage allocations_with_ractors native_frames
                   native_stacks].to_h { |name| [name, false] }.freeze
 
     def self.native_lines? = false
+    def self.signal_capture? = false
+    def self.main_ractor? = true
     def self.perf? = false
     def self.kernel_frames? = false
     def self.ignore_current_thread = nil

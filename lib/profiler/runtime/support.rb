@@ -1,7 +1,13 @@
 # frozen_string_literal: true
 
+require_relative "exits"
+require_relative "forks"
+require_relative "inheritance"
+require_relative "jit"
+require_relative "tick_signal"
+
 module Profiler
-  # What this Ruby and this kernel can do, and the refusal of options that need more.
+  # What this Ruby and this kernel can do, and what they need before a recording can start.
   module Support
     SHARED_NATIVE_THREADS = RUBY_DESCRIPTION.include?("+MN")
     NEEDS_PERF = [%i[ticks perf], %i[native kernel]].freeze
@@ -9,17 +15,21 @@ module Profiler
 
     class << self
       def features
-        @features ||= Sampler::FEATURES.merge(native_lines: Sampler.native_lines?, perf_ticks: Sampler.perf?,
-                                              kernel_frames: Sampler.kernel_frames?).freeze
+        @features ||= Sampler::FEATURES.merge(signal_capture: signal_capture?, native_lines: Sampler.native_lines?,
+                                              perf_ticks: Sampler.perf?, kernel_frames: Sampler.kernel_frames?).freeze
       end
 
-      # Raises UnsupportedError, or makes up for what Ruby lacks.
-      def check(options)
-        reason = Extension.refusal || left_out(options) || refusal(options)
+      # Raises UnsupportedError, or installs the hooks that these options need.
+      def prepare(options)
+        reason = left_out(options) || refusal(options) || memory_refusal(options)
         raise UnsupportedError, reason if reason
 
-        Heritage.install if options[:threads] == :current && !Sampler::FEATURES[:fiber_storage]
-        watch_ractors(options)
+        [Forks, Exits, JIT, TickSignal].each(&:watch)
+        Inheritance.watch_threads if options[:threads] == :current && !Sampler::FEATURES[:fiber_storage]
+        Inheritance.watch_pools
+        # The allocation and GC hooks must come off before they can crash a new Ractor.
+        Wrap.install(Ractor.singleton_class, Sampler::RactorHook)
+        Sampler.note_ractors(Ractor.count > 1)
       end
 
       private
@@ -39,52 +49,30 @@ module Profiler
         "#{name}: #{value.inspect}" if name
       end
 
+      def signal_capture?
+        JIT.watch unless Extension.refusal
+        Sampler.signal_capture?
+      end
+
       def refusal(options)
         if SHARED_NATIVE_THREADS
           "M:N threads have no clocks or timers of their own; unset RUBY_MN_THREADS"
-        elsif options[:capture] == :signal && !Sampler::FEATURES[:signal_capture]
-          "capture: :signal needs Ruby 3.3 or newer, whose frames are whole at any moment"
+        elsif options[:capture] == :signal && !signal_capture?
+          "capture: :signal beside a JIT needs Ruby 3.3 or newer, whose frames are whole at any moment"
         elsif options[:native] == :kernel && !Sampler.kernel_frames?
           "native: :kernel needs the sysctls kernel.perf_event_paranoid at 1 or less and kernel.kptr_restrict " \
             "at 0, or the capabilities CAP_PERFMON and CAP_SYSLOG"
         end
       end
 
-      def watch_ractors(options)
-        present = Ractor.count > 1
-        if present && (options[:allocations] || options[:heap]) && !Sampler::FEATURES[:allocations_with_ractors]
-          raise UnsupportedError, "sampling allocations beside Ractors crashes this Ruby; it needs Ruby 4.0"
+      def memory_refusal(options)
+        return unless options[:allocations] || options[:heap]
+
+        if Ractor.count > 1 && !Sampler::FEATURES[:allocations_with_ractors]
+          "sampling allocations beside Ractors crashes this Ruby; it needs Ruby 4.0"
+        elsif options[:heap] && !GC.stat.key?(:major_gc_count)
+          "heap: needs Ruby's default garbage collector, since this one does not count its full collections"
         end
-
-        @wrapped ||= Ractor.singleton_class.prepend(Ractors)
-        Sampler.note_ractors(present)
-      end
-    end
-
-    # Takes the hooks off before they can crash a new Ractor. Only the main one may call the sampler.
-    module Ractors
-      def new(...)
-        Sampler.note_ractors(true) if Ractor.current == Ractor.main
-        super
-      end
-    end
-
-    # Without fiber storage, nothing tells a new thread which one started it.
-    module Heritage
-      def self.install
-        Thread.prepend(self)
-        Thread.singleton_class.prepend(Starters)
-      end
-
-      def initialize(...)
-        Scope.pass_to(self)
-        super
-      end
-
-      # These do not call #initialize.
-      module Starters
-        def start(...) = Scope.pass_to(super)
-        def fork(...) = Scope.pass_to(super)
       end
     end
   end

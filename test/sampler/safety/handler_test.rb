@@ -7,7 +7,7 @@ require_relative "../../support/safety_test_case"
 # malloc and cannot raise.
 class HandlerTest < SafetyTest
   # The handlers, and what they call through a pointer.
-  ROOTS = %w[on_signal on_fault capture_on_tick pages_allocator read_frames unwind].freeze
+  ROOTS = %w[on_signal on_fault signal_handler_on_tick pages_allocator read_frames unwind].freeze
 
   ALLOWED = [
     # On POSIX's list.
@@ -23,7 +23,8 @@ class HandlerTest < SafetyTest
     # These only read, as they are called.
     %w[rb_profile_frames rb_profile_thread_frames rb_profile_frame_first_lineno rb_during_gc rb_gc_count
        rb_gc_latest_gc_info rb_fiber_current ruby_native_thread_p ruby_thread_has_gvl_p rb_sourceline
-       rb_profile_frame_path rb_profile_frame_absolute_path rb_profile_frame_label strtol],
+       rb_profile_frame_path rb_profile_frame_absolute_path rb_profile_frame_label
+       rb_objspace_markable_object_p],
     # In the graph, but never reached: a handler only changes a CPU timer for a perf event.
     %w[timer_thread_join timer_thread_leave]
   ].flatten.freeze

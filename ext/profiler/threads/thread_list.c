@@ -1,9 +1,4 @@
-#include "threads/threads.h"
-
-#include "os/clock.h"
-#include "samples/stack_walk.h"
-#include "threads/native_frames.h"
-#include "vm/scheduler.h"
+#include "threads/thread_list.h"
 
 static struct thread *_Atomic all;
 static struct thread *free_records, *followed_threads;
@@ -57,40 +52,22 @@ void thread_set_id(struct thread *thread, pid_t tid)
     atomic_fetch_add(&additions, 1);
 }
 
-struct thread *threads_add(VALUE value, VALUE identity, pid_t tid)
+struct thread *threads_add(VALUE value, VALUE identity, VALUE chain, pid_t tid)
 {
     struct thread *thread = take_record();
     if (!thread) return NULL;
 
-    thread->value = value;
-    thread->identity = identity;
-    thread->fiber = 0;
-    thread->scope = thread->backtrace = Qnil;
-    thread->adopted = thread->ignored = false;
-    STORE(thread->exited_at, 0);
-    account_reset(&thread->account);
-    account_reset(&thread->others);
-    trail_init(&thread->trail);
-    native_frames_init(&thread->natives);
+    thread_init(thread, value, identity, chain);
     thread_set_id(thread, tid);
     count++;
     return thread;
 }
 
-void thread_close_timers(struct thread *thread)
-{
-    ticker_close(&thread->ticker);
-    kernel_sampler_set(&thread->kernel, 0, 0);
-}
-
 void threads_remove(struct thread *thread)
 {
-    STORE(thread->period, 0);
     STORE(thread->tid, 0);
     thread_set_followed(thread, false);
-    thread_close_timers(thread);
-    native_frames_free(&thread->natives);
-    vec_free(&thread->trail.steps);
+    thread_free(thread);
     thread->next_free = free_records;
     free_records = thread;
     count--;
@@ -98,16 +75,7 @@ void threads_remove(struct thread *thread)
 
 void threads_mark(void)
 {
-    for (struct thread *thread = NULL; (thread = threads_next(thread));) {
-        rb_gc_mark(thread->value);
-        rb_gc_mark(thread->identity);
-        rb_gc_mark(thread->fiber);
-        rb_gc_mark(thread->scope);
-        rb_gc_mark(thread->backtrace);
-        rb_gc_mark(thread->trail.scope);
-        account_mark(&thread->account);
-        account_mark(&thread->others);
-    }
+    for (struct thread *thread = NULL; (thread = threads_next(thread));) thread_mark(thread);
 }
 
 struct thread *threads_followed(void)
@@ -133,33 +101,7 @@ void thread_set_followed(struct thread *thread, bool followed)
 void thread_give_way(uint64_t *holding_since)
 {
     const struct thread *thread = thread_self();
-    if (!thread || !thread->ignored || clock_now() - *holding_since < MILLISECOND) return;
+    if (!thread || !thread->timer.ignored || clock_now() - *holding_since < MILLISECOND) return;
     rb_thread_schedule();
     *holding_since = clock_now();
-}
-
-void threads_forget_tickers(void)
-{
-    for (struct thread *thread = NULL; (thread = threads_next(thread));) {
-        STORE(thread->period, 0);
-        ticker_forget(&thread->ticker);
-        kernel_sampler_forget(&thread->kernel);
-    }
-}
-
-void account_reset(struct account *account)
-{
-    *account = (struct account){.last_run.origin.scope = Qnil, .last_wait.origin.scope = Qnil};
-}
-
-void account_mark(const struct account *account)
-{
-    rb_gc_mark(account->last_run.origin.scope);
-    rb_gc_mark(account->last_wait.origin.scope);
-}
-
-bool account_owes(const struct account *account)
-{
-    return account->held || account->away || account->queued || account->parked || account->cpu ||
-           account->gc[GC_MARKING] || account->gc[GC_SWEEPING];
 }

@@ -1,0 +1,106 @@
+#include "accounting/unassigned_time.h"
+
+// The quantum starts at a sixteenth, and grows with the waiting so far.
+enum { FIRST_QUANTUM_SHARE = 16, WAITS_PER_QUANTUM = 4 };
+
+bool unassigned_is_empty(const struct unassigned_time *time)
+{
+    uint64_t any = time->cpu;
+    for (enum activity activity = 0; activity < ACTIVITIES; activity++) any |= time->wall[activity];
+    return any == 0;
+}
+
+uint64_t unassigned_take(struct unassigned_time *time, enum activity activity, uint64_t limit)
+{
+    uint64_t taken = least(time->wall[activity], limit);
+    time->wall[activity] -= taken;
+    return taken;
+}
+
+uint64_t unassigned_wait_due(struct unassigned_time *time, enum activity activity, uint64_t length,
+                             uint64_t quantum)
+{
+    if (length == 0) return 0;
+
+    uint64_t due = length, *pending = &time->wall[activity];
+    quantum = least(quantum,
+                    most(quantum / FIRST_QUANTUM_SHARE, time->sampled_waits / WAITS_PER_QUANTUM));
+    if (length < quantum) {
+        *pending += length;
+        if (*pending < quantum) return 0;
+        due = unassigned_take(time, activity, *pending - *pending % quantum);
+    }
+    time->sampled_waits += due;
+    return due;
+}
+
+static uint64_t in_gc(const struct unassigned_time *time)
+{
+    return time->wall[ACTIVITY_MARKING] + time->wall[ACTIVITY_SWEEPING];
+}
+
+// The CPU clock is not read at every change of state. Time with the GVL is taken to be on a CPU
+// unless a reading showed otherwise, and what is left over was spent without it.
+static uint64_t held_on_cpu(const struct unassigned_time *time)
+{
+    return beyond(time->wall[ACTIVITY_HELD], time->stalled);
+}
+
+uint64_t unassigned_cpu_while_away(const struct unassigned_time *time, uint64_t away)
+{
+    return least(away, beyond(time->cpu, held_on_cpu(time) + in_gc(time)));
+}
+
+struct time_split unassigned_split_away(struct unassigned_time *time, uint64_t away)
+{
+    uint64_t cpu = unassigned_cpu_while_away(time, away);
+    time->cpu -= cpu;
+    return (struct time_split){cpu, cpu, away - cpu};
+}
+
+struct time_split unassigned_held(const struct unassigned_time *time, uint64_t negligible)
+{
+    uint64_t held = time->wall[ACTIVITY_HELD], cpu = beyond(time->cpu, in_gc(time));
+    cpu = most(least(cpu, held_on_cpu(time)), beyond(cpu, time->wall[ACTIVITY_AWAY]));
+    uint64_t blocked = beyond(held, cpu) < negligible ? 0 : beyond(held, cpu);
+    return (struct time_split){held - blocked, cpu, blocked};
+}
+
+struct time_split unassigned_take_held(struct unassigned_time *time, uint64_t negligible)
+{
+    struct time_split split = unassigned_held(time, negligible);
+    time->cpu -= split.cpu;
+    time->wall[ACTIVITY_HELD] = time->stalled = 0;
+    unassigned_explain(time, beyond(split.running, split.cpu));
+    return split;
+}
+
+uint64_t unassigned_off_cpu(const struct unassigned_time *time)
+{
+    return unassigned_held(time, 0).blocked;
+}
+
+uint64_t unassigned_take_off_cpu(struct unassigned_time *time, uint64_t limit)
+{
+    uint64_t taken = unassigned_take(time, ACTIVITY_HELD, least(unassigned_off_cpu(time), limit));
+    time->stalled = beyond(time->stalled, taken);
+    return taken;
+}
+
+struct time_split unassigned_take_work(struct unassigned_time *time, enum activity activity)
+{
+    uint64_t wall = unassigned_take(time, activity, UINT64_MAX), cpu = least(wall, time->cpu);
+    time->cpu -= cpu;
+    unassigned_explain(time, wall - cpu);
+    return (struct time_split){wall, cpu, 0};
+}
+
+uint64_t unassigned_take_cpu_wait(struct unassigned_time *time, uint64_t delay, uint64_t blocked,
+                                  bool stall)
+{
+    uint64_t known = time->cpu_wait + delay;
+    uint64_t taken = least(blocked, stall ? known : beyond(known, time->explained + time->stalled));
+    time->cpu_wait = least(known - taken, time->stalled);
+    time->explained = 0;
+    return taken;
+}

@@ -1,0 +1,46 @@
+#include "samples/lost_ticks.h"
+
+#include "samples/time_samples.h"
+#include "timers/thread_timers.h"
+
+// On a busy machine, any source but perf can miss a thread for a while.
+#define SHORTEST_LOSS_WITHOUT_PERF (200 * MILLISECOND)
+
+enum { LEAST_TICKS_LOST = 10 };
+
+// Perf does not tick in the kernel. This is the least of the last `cpu` that was outside it.
+static uint64_t in_user_mode(const struct thread *thread, uint64_t cpu)
+{
+    uint64_t earlier = beyond(beyond(thread->time.cpu, thread->watch.cpu), cpu);
+    return beyond(clock_user_cpu(LOAD(thread->tid)), thread->watch.user_cpu + earlier);
+}
+
+bool lost_ticks_examine(struct thread *thread)
+{
+    const struct ticker *ticker = &thread->timer.ticker;
+    if (ticker->period == 0 || LOAD(thread->ticks.counts[ACTIVITY_HELD])) return false;
+
+    struct unassigned_time *time = &thread->time.unassigned;
+    uint64_t shortest =
+        most(ticker->source == TICKS_PERF ? SHORTEST_LOSS : SHORTEST_LOSS_WITHOUT_PERF,
+             LEAST_TICKS_LOST * thread_timers_real_period(thread));
+    if (time->wall[ACTIVITY_HELD] < shortest) return false;
+    thread_read_cpu(thread);
+    uint64_t cpu = unassigned_held(time, 0).cpu;
+    if (cpu < shortest || in_user_mode(thread, cpu) < cpu / 2) return false;
+
+    struct sample sample;
+    if (!time_samples_begin(&sample, thread)) return false;
+    struct time_split held = unassigned_take_held(time, 0);
+    unassigned_add(time, ACTIVITY_HELD, held.blocked);
+    sample_charge(&sample, time_samples_unsampled_site(&sample),
+                  (struct charge){STATE_RUNNING, 0, held.running, held.cpu, thread->time.at});
+    sample_warn(&sample, WARNING_TICKS_LOST);
+    return true;
+}
+
+void lost_ticks_note_sample(struct thread *thread)
+{
+    if (beyond(thread->time.cpu, thread->watch.cpu) > SHORTEST_LOSS / 2)
+        thread->watch = (struct tick_watch){thread->time.cpu, clock_user_cpu(LOAD(thread->tid))};
+}
