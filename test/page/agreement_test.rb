@@ -74,6 +74,7 @@ class PageAgreementTest < PageTestCase
       assert_equal text_of("diff", "p1", "p2", *options).lines.first.chomp.sub("->", "→"), text("#total")
       assert_equal found["methods"].map { [title(_1), *signed(found, _1, "change", "total_change")] }.sort, changes.sort
     end
+    assert_equal "Written with --label job=a --focus Cart", text("#notices")
   end
 
   private
@@ -131,7 +132,7 @@ class PageAgreementTest < PageTestCase
   def assert_agrees
     text_of("view", "p", "-o", "p.html", "--no-open")
     thread = report("--by", "thread")["threads"].last["name"]
-    by_thread = { "thread=#{URI.encode_www_form_component(thread)}" => ["--thread", thread[/\d+/] || thread] }
+    by_thread = { "thread=#{URI.encode_www_form_component(thread)}" => ["--thread", thread] }
     SWITCHES.merge(by_thread).each do |hash, options|
       visit("file://#{dir}/p.html#view=methods&chains=0&#{hash}")
       found = report(*options)

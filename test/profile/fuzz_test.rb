@@ -17,7 +17,8 @@ class FuzzTest < ProfilerTest
     require "json"
     Profiler.const_get(:Formats)::Text
     reporter = Profiler.const_get(:Reporter)
-    views = [{ by: "gem" }, { by: "thread" }, { by: "line", app: true }, { gvl: true, interpreted: true }]
+    views = [{ by: "gem" }, { by: "thread" }, { by: "line", app: true }, { gvl: true, interpreted: true },
+             { tree: true, by: "thread,method" }]
     original = File.binread("seed")
     pieces = ["\0", "\xff", "\x7f", "\x80\x80\x80\x80\x08", "-1", "9" * 19, "null", "[]", "{}", "1.5", "\n", ";", " ", '"']
     random = Random.new(Integer(ENV.fetch("FUZZ_SEED", 1)))

@@ -13,7 +13,7 @@ module Profiler
     FILE_BODY = "<top (required)>"
 
     # `identity` is equal for all frames of one piece of code in a profile.
-    attr_reader :name, :file, :start_line, :origin, :identity
+    attr_reader :name, :file, :start_line, :origin, :kind, :identity
 
     # `library` is the file of its mapping.
     def initialize(name, file, start_line, library = nil)
@@ -21,12 +21,16 @@ module Profiler
       @file = file
       @start_line = start_line
       @origin = Origin.of(name, file, library)
+      @kind = origin.kind
       @nesting = name[NESTING].to_s
-      @identity = [name, file, (origin.name if origin.native?), (start_line if anonymous?)].freeze
+      @anonymous = !@nesting.empty? || ANONYMOUS.match?(name)
+      @identity = "#{name}\0#{file}\0#{variant}".freeze
     end
 
-    def kind = origin.kind
-    def anonymous? = !@nesting.empty? || ANONYMOUS.match?(name.sub(Origin::JIT_MARK, ""))
+    def anonymous? = @anonymous
+
+    # What tells it from other code of its name and file.
+    def variant = origin.native? ? origin.name : (start_line if anonymous?)
 
     # The name of what a block is written in, and how many blocks deep it is there.
     def base_name = name.delete_prefix(@nesting)
@@ -49,7 +53,7 @@ module Profiler
     def short_file
       case kind
       when :gem then "#{origin.name}: #{file.sub(GEM_FOLDER, "/").sub(%r{\A(?:.*?/lib)?/}, "")}"
-      when :stdlib then file[%r{\A.*/ruby/(?:\d[^/]*|vendor_ruby)/(.*?)>?\z}, 1] || file.delete_prefix("rubylib:")
+      when :stdlib then file[%r{\A.*/ruby/(?:\d[^/]*|vendor_ruby)/(.*?)>?\z}m, 1] || file.delete_prefix("rubylib:")
       when :c then ""
       else file
       end
@@ -63,8 +67,8 @@ module Profiler
     end
 
     def template?
-      engine = file[/\.(\w+)\z/, 1]
-      engine && engine != "rb" && TEMPLATE_METHOD.match?(base_name) && name.end_with?("_#{engine}", "__tilt")
+      engine = file[/\.(\w+)\z/, 1] unless file.end_with?(".rb")
+      engine && TEMPLATE_METHOD.match?(base_name) && name.end_with?("_#{engine}", "__tilt")
     end
   end
   private_constant :Code

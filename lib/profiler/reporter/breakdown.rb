@@ -42,15 +42,17 @@ module Profiler
       def groups
         @groups ||= @selection.group do |site|
           keys = @frames.map { |dimension| Grouping.key(dimension, site, @counterparts) }
-          keys if keys.all?
+          keys.size == 1 ? keys.first : keys.all? && keys
         end
       end
 
       # `names` are the labels' values.
       def describe(group, names = [])
         parts = @frames.map { group.zero? ? { name: Grouping::REST } : Grouping.describe(_1, groups.sites[group]) }
-        parts = @frames.zip(parts).to_h.merge(@labels.zip(names.map { |name| { name: } }).to_h)
-        @by.one? ? parts.values.fetch(0) : joined(@by.to_h { |dimension| [heading(dimension), parts.fetch(dimension)] })
+        parts.concat(names.map { |name| { name: } })
+        return parts.fetch(0) if @by.one?
+
+        joined(@by.to_h { |dimension| [heading(dimension), parts.fetch((@frames + @labels).index(dimension).to_i)] })
       end
 
       private

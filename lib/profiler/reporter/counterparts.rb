@@ -60,7 +60,7 @@ module Profiler
 
       private
 
-      def own_key(code) = [code.portable_name, file(code), code.anonymous? ? code.start_line : code.identity[2]]
+      def own_key(code, variant = code.variant) = "#{code.portable_name}\0#{file(code)}\0#{variant}"
 
       # A method with a name of its own is the same one in whatever file it has moved to.
       def follow_methods(later)
@@ -79,8 +79,8 @@ module Profiler
 
         lines = moved_lines(items(codes), later.items(others))
         codes.select(&:anonymous?).each do |code|
-          @keys[code.identity] = [code.portable_name, file(code),
-                                  lines.fetch([code.portable_name, code.start_line]) { [:gone, code.start_line] }]
+          line = lines.fetch([code.portable_name, code.start_line]) { "#{code.start_line}, gone" }
+          @keys[code.identity] = own_key(code, line)
         end
       end
 

@@ -10,6 +10,7 @@ module Profiler
       MOST_NAMESAKES = 16
 
       def initialize(before, after)
+        @plain = Hash.new { |known, file| known[file] = file.gsub(RELEASE, "*") }
         was = app_files(before)
         now = app_files(after)
         @moves = moved(was, now)
@@ -20,7 +21,7 @@ module Profiler
 
       private
 
-      def plain(code) = code.kind == :app ? code.file.gsub(RELEASE, "*") : code.short_file
+      def plain(code) = code.kind == :app ? @plain[code.file] : code.short_file
       def app_files(codes) = codes.filter_map { |code| plain(code) if code.kind == :app }.uniq
 
       # The app moved between the two folders that pair most of its files, unless more of them stayed.

@@ -21,7 +21,7 @@ module Profiler
 
       # A line for each filter that matches nothing, which says what there is to match.
       def misses
-        label_misses + %i[threads focus ignore hide].flat_map do |option|
+        label_misses + Query::FLAGS.keys.flat_map do |option|
           @query.patterns(option).reject { |pattern| @query.found?(option, pattern) }
                 .map { |pattern| option == :threads ? no_thread(pattern.text) : no_code(pattern.text) }
         end

@@ -20,7 +20,7 @@ module Profiler
       def jit? = @compiled.any?
 
       def rows
-        Breakdown.new(@selection, ["method"]).keyed_rows.filter_map do |(identity), row|
+        Breakdown.new(@selection, ["method"]).keyed_rows.filter_map do |identity, row|
           time = @compiled[identity] || 0
           next unless Origin::RUBY.include?(row[:kind]) && time * 100 < row[:self] * MARKED_PERCENT
 

@@ -23,7 +23,10 @@ module Profiler
       end
 
       def match?(name) = @regexps.any? { |regexp| regexp.match?(name) }
-      def thread?(labels) = text == labels["thread_id"].to_s || match?(labels["thread_name"].to_s)
+
+      def thread?(labels)
+        [labels["thread_id"].to_s, ThreadLabels.title(labels)].include?(text) || match?(labels["thread_name"].to_s)
+      end
 
       # A block has no name of its own, so `order.rb:5` picks what starts there.
       def method?(code)

@@ -8,6 +8,7 @@ module Profiler
     # and only where there is none does another letter case match. Both sides of a diff share one.
     class Query
       VIEWS = %w[method line file gem library thread].freeze
+      FLAGS = { threads: "--thread", focus: "--focus", ignore: "--ignore", hide: "--hide" }.freeze
 
       def initialize(profiles, **options)
         @profiles = profiles
@@ -46,11 +47,17 @@ module Profiler
         end
       end
 
-      # Those of :threads, :focus, :ignore or :hide. What takes samples or frames away must be spelled exactly.
+      # Those of a key of FLAGS. What takes samples or frames away must be spelled exactly.
       def patterns(option)
         @patterns[option] ||= texts(option).map do |text|
           %i[threads focus].include?(option) ? Pattern.fit(text) { found?(option, _1) } : Pattern.new(text)
         end
+      end
+
+      # The options that leave samples or frames out, as they would be typed.
+      def narrowing
+        labels = label_patterns.flat_map { |key, patterns| patterns.map { "--label #{key}=#{_1.text}" } }
+        labels + FLAGS.flat_map { |option, flag| patterns(option).map { |pattern| "#{flag} #{pattern.text}" } }
       end
 
       def found?(option, pattern)

@@ -71,7 +71,8 @@ module Profiler
         def notices
           return @sides.fetch(0).notices unless @pair
 
-          @selection.filter.misses +
+          options = @selection.query.narrowing
+          [("Written with #{options.join(" ")}" if options.any?), *@selection.filter.misses].compact +
             @sides.zip(%w[After Before]).flat_map { |side, word| side.notices.map { |notice| "#{word}: #{notice}" } }
         end
 
