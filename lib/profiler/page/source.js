@@ -2,6 +2,7 @@
 
 import { element, withBar } from "./dom.js";
 /** @import { Analysis } from "./analysis.js" */
+/** @import { Pair } from "./weights.js" */
 
 /** @param {Analysis} analysis @param {number} id */
 export function sourceSection(analysis, id) {
@@ -19,15 +20,17 @@ export function sourceSection(analysis, id) {
   const numbers = [...new Set([...texts.keys(), ...sampled])].sort((a, b) => a - b);
   if (entries.has(0)) numbers.push(0);
 
-  // Only self has a bar: a line that opens a block has the total of all the lines in it.
-  const heaviest = Math.max(...[...entries.values()].map(({ self }) => self.value));
+  const heaviest = Math.max(...[...entries.values()].map(({ total }) => total.value));
+  /** @param {Pair | undefined} weight @param {string} className */
+  const figure = (weight, className) =>
+    withBar(element("td", { className }, weight && analysis.amount(weight.value)), (weight?.value ?? 0) / heaviest);
   const rows = numbers.map((number, at) => {
     const entry = entries.get(number);
     return element(
       "tr",
       { className: at > 0 && numbers[at - 1] !== number - 1 ? "gap" : "" },
-      withBar(element("td", {}, entry && analysis.amount(entry.self.value)), (entry?.self.value ?? 0) / heaviest),
-      element("td", { className: "quiet" }, entry && analysis.amount(entry.total.value)),
+      figure(entry?.self, ""),
+      figure(entry?.total, "quiet"),
       element("th", {}, number > 0 && String(number)),
       element("td", {}, number > 0 ? texts.get(number)?.slice(indent) : model.rules.lineless),
     );
