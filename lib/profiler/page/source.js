@@ -35,7 +35,12 @@ export function sourceSection(analysis, id) {
       element("td", {}, number > 0 ? texts.get(number)?.slice(indent) : model.rules.lineless),
     );
   });
-  const head = element("tr", {}, ...["self", "total"].map((title) => element("th", {}, title)));
+  const head = element(
+    "tr",
+    {},
+    element("th", { title: "The line's own time, with the C methods that it calls and its waits" }, "self"),
+    element("th", { title: "With all that it calls" }, "total"),
+  );
   return element(
     "section",
     { ariaLabel: "Source" },
