@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "profile/elapsed"
 require_relative "profile/intervals"
 require_relative "runtime/terminal"
 require_relative "profile/thread_labels"

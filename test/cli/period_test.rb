@@ -20,6 +20,7 @@ class PeriodTest < ProfilerTest
     lines = run_command(*RUBY, EXECUTABLE, "report", "all", env: { "TZ" => "CET-1" }).out.lines(chomp: true)
 
     assert_equal ["2023-11-14T22:13:20.000Z", "2023-11-14T22:13:21.050Z", 1050 * MS], period("all")
+    assert_equal 3000 * MS, Pprof.new(File.binread(File.join(dir, "all"))).duration_nanos
     assert_match(/\A3000 ms = /, lines[0])
     assert_equal "1050 ms elapsed in 3 processes, 2023-11-14 23:13:20 to 23:13:21 CET", lines[1]
     assert_equal([1000 * MS, 1050 * MS], json_of("diff", "0.pb.gz", "all")["periods"].values.map { _1["elapsed"] })
@@ -32,6 +33,14 @@ class PeriodTest < ProfilerTest
       end)
 
       assert_equal [elapsed], period("a").last(1)
+    end
+  end
+
+  def test_a_span_is_not_believed_once_another_program_has_merged_the_file_again
+    { 1000 => 600, 400 => 1000 }.each do |summed, elapsed|
+      save("a", build_profile(elapsed_ns: 600 * MS, summed_ns: summed * MS) { |rows| rows.time(%w[a], 400) })
+
+      assert_equal [elapsed * MS], period("a").last(1)
     end
   end
 

@@ -23,7 +23,17 @@ class MergeTest < ProfilerTest
              .merge(shop_profile(pid: 2, mode: :wall, cost_ns: 9, warning: "two",
                                  rss_end: 6), shop_profile(warning: "one"))
 
-    assert_equal({ samples: 18, mode: :wall, dropped: 2, warning: "one; two", cost_ns: 9 }, merged.stats)
+    assert_equal({ samples: 18, mode: :wall, dropped: 2, warning: "one; two", cost_ns: 9,
+                   elapsed_ns: 1000 * MS, summed_ns: 3000 * MS }, merged.stats)
+  end
+
+  def test_durations_add_up_in_the_file_and_the_span_survives_saving_and_further_merges
+    a, b, c, d = [1, 21, 51, 5001].map { |start| build_profile(time: start * MS, pid: start) { _1.time(%w[a], 1) } }
+    saved = Profiler.load(StringIO.new(b.merge(c).to_pprof))
+    merges = [saved, saved.merge(a), a.merge(b).merge(saved), d.merge(saved), saved.merge(build_profile(time: 0))]
+
+    assert_equal([2000, 3000, 4000, 3000, 3000], merges.map { read(_1).duration_nanos / MS })
+    assert_equal([1030, 1050, 1050, 5980, 1030], merges.map { _1.stats[:elapsed_ns] / MS })
   end
 
   def test_one_process_keeps_its_memory_at_both_ends_and_is_warned_of_added_snapshots

@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "elapsed"
 require_relative "unsampled_time"
 
 module Profiler
@@ -42,12 +43,10 @@ module Profiler
         span(target, sources)
       end
 
-      # From the earliest start to the latest end. Where no file says when it began, the durations add up.
+      # As pprof has it: the earliest start, and the durations added up.
       def span(target, sources)
-        dated = sources.reject { |source| source.time_nanos.zero? }
-        start = dated.map(&:time_nanos).min || 0
-        finish = dated.map { |source| source.time_nanos + source.duration_nanos }.max || sources.sum(&:duration_nanos)
-        target.set_times(start, (finish - start).clamp(0, (1 << 63) - 1))
+        target.set_times(sources.map(&:time_nanos).reject(&:zero?).min || 0,
+                         sources.sum(&:duration_nanos).clamp(0, (1 << 63) - 1))
       end
 
       # Every type is kept. Returns the names of those that all sides have.
@@ -69,7 +68,7 @@ module Profiler
         merged.update(memory(ordered)) if merged.key?(:pid)
         column = target.column("samples")
         merged[:samples] = target.row_values(column).sum if filtered && column
-        merged
+        merged.except(*Elapsed::KEYS).merge(Elapsed.stats(profiles, target))
       end
 
       # One process over several periods went from the first one's start to the last one's end.

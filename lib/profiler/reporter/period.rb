@@ -8,11 +8,9 @@ module Profiler
       attr_reader :elapsed
 
       def initialize(selection)
-        @tables = selection.tables
-        @processes = selection.labels.filter_map { |set| set["pid"] }.uniq.size
-        summed = @processes > 1 && selection.profile.stats[:duration_ns] == @tables.duration_nanos
-        @elapsed = [summed ? timeline_length : @tables.duration_nanos, 0].max.nonzero?
-        start = @tables.time_nanos
+        @processes = Elapsed.processes(selection.labels)
+        @elapsed = [Elapsed.of(selection.profile).to_i, 0].max.nonzero?
+        start = selection.tables.time_nanos
         @times = start.positive? ? [start, elapsed&.+(start)].compact.map { |nanos| Time.at(0, nanos, :nsec) } : []
       end
 
@@ -30,12 +28,6 @@ module Profiler
       end
 
       private
-
-      # pprof adds up the durations of what it merges, as earlier releases of this gem did. Only a timeline tells then.
-      def timeline_length
-        _rows, starts, lengths = @tables.events
-        starts.each_index.map { |event| starts[event] + lengths[event] }.max.to_i * 1000
-      end
 
       def dates
         first, last = @times.map { |time| time.strftime("%F %T") }.uniq
