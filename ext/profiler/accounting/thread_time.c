@@ -65,7 +65,7 @@ static uint64_t within(uint64_t moment, uint64_t from, uint64_t to)
     return most(from, least(moment, to));
 }
 
-struct wait thread_time_advance(struct thread_time *time, uint64_t now)
+struct wait_time thread_time_advance(struct thread_time *time, uint64_t now)
 {
     enum thread_state state = thread_time_state(time);
     now = most(state == THREAD_EXITED ? least(now, get(&time->ready_at)) : now, time->at);
@@ -74,15 +74,15 @@ struct wait thread_time_advance(struct thread_time *time, uint64_t now)
 
     unassigned_add(&time->unassigned, activity_with_gvl(state), left - time->at);
     time->at = now;
-    return (struct wait){ready - left, now - ready, now};
+    return (struct wait_time){ready - left, now - ready, now};
 }
 
-struct wait thread_time_resume(struct thread_time *time, uint64_t now)
+struct wait_time thread_time_resume(struct thread_time *time, uint64_t now)
 {
     // With no word that it is ready, it was already queued when the recording began.
     if (thread_time_state(time) == THREAD_UNSEEN)
         thread_time_change(time, EVENT_READY, get(&time->left_at));
-    struct wait wait = thread_time_advance(time, now);
+    struct wait_time wait = thread_time_advance(time, now);
     thread_time_change(time, EVENT_HOLDING, now);
     return wait;
 }

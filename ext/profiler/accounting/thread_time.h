@@ -40,7 +40,7 @@ struct thread_time {
 };
 
 // One stretch without the GVL, which ended at `end`: first away, then queued.
-struct wait {
+struct wait_time {
     uint64_t away;
     uint64_t queued;
     uint64_t end;
@@ -67,10 +67,10 @@ static inline bool thread_state_has_gvl(enum thread_state state)
 }
 
 // Adds the wall time up to `now`, but for a wait, which is the caller's to assign or to add.
-struct wait thread_time_advance(struct thread_time *time, uint64_t now);
+struct wait_time thread_time_advance(struct thread_time *time, uint64_t now);
 
 // Likewise for a thread that has just got the GVL, and now runs.
-struct wait thread_time_resume(struct thread_time *time, uint64_t now);
+struct wait_time thread_time_resume(struct thread_time *time, uint64_t now);
 
 // Adds the CPU time up to this reading of the thread's clock, and returns how much that was.
 uint64_t thread_time_add_cpu(struct thread_time *time, uint64_t cpu);

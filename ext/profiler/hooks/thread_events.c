@@ -40,7 +40,7 @@ static struct thread *find(VALUE value)
     return thread;
 }
 
-static struct thread *add(VALUE value, pid_t tid, VALUE chain)
+static struct thread *add(VALUE value, os_tid tid, VALUE chain)
 {
     VALUE identity = rb_obj_hide(rb_ary_new_from_args(3, value, INT2FIX(tid), Qnil));
     sampler_lock();
@@ -113,7 +113,7 @@ static void on_thread_ending(void)
 // Reading an id can let other threads run, begin and end.
 static void add_existing(VALUE value)
 {
-    pid_t tid = vm_thread_id(value);
+    os_tid tid = vm_thread_id(value);
     if (tid == 0 || !vm_thread_is_alive(value) || find(value)) return;
 
     VALUE chain = vm_thread_fiber_value(value);
@@ -151,7 +151,7 @@ struct thread *thread_events_after_fork(void)
             threads_remove(thread);
     }
     if (!survivor) return NULL;
-    thread_set_id(survivor, getpid());
-    RARRAY_ASET(survivor->identity, IDENTITY_ID, INT2FIX(getpid()));
+    thread_set_id(survivor, os_main_thread_id());
+    RARRAY_ASET(survivor->identity, IDENTITY_ID, INT2FIX(os_main_thread_id()));
     return survivor;
 }

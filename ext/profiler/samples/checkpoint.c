@@ -41,7 +41,8 @@ static struct site locate_other(struct sample *sample, struct thread *thread)
     return site;
 }
 
-static void assign_all(struct sample *sample, struct thread *thread, struct wait wait, bool alive)
+static void assign_all(struct sample *sample, struct thread *thread, struct wait_time wait,
+                       bool alive)
 {
     bool is_other = alive && thread != thread_self();
     struct site waiting =
@@ -62,7 +63,7 @@ void checkpoint_thread(struct thread *thread, uint64_t now, bool alive)
     thread_time_change(&thread->time, EVENT_NOT_COLLECTING, now);
 
     struct sample sample;
-    struct wait wait = thread_advance(thread, now);
+    struct wait_time wait = thread_advance(thread, now);
     if (lost_ticks_found(thread) && alive) thread_timers_restart(thread);
     thread_read_cpu(thread);
     if (time_samples_begin(&sample, thread)) assign_all(&sample, thread, wait, alive);

@@ -114,7 +114,7 @@ void time_samples_assign_polled_wait(struct sample *sample, struct thread *threa
 }
 
 static struct charge assign_away_cpu(struct sample *sample, struct unassigned_time *time,
-                                     struct site site, struct wait due, uint64_t ticks)
+                                     struct site site, struct wait_time due, uint64_t ticks)
 {
     struct time_split away = unassigned_split_away(time, due.away);
     uint64_t end = due.end - due.queued;
@@ -125,7 +125,7 @@ static struct charge assign_away_cpu(struct sample *sample, struct unassigned_ti
 }
 
 void time_samples_assign_wait(struct sample *sample, struct thread *thread, struct site site,
-                              struct wait due, struct wait real)
+                              struct wait_time due, struct wait_time real)
 {
     struct unassigned_time *time = &thread->time.unassigned;
     unassigned_explain(time, due.queued);
@@ -208,7 +208,7 @@ void time_samples_assign_rest(struct sample *sample, struct fiber_time *fiber, s
     struct site wait = site_or(fiber->sites.wait, waiting);
     struct site run = site_or(fiber->sites.run, time_samples_unsampled_site(sample));
 
-    struct wait away = {unassigned_take(time, ACTIVITY_AWAY, UINT64_MAX), 0, now};
+    struct wait_time away = {unassigned_take(time, ACTIVITY_AWAY, UINT64_MAX), 0, now};
     struct charge blocked = assign_away_cpu(sample, time, wait, away, 0);
     blocked.samples = 0;
     sample_charge(sample, wait, blocked);

@@ -29,7 +29,7 @@ void time_samples_assign_polled_wait(struct sample *sample, struct thread *threa
 
 // Assigns `due`, which stands for the wait that really happened.
 void time_samples_assign_wait(struct sample *sample, struct thread *thread, struct site site,
-                              struct wait due, struct wait real);
+                              struct wait_time due, struct wait_time real);
 
 // Likewise for a suspended fiber, whose waits go only to the recordings that follow it.
 void time_samples_assign_suspension(struct sample *sample, struct last_sites *sites, uint32_t stack,

@@ -43,13 +43,14 @@ static uint64_t quantum_for(const struct thread *thread)
 }
 
 // Without wall time, a wait matters only if the thread computed for much of it.
-static bool is_wanted(const struct sample *sample, const struct thread *thread, struct wait due)
+static bool is_wanted(const struct sample *sample, const struct thread *thread,
+                      struct wait_time due)
 {
     uint64_t cpu = unassigned_cpu_while_away(&thread->time.unassigned, due.away);
     return sample->wall || cpu > least(due.away / 8, sample->period / 4);
 }
 
-static void sample_wait(struct thread *thread, struct wait due, struct wait real)
+static void sample_wait(struct thread *thread, struct wait_time due, struct wait_time real)
 {
     struct sample sample;
     struct walk walk;
@@ -86,7 +87,7 @@ static uint64_t away_due(struct thread *thread, uint64_t length, uint64_t quantu
 void wait_samples_end_wait(struct thread *thread, uint64_t now)
 {
     thread_drain_kernel(thread);
-    struct wait real = thread_time_resume(&thread->time, now);
+    struct wait_time real = thread_time_resume(&thread->time, now);
     // If nobody held the GVL meanwhile, this was only the time that it takes to wake.
     if (gvl_history_current() == thread || gvl_history_none_since(now - real.queued)) {
         real.away += real.queued;
@@ -94,7 +95,7 @@ void wait_samples_end_wait(struct thread *thread, uint64_t now)
     }
     govern(now);
     uint64_t quantum = quantum_for(thread);
-    struct wait due = {away_due(thread, real.away, quantum), .end = now};
+    struct wait_time due = {away_due(thread, real.away, quantum), .end = now};
     due.queued =
         unassigned_wait_due(&thread->time.unassigned, ACTIVITY_QUEUED, real.queued, quantum);
     if (due.away || due.queued) sample_wait(thread, due, real);

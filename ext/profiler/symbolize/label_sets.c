@@ -94,7 +94,7 @@ static uint32_t thread_name(struct profile *profile, VALUE identity)
     if (name) return name;
 
     char text[32];
-    (void)snprintf(text, sizeof text, "thread %d", FIX2INT(RARRAY_AREF(identity, IDENTITY_ID)));
+    (void)snprintf(text, sizeof text, "thread %ld", FIX2LONG(RARRAY_AREF(identity, IDENTITY_ID)));
     return profile_cstring(profile, text);
 }
 

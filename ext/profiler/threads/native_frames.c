@@ -94,7 +94,7 @@ bool native_frames_capture(struct native_frames *natives, enum activity activity
     return whole;
 }
 
-void native_frames_sample_kernel(struct native_frames *natives, pid_t tid, uint64_t period)
+void native_frames_sample_kernel(struct native_frames *natives, os_tid tid, uint64_t period)
 {
     if ((period && natives->kernel_failed) || kernel_sampler_set(&natives->kernel, tid, period))
         return;

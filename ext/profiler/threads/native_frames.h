@@ -33,7 +33,7 @@ void native_frames_init(struct native_frames *natives);
 void native_frames_free(struct native_frames *natives);
 
 // Samples the thread in the kernel at this period, or not at all for 0.
-void native_frames_sample_kernel(struct native_frames *natives, pid_t tid, uint64_t period);
+void native_frames_sample_kernel(struct native_frames *natives, os_tid tid, uint64_t period);
 
 // For the child of a fork.
 void native_frames_forget_kernel(struct native_frames *natives);

@@ -11,7 +11,7 @@ static SIGNAL_SAFE_TLS struct thread *self;
 
 struct thread *thread_self(void)
 {
-    pid_t tid = os_thread_id();
+    os_tid tid = os_thread_id();
     if (self && LOAD(self->tid) == tid) return self;
 
     unsigned now = atomic_load(&additions);
@@ -46,13 +46,13 @@ static struct thread *take_record(void)
     return thread;
 }
 
-void thread_set_id(struct thread *thread, pid_t tid)
+void thread_set_id(struct thread *thread, os_tid tid)
 {
     atomic_store(&thread->tid, tid);
     atomic_fetch_add(&additions, 1);
 }
 
-struct thread *threads_add(VALUE value, VALUE identity, VALUE chain, pid_t tid)
+struct thread *threads_add(VALUE value, VALUE identity, VALUE chain, os_tid tid)
 {
     struct thread *thread = take_record();
     if (!thread) return NULL;

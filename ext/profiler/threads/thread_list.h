@@ -14,12 +14,12 @@ struct thread *threads_next(const struct thread *previous);
 size_t threads_count(void);
 
 // NULL when memory runs out.
-struct thread *threads_add(VALUE value, VALUE identity, VALUE chain, pid_t tid);
+struct thread *threads_add(VALUE value, VALUE identity, VALUE chain, os_tid tid);
 
 // Its timers must be closed.
 void threads_remove(struct thread *thread);
 void threads_mark(void);
-void thread_set_id(struct thread *thread, pid_t tid);
+void thread_set_id(struct thread *thread, os_tid tid);
 
 // The threads that run, or lately ran, a followed fiber, linked by `next_followed`.
 struct thread *threads_followed(void);

@@ -65,8 +65,8 @@ struct tick_watch {
 struct thread { // NOLINT(clang-analyzer-optin.performance.Padding): laid out by cache line
     // What a hand-over of the GVL only reads. A line that is not written stays in every CPU's
     // cache.
-    _Alignas(CACHE_LINE) _Atomic pid_t tid; // 0 while the record is free
-    bool followed;                          // threads/thread_list
+    _Alignas(CACHE_LINE) _Atomic os_tid tid; // 0 while the record is free
+    bool followed;                           // threads/thread_list
     VALUE identity;
     struct current_fiber fiber;   // hooks/fiber_events
     struct thread_timer timer;    // timers/thread_timers
@@ -116,7 +116,7 @@ static inline void thread_drain_kernel(struct thread *thread)
     if (thread->natives.kernel.period) native_frames_drain_kernel(&thread->natives, &thread->time);
 }
 
-static inline struct wait thread_advance(struct thread *thread, uint64_t now)
+static inline struct wait_time thread_advance(struct thread *thread, uint64_t now)
 {
     thread_drain_kernel(thread);
     return thread_time_advance(&thread->time, now);

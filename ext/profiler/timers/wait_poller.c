@@ -1,7 +1,6 @@
 #include "timers/wait_poller.h"
 
-#include <semaphore.h>
-
+#include "os/wakeup.h"
 #include "vm/job.h"
 
 #define LONGEST_NAP (10 * MILLISECOND)
@@ -11,7 +10,7 @@ static struct {
     uint64_t asked_at; // 0 unless a job was asked for that has not run
     uint64_t runs;
     const struct thread *runner;
-    sem_t job_ran;
+    struct wakeup job_ran;
     bool waiting; // for that
     bool alive;
 } poller;
@@ -40,7 +39,7 @@ static void *poll_for_waits(void *unused)
         sampler_unlock();
         if (period == 0) return NULL;
 
-        if (asking) sem_wait(&poller.job_ran);
+        if (asking) wakeup_wait(&poller.job_ran);
         struct timespec nap = clock_timespec(least(period, LONGEST_NAP));
         nanosleep(&nap, NULL);
         asking = is_quiet(runs + asking);
@@ -49,7 +48,7 @@ static void *poll_for_waits(void *unused)
 
 static void wake(void)
 {
-    if (poller.waiting) sem_post(&poller.job_ran);
+    if (poller.waiting) wakeup_post(&poller.job_ran);
     poller.waiting = false;
     poller.asked_at = 0;
 }
@@ -61,7 +60,7 @@ void wait_poller_set(uint64_t period)
     if (period == 0) wake();
     if (period == 0 || poller.alive) return;
 
-    sem_init(&poller.job_ran, 0, 0);
+    wakeup_init(&poller.job_ran);
     poller.alive = os_start_thread(poll_for_waits);
 }
 

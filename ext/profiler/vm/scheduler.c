@@ -191,14 +191,14 @@ VALUE vm_thread_name(VALUE thread)
     return call_own(&method, rb_cThread, "name", 1, &thread);
 }
 
-pid_t vm_thread_id(VALUE thread)
+os_tid vm_thread_id(VALUE thread)
 {
     // After a fork, Ruby 3.1 and 3.2 still give the main thread's id in the parent.
-    if (thread == rb_thread_main()) return getpid();
+    if (thread == rb_thread_main() && os_main_thread_id()) return os_main_thread_id();
 
     static VALUE method;
     VALUE id = call_own(&method, rb_cThread, "native_thread_id", 1, &thread);
-    return FIXNUM_P(id) ? FIX2INT(id) : 0;
+    return FIXNUM_P(id) ? (os_tid)FIX2LONG(id) : 0;
 }
 
 bool vm_thread_is_alive(VALUE thread)

@@ -5,6 +5,7 @@
 
 #include <sys/types.h>
 
+#include "os/thread.h"
 #include "vm/vm.h"
 
 // Each runs on its own thread with the GVL held, and may call Ruby.
@@ -45,7 +46,7 @@ bool vm_may_hold_gvl(void);
 // These call Ruby's own methods, whatever a subclass overrides, and so may switch threads.
 VALUE vm_thread_list(void);
 VALUE vm_thread_name(VALUE thread);
-pid_t vm_thread_id(VALUE thread); // 0 before it has started
+os_tid vm_thread_id(VALUE thread); // 0 before it has started
 bool vm_thread_is_alive(VALUE thread);
 VALUE vm_backtrace(VALUE thread_or_fiber, int limit); // locations, leaf first, or nil
 
