@@ -14,12 +14,18 @@ module MacOSCheck
       needed = symbols(portable.grep_v(/linux_host/), "--undefined-only") - symbols(portable, "--defined-only")
       libraries, from_system = needed.partition { |name| name.match?(/\A(rb_|ruby_|protobuf_c_|(de|in)flate)/) }
       check_names(from_system)
-      %w[aarch64 x86_64].each { |processor| link(processor, libraries) }
+      %w[aarch64 x86_64].each { |processor| link(processor, libraries | ruby_names) }
     end
 
     private
 
     def symbols(objects, kind) = IO.popen(["nm", "--extern-only", "--just-symbols", kind, *objects], &:read).split.uniq
+
+    # Another compiler may leave calls that this one has optimized away.
+    def ruby_names
+      binary = File.read("/proc/self/maps")[%r{/\S*libruby\S*}] || RbConfig.ruby
+      symbols(["--dynamic", binary], "--defined-only").grep(/\A(rb|ruby)_\w+\z/)
+    end
 
     # Names that begin with an underscore are the compiler's and glibc's spellings of standard ones.
     def check_names(names)

@@ -56,7 +56,9 @@ class UnsupportedTest < ProfilerTest
   end
 
   def test_the_api_has_the_same_names_and_no_feature
-    code = "p Profiler.singleton_methods.sort, Profiler.constants.sort, Profiler.features.keys.sort"
+    code = "scope = Profiler.const_get(:Scope)
+            p (scope.singleton_methods - [:new]).sort, scope.instance_methods(false).sort
+            p Profiler.singleton_methods.sort, Profiler.constants.sort, Profiler.features.keys.sort"
 
     assert_equal "#{assert_ruby(code).out}[false]\n", app("#{code}, Profiler.features.values.uniq").out
     assert_predicate Profiler, :supported?

@@ -40,6 +40,7 @@ class SamplerTest < ProfilerTest
     path
   end
 
+  def portable? = !feature?(:native_frames)
   def feature?(name) = Profiler.features.fetch(name)
   def need(name) = feature?(name) || skip("this Ruby or kernel has no #{name}")
 

@@ -42,10 +42,14 @@ module Profiler
     def self.enter_span(_id, _root) = nil
     def self.leave_span = false # rubocop:disable Naming/PredicateMethod
     def self.pass_to(thread) = thread
+    def self.current = nil
+    def self.moment = 0
+    def self.leave_blocks_since(_moment) = nil
 
     def initialize(_labels) = super()
     def open = self
     def update(_labels) = self
+    def work = yield
     def close = nil
     def endpoint = nil
   end
