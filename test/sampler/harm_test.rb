@@ -5,6 +5,7 @@ require_relative "../support/sampler_test_case"
 # What must look the same to the program with the profiler on.
 class HarmTest < SamplerTest
   def test_no_wait_in_the_kernel_is_interrupted
+    need_linux_build
     result = told(<<~RUBY)
       #{extension("host_calls")}
       cases = [[:auto, true], [:auto, false], [:cpu, true], [:cpu, false]]

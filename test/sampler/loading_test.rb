@@ -18,6 +18,7 @@ class LoadingTest < SamplerTest
 
   # A library of that name with none of the functions stands for one that is missing.
   def test_native_frames_have_exported_names_without_libdw
+    need_linux_build
     stand_in = File.join(dir, "libdw.so.1")
     system("cc", "-shared", "-Wl,-soname,libdw.so.1", "-x", "c", File::NULL, "-o", stand_in, exception: true)
     result = told(<<~RUBY, env: { "LD_PRELOAD" => stand_in })

@@ -25,6 +25,7 @@ class NativeTest < SamplerTest
   end
 
   def test_the_collectors_own_functions
+    need_linux_build
     found = profile("4.times { GC.start }", "native: true", setup: "KEPT = Array.new(500_000) { Object.new }")
     marking = found.samples.select { |sample| sample.under?("(marking)") && native?(sample.frames.last) }
 
@@ -46,6 +47,7 @@ class NativeTest < SamplerTest
   end
 
   def test_a_function_with_no_symbol_is_not_given_its_neighbours_name
+    need_linux_build
     assert_match(/\Astripped\.so\+0x\h+\z/,
                  hottest(calling("call_plugin(#{plugin("stripped", "-s").dump}, false)")).name)
   end
@@ -81,6 +83,7 @@ class NativeTest < SamplerTest
   end
 
   def test_no_deadlock_beside_dlopen_malloc_and_throw
+    need_linux_build
     library = shared_library("thrower.cpp", File.join(dir, "thrower.so"), "-lstdc++")
     found = calling(<<~RUBY, "interval: 100")
       stop = now + 700_000_000
@@ -104,6 +107,7 @@ class NativeTest < SamplerTest
   end
 
   def test_kernel_frames_without_the_privilege
+    need_linux_build
     skip "this kernel lets anyone sample it" if File.read("/proc/sys/kernel/perf_event_paranoid").to_i < 2
     error = told(<<~RUBY)[:error]
       Process::Sys.seteuid(65_534) if Process.uid.zero?

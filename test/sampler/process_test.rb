@@ -122,7 +122,7 @@ class ProcessTest < SamplerTest
       Profiler.run { spin 0.001 }
       settled = -> { Array.new(5) { sleep 0.02; held.call }.min }
       before = settled.call
-      100.times { %i[cpu monotonic auto].each { |ticks| Profiler.run(ticks:, interval: 100) { spin 0.0002 } } }
+      100.times { [:cpu, *(:monotonic if linux_build?), :auto].each { |ticks| Profiler.run(ticks:, interval: 100) { spin 0.0002 } } }
       tell before:, after: settled.call
     RUBY
 

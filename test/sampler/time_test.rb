@@ -162,6 +162,7 @@ class TimeTest < SamplerTest
   end
 
   def test_every_tick_source_gives_true_totals
+    need_linux_build
     %i[cpu monotonic].each do |ticks|
       found = profile("spin 0.15; sleep 0.05", "ticks: :#{ticks}")
 
@@ -213,6 +214,7 @@ class TimeTest < SamplerTest
   end
 
   def test_without_descriptors_to_spare_the_cpu_timer_is_used
+    need_linux_build
     result = told(<<~RUBY)
       Process.setrlimit(:NOFILE, 15)
       forced = (Profiler.start(ticks: :perf) rescue $!.inspect)

@@ -42,6 +42,7 @@ class SamplerTest < ProfilerTest
 
   def portable? = !feature?(:native_frames)
   def feature?(name) = Profiler.features.fetch(name)
+  def need_linux_build = portable? && skip("the portable build has no kernel timers and no native frames")
   def need(name) = feature?(name) || skip("this Ruby or kernel has no #{name}")
 
   # The JIT that this run of the tests has on, if any.

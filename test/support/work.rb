@@ -4,6 +4,7 @@
 module Work
   module_function
 
+  def linux_build? = Profiler.features[:native_frames]
   def now = Process.clock_gettime(Process::CLOCK_MONOTONIC, :nanosecond)
   def cpu_now = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID, :nanosecond)
 

@@ -63,7 +63,7 @@ class CrowdsTest < SafetyTest
   def test_of_many_threads_that_flush_and_stop_one_recording_one_gets_the_last_profile
     result = told(<<~RUBY)
       tell stops: Array.new(3) { |index|
-        recording = Profiler::Recording.start(**EVERYTHING, native: index.zero?)
+        recording = Profiler::Recording.start(**EVERYTHING, native: linux_build? && index.zero?)
         Array.new(4) { Thread.new { churn 0.001; recording.flush; Thread.pass; recording.stop } }.count(&:value)
       }
     RUBY
@@ -107,7 +107,7 @@ class CrowdsTest < SafetyTest
     result = told(<<~RUBY)
       tell statuses: Array.new(2) { |index|
         Process.wait2(fork do
-          recording = Profiler::Recording.start(**EVERYTHING, native: index.zero?, out: "exit.pb.gz")
+          recording = Profiler::Recording.start(**EVERYTHING, native: linux_build? && index.zero?, out: "exit.pb.gz")
           flushed = Queue.new
           2.times { Thread.new { loop { churn 0.001; flushed << recording.flush.to_pprof; Thread.pass } } }
           flushed.pop

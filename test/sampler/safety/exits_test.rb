@@ -19,7 +19,7 @@ class ExitsTest < SafetyTest
         [status.exitstatus, status.termsig]
       end
       Profiler.run(heap: true) {} # loads the code
-      tell ends: [nil, { out: "exit.pb.gz" }, { ticks: :monotonic }].map { |options| ways.map { leave.call(_1, options) } }
+      tell ends: [nil, { out: "exit.pb.gz" }, { ticks: linux_build? ? :monotonic : :cpu }].map { |options| ways.map { leave.call(_1, options) } }
     RUBY
 
     assert_equal [result[:ends].first] * 3, result[:ends]
@@ -27,7 +27,7 @@ class ExitsTest < SafetyTest
 
   def test_no_tick_outlives_an_exec
     result = told(<<~RUBY)
-      tell ends: %i[auto cpu monotonic].flat_map { |ticks|
+      tell ends: [:auto, :cpu, *(:monotonic if linux_build?)].flat_map { |ticks|
         Array.new(5) { Process.wait2(fork { Profiler.start(interval: 100, ticks:); spin 0.0005; exec "sh", "-c", "exec cat /proc/self/timers >>timers" }).last.to_i }
       }.uniq, timers: File.read("timers")
     RUBY

@@ -32,7 +32,7 @@ class FaultsTest < SafetyTest
       deep = 100_000.times.inject([]) { |inner, _| [inner] }
       tell seen: [%i[take start], %i[start take]].map { |steps|
         Process.wait2(fork do
-          steps.each { |step| step == :take ? take_faults : Profiler.start(interval: 100, native: true) }
+          steps.each { |step| step == :take ? take_faults : Profiler.start(interval: 100, native: linux_build?) }
           Fiber.new { begin; Marshal.dump(deep); rescue SystemStackError; exit!(10 + faults_seen); end }.resume
         end).last.exitstatus
       }
@@ -122,6 +122,7 @@ class FaultsTest < SafetyTest
   end
 
   def test_an_unwind_that_outlasts_the_interval_does_not_stop_the_program
+    need_linux_build
     result = told(<<~RUBY)
       #{extension("host_calls")}
       Profiler.start(interval: 100, native: true, ticks: :monotonic)

@@ -51,6 +51,7 @@ class ShortageTest < SafetyTest
   end
 
   def test_refused_memory_while_naming_native_frames
+    need_linux_build
     assert_survives_refusals <<~RUBY, trials: 2
       RECORDINGS = Array.new(2) { Profiler::Recording.start(interval: 100, native: true).tap { churn 0.02 }.finish }
       RECORDINGS.pop.stop
@@ -112,6 +113,7 @@ class ShortageTest < SafetyTest
   end
 
   def test_with_no_timer_left_a_start_is_refused_and_a_new_thread_still_runs
+    need_linux_build
     result = told(<<~RUBY)
       limits = Process.getrlimit(:SIGPENDING)
       Process.setrlimit(:SIGPENDING, 0, limits.last)
