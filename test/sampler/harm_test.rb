@@ -31,15 +31,22 @@ class HarmTest < SamplerTest
     assert_operator found.total(:wall, under: "Object#caller_of_poll", state: "blocked"), :>, 190 * MS
   end
 
+  # It goes on until the guard has been needed, so it proves something however rare the fault is.
   def test_stacks_are_read_safely_while_environments_move_to_the_heap
-    stats = profile(<<~RUBY, "interval: 100, capture: #{capture.inspect}", setup: "def once = yield").stats
-      stop = cpu_now + 1_000_000_000
-      code = "class Foo; once { once { once { proc { 1 } } } }; end"
-      eval("(1000.times { \#{code} }) while cpu_now < stop")
+    need :signal_capture
+    result = told(<<~'RUBY')
+      def once = yield
+      recording = Profiler::Recording.start(interval: 100)
+      deadline = cpu_now + 20_000_000_000
+      abandoned = 0
+      while abandoned < 2 && cpu_now < deadline
+        eval("20_000.times { class Foo; once { once { once { proc { 1 } } } }; end }")
+        abandoned += recording.flush.stats[:abandoned_walks]
+      end
+      tell abandoned:
     RUBY
 
-    assert_equal capture, stats[:capture]
-    assert_predicate stats[:samples], :positive?
+    assert_operator result[:abandoned], :>=, 2
   end
 
   def test_a_real_crash_is_reported_as_ever

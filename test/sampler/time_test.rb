@@ -85,10 +85,18 @@ class TimeTest < SamplerTest
   end
 
   def test_brief_calls_without_the_gvl_keep_their_stack
-    found = profile("100.times { Zlib.deflate(noise); count 100_000 }", "interval: 100",
-                    setup: 'require "zlib"; noise = Random.new(1).bytes(50_000)')
+    result = told(<<~RUBY)
+      require "zlib"
+      noise = Random.new(1).bytes(50_000)
+      GC.disable
+      Profiler.start(interval: 100)
+      cpu = Array.new(100) { clocked { Zlib.deflate(noise) }[:cpu].tap { count 100_000 } }.sum
+      tell cpu:, profile: Profiler.stop
+    RUBY
+    found = result[:profile]
 
-    assert_operator found.total(:cpu, under: "(without GVL)"), :<, found.total(:cpu, under: "Zlib.deflate") / 100
+    assert_near result[:cpu], found.total(:cpu, under: "Zlib.deflate"), within: 0.25
+    assert_operator found.total(:cpu, under: "(without GVL)"), :<, result[:cpu] / 100
   end
 
   def test_computing_without_the_gvl_is_running

@@ -1,9 +1,12 @@
 // What careless or slow C extensions do, for tests of how the profiler treats them.
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <ruby.h>
 #include <ruby/thread.h>
+#include <time.h>
+#include <unistd.h>
 
 static void *poll_once(void *milliseconds)
 {
@@ -18,6 +21,17 @@ static VALUE interrupted_poll(VALUE self, VALUE milliseconds, VALUE release_gvl)
                             ? rb_thread_call_without_gvl(poll_once, &timeout, NULL, NULL)
                             : poll_once(&timeout);
     return interrupted ? Qtrue : Qfalse;
+}
+
+// With the GVL held, and hardly a moment in user mode.
+static VALUE compute_in_kernel(VALUE self, VALUE milliseconds)
+{
+    static char buffer[1 << 22];
+    int zeros = open("/dev/zero", O_RDONLY);
+    clock_t end = clock() + NUM2LONG(milliseconds) * (CLOCKS_PER_SEC / 1000);
+    while (clock() < end && read(zeros, buffer, sizeof buffer) > 0) continue;
+    close(zeros);
+    return Qnil;
 }
 
 static VALUE crash(VALUE self, VALUE address)
@@ -100,5 +114,6 @@ void Init_host_calls(void)
     rb_define_global_function("keeps_errno", keeps_errno, 0);
     rb_define_global_function("sized_object", sized_object, 0);
     rb_define_global_function("times_sized", times_sized, 0);
+    rb_define_global_function("compute_in_kernel", compute_in_kernel, 1);
     rb_define_global_function("crash", crash, 1);
 }

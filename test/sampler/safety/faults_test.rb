@@ -138,14 +138,15 @@ class FaultsTest < SafetyTest
 
   def test_compiled_methods_may_be_redefined_under_the_ticks
     result = told(<<~'RUBY', flags: jit == "yjit" ? ["--yjit-call-threshold=1"] : [])
-      owner = Class.new { def run = Array.new(300) { tiny }.sum }
+      owner = Class.new { def run = Array.new(300) { tiny(_1) }.sum }
       Profiler.start(**EVERYTHING, native: false)
-      sums = Array.new(300) { |index| owner.class_eval("def tiny = #{index}", "tiny.rb", 7) && owner.new.run / 300 }
+      sums = Array.new(300) { |index| owner.class_eval("def tiny(at) = (Work.tick if at == 299; #{index})", "tiny.rb", 7) && owner.new.run / 300 }
       tell sums:, profile: Profiler.stop
     RUBY
     frames = result[:profile].samples.flat_map(&:frames).select { |frame| frame.name.include?("#tiny") }
 
     assert_equal [*0...300], result[:sums]
+    refute_empty frames
     assert_empty frames.map(&:line) - [0, 7]
   end
 

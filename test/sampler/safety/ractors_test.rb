@@ -89,17 +89,51 @@ class RactorsTest < SafetyTest
     assert_operator result[:profile].total(:cpu, state: "gc"), :>, result[:profile].total(:cpu) / 2
   end
 
-  def test_a_timeline_says_when_a_collected_ractor_took_its_gc_pauses
+  # Before Ruby 4.0, collecting the Ractors turns the GC hook off in the middle of a pause.
+  def test_work_after_a_collected_ractor_is_not_gc_and_a_timeline_says_what_it_lost
     result = told(<<~RUBY)
       #{ENDED_RACTORS}
-      Profiler.start(timeline: true, interval: 1_000_000)
+      Profiler.start(timeline: true)
       3.times { GC.start }
-      Profiler.with_labels(late: "yes") { 3.times { GC.start } }
+      Profiler.with_labels(step: "computing") { spin 0.1 }
+      Profiler.with_labels(step: "collecting") { 10.times { GC.start } }
       tell profile: Profiler.stop
     RUBY
-    timed = result[:profile].total(:wall, state: "gc", late: "yes").positive?
+    found = result[:profile]
 
-    assert timed || warning(result[:profile]).include?("GC pauses")
+    assert_operator found.total(:cpu, state: "gc", step: "computing"), :<, 20 * MS
+    assert_operator found.total(:cpu, state: "running"), :>, 80 * MS
+    assert_predicate found.total(:cpu, state: "gc"), :positive?
+    assert_empty warning(found) if feature?(:allocations_with_ractors)
+  end
+
+  def test_with_no_tick_to_notice_a_lost_hook_the_thread_is_not_left_in_gc
+    totals = told(<<~RUBY)[:totals]
+      #{ENDED_RACTORS}
+      #{extension("sandbox")}; block_urg(true)
+      recording = Profiler::Recording.start(timeline: true, interval: 1_000_000)
+      GC.start
+      spin 0.2
+      tell totals: recording.totals
+    RUBY
+
+    assert_operator totals[:running], :>, 190 * MS
+  end
+
+  def test_what_is_public_or_hooked_does_no_harm_in_another_ractor
+    result = told(<<~RUBY)
+      Profiler.start(threads: :current)
+      ractor = Ractor.new(name: "other") do
+        RubyVM::YJIT.enable if defined?(RubyVM::YJIT.enable) && RubyVM::YJIT.enabled?
+        [Profiler.with_labels(job: "x") { :ran }, Profiler.label(job: "x"), Thread.new { 1 }.value, Thread.start { 2 }.value,
+         trap("URG", "DEFAULT"), Profiler.running?, Profiler.stop, Profiler.features[:perf_ticks], (Profiler.start rescue $!.class)]
+      end
+      tell place: ractor.inspect, outcome: outcome(ractor), running: Profiler.running?
+    RUBY
+
+    assert_equal [:ran, false, 1, 2, "SYSTEM_DEFAULT", false, nil, false, Profiler::UnsupportedError], result[:outcome]
+    assert_match(/ other script\.rb:\d+ /, result[:place])
+    assert result[:running]
   end
 
   private

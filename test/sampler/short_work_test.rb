@@ -1,0 +1,87 @@
+# frozen_string_literal: true
+
+require_relative "../support/sampler_test_case"
+
+# Things that are shorter than an interval, or not much longer, and are each timed by themselves.
+class ShortWorkTest < SamplerTest
+  parallelize_me!
+
+  # `piece` does `early` and then `late`, and TRUTH adds up their clocks.
+  PIECE = <<~RUBY
+    TRUTH = Hash.new(0)
+    RANDOM = Random.new(1)
+    def early(seconds) = spin(seconds)
+    def late(seconds) = spin(seconds)
+    def piece(seconds)
+      seconds *= 0.5 + RANDOM.rand
+      TRUTH[:early] += clocked { early(0.3 * seconds) }[:cpu]
+      TRUTH[:late] += clocked { late(0.7 * seconds) }[:cpu]
+    end
+    GC.disable
+  RUBY
+
+  { shorter_than_an_interval: 0.002, of_an_interval_or_two: 0.005 }.each do |length, seconds|
+    define_method(:"test_threads_#{length}") do
+      need :perf_ticks
+      result = told(<<~RUBY)
+        #{PIECE}
+        Profiler.start(mode: :cpu, interval: 3000)
+        threads = Array.new(300) { Thread.new { Profiler.with_labels(job: "x") { clocked { piece(#{seconds}) }[:cpu] } }.value }
+        tell profile: Profiler.stop, truth: TRUTH.to_a.to_h, longest: threads.max
+      RUBY
+      found = result[:profile]
+      by_thread = found.samples.reject { _1.labels["thread_name"] == "main" }.group_by { _1.labels["thread_id"] }
+
+      assert_shares result
+      assert_equal found.total(:cpu, under: "Object#piece"), found.total(:cpu, under: "Object#piece", job: "x")
+      assert_equal 300, by_thread.size if RUBY_VERSION >= "3.3" # Earlier, threads take turns on one native thread.
+    end
+  end
+
+  def test_merged_recordings
+    need :perf_ticks
+    result = told(<<~RUBY)
+      #{PIECE}
+      parts = Array.new(1500) { Profiler::Recording.start(threads: :current, mode: :cpu).tap { piece(0.0007) }.finish }.map(&:stop)
+      tell profile: parts.first.merge(*parts.drop(1)), parts: parts.first(50), truth: TRUTH.to_a.to_h
+    RUBY
+
+    assert_shares result
+    assert_operator result[:profile].total(:cpu, under: /\AProfiler/), :<, result[:profile].total(:cpu) / 10
+    result[:parts].each { |part| assert_operator part.total(:cpu), :<=, part.duration_nanos + (MS / 20) }
+  end
+
+  def test_time_with_no_tick_is_not_given_to_the_profiler_or_to_a_wait
+    found = profile("gate << 1; sleeper.wakeup; Thread.pass until gate.empty? && sleeper.stop?; spin 0.002", <<~A, setup: <<~B)
+      interval: 1_000_000
+    A
+      #{extension("sandbox")}; block_urg(true)
+      gate = Queue.new
+      sleeper = Thread.new { block_urg(true); gate.pop; spin 0.002; sleep }
+    B
+    elsewhere = found.total(:cpu, state: "running") { |sample| sample.names != ["(not sampled)"] }
+
+    assert_operator found.total(:cpu, under: "(not sampled)"), :>, 3.5 * MS
+    assert_operator elsewhere, :<, MS
+  end
+
+  def test_the_one_short_wait_of_a_short_recording_has_its_stack
+    need :gvl_states
+    found = profile("query", "interval: 100_000", setup: "def query = sleep(0.01)")
+
+    assert_operator found.total(:wall, under: "Object#query"), :>=, 10 * MS
+  end
+
+  private
+
+  def assert_shares(result)
+    found, truth = result.values_at(:profile, :truth)
+
+    truth.each do |name, time|
+      assert_in_delta 100.0 * time / truth.values.sum,
+                      100.0 * found.total(:cpu, under: "Object##{name}") / found.total(:cpu, under: "Object#piece"),
+                      6, name
+    end
+    assert_operator found.total(:cpu, under: "(not sampled)"), :<, found.total(:cpu) / 20
+  end
+end
