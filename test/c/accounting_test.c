@@ -226,19 +226,23 @@ static void test_a_thread_that_was_waiting_at_the_start_and_one_that_has_exited(
     CHECK(time.unassigned.wall[ACTIVITY_HELD] == 10);
 }
 
-// Of many short runs, each with two waits of 100 and 300 microseconds.
+// Many short runs, in which waits of about 100 and 300 microseconds take turns.
 static void test_short_waits_get_their_share(void)
 {
-    uint64_t due[2] = {0};
+    uint64_t assigned[2] = {0};
     for (int round = 0; round < ROUNDS; round++) {
         struct unassigned_time time = {0};
-        for (uint32_t wait = 0, waits = 2 + random_below(60); wait < waits - waits % 2; wait++)
-            due[wait % 2] += unassigned_wait_due(
-                &time, ACTIVITY_AWAY, (wait % 2 ? 300 : 100) * (500 + (uint64_t)random_below(1000)),
-                PERIOD);
+        uint32_t last = 0;
+        for (uint32_t wait = 0, waits = 2 * (1 + random_below(30)); wait < waits; wait++) {
+            uint64_t length = (wait % 2 ? 300 : 100) * (500 + (uint64_t)random_below(1000));
+            uint64_t due = unassigned_wait_due(&time, ACTIVITY_AWAY, length, PERIOD);
+            assigned[wait % 2] += due;
+            if (due && due != length) last = wait % 2;
+        }
+        assigned[last] += unassigned_take(&time, ACTIVITY_AWAY, UINT64_MAX);
     }
-    uint64_t percent = 100 * due[0] / (due[0] + due[1]);
-    CHECK(percent >= 22 && percent <= 28);
+    uint64_t thousandths = 1000 * assigned[0] / (assigned[0] + assigned[1]);
+    CHECK(thousandths >= 220 && thousandths <= 280);
 }
 
 static void test_waiting_for_a_cpu_during_gc_is_not_blamed_on_the_next_sleep(void)

@@ -214,9 +214,13 @@ static void arm(void)
         return;
     armer = thread_self();
     batch++;
-    for (int count = 0; count < SENTINELS; count++)
-        rb_define_finalizer(rb_data_typed_object_wrap(rb_cObject, (void *)batch, &sentinel_type),
-                            finalizer);
+    VALUE sentinels[SENTINELS];
+    for (int index = 0; index < SENTINELS; index++) {
+        sentinels[index] = rb_data_typed_object_wrap(rb_cObject, (void *)batch, &sentinel_type);
+        rb_define_finalizer(sentinels[index], finalizer);
+    }
+    // Under GC.stress, one that was taken already would set off the next batch, and so on for ever.
+    for (int index = 0; index < SENTINELS; index++) RB_GC_GUARD(sentinels[index]);
     armer = NULL;
     armed_in = rb_gc_count() + 1;
 }
@@ -234,13 +238,13 @@ static void after_gc(void)
         prune_one();
         finalized_in = rb_gc_count() + 1;
     }
-    arm();
 }
 
 static VALUE run_finalizer(VALUE unused)
 {
     STORE(finalizing, rb_thread_current());
     vm_gc_finalize(after_gc);
+    vm_gc_finalize(arm); // even if that ran out of stack
     return Qnil;
 }
 

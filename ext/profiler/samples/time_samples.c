@@ -138,7 +138,11 @@ void time_samples_assign_wait(struct sample *sample, struct thread *thread, stru
     if (due.queued && sample->wall)
         gvl_history_charge(sample, site_marked(site, MARK_GVL_WAIT), due.queued,
                            real.end - real.queued, real.end);
-    thread->sites.wait = site;
+    // What is left over at a checkpoint is of short waits, so it goes with the last of those.
+    if (due.away != real.away || due.queued != real.queued ||
+        thread->sites.wait.generation != recordings.generation ||
+        thread->sites.wait.origin.scope != site.origin.scope)
+        thread->sites.wait = site;
 }
 
 void time_samples_assign_suspension(struct sample *sample, struct last_sites *sites, uint32_t stack,

@@ -91,7 +91,7 @@ class TickSignalTest < SafetyTest
     found = told(<<~RUBY)[:profile]
       #{extension("sandbox")}
       def before = spin(0.03)
-      tell profile: Profiler.run { before; block_urg(true); count 100 while Process.times.utime < 0.6; block_urg(false); spin 0.01 }
+      tell profile: Profiler.run { before; block_urg(true); count 200_000 while Process.times.utime < 0.6; block_urg(false); spin 0.01 }
     RUBY
 
     assert_match(/no tick arriving/, found.stats[:warning])
