@@ -11,7 +11,6 @@
 #include "os/jit_region.h"
 #include "os/linux/linux_host.h"
 #include "os/pages.h"
-#include "os/process_size.h"
 
 static void test_pages_keep_their_contents_through_every_size(void)
 {

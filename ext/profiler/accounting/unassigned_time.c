@@ -1,7 +1,7 @@
 #include "accounting/unassigned_time.h"
 
 // The quantum starts at a sixteenth, and grows with the waiting so far.
-enum { FIRST_QUANTUM_SHARE = 16, WAITS_PER_QUANTUM = 4 };
+enum { FIRST_QUANTUM_SHARE = 16, WAITS_PER_QUANTUM = 6 };
 
 bool unassigned_is_empty(const struct unassigned_time *time)
 {

@@ -8,7 +8,7 @@
 #include "native/binary.h"
 #include "native/unwind.h"
 #include "os/clock.h"
-#include "os/process_size.h"
+#include "os/pages.h"
 #include "os/ticks.h"
 #include "session/process.h"
 #include "session/sampler.h"

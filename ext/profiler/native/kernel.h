@@ -6,8 +6,8 @@
 
 #include "native/symbol_index.h"
 #include "native/unwind.h"
-#include "os/counter.h"
 #include "os/thread.h"
+#include "os/ticks.h"
 
 // All zeros is a closed kernel sampler.
 struct kernel_sampler {

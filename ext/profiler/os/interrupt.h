@@ -6,6 +6,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+// SIGURG is ignored by default, so a stray tick harms nobody after an exec or after a server resets
+// its handlers, and SIGPROF stays free for other tools.
+enum { TICK_SIGNAL = SIGURG };
+
 uintptr_t interrupt_pc(const ucontext_t *interrupt);
 
 // True when another signal's handler was running, such as the read barrier of a compacting GC.

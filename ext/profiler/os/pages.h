@@ -4,8 +4,12 @@
 #define PROFILER_OS_PAGES_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 // An `allocator` of core/vec.h.
 void *pages_allocator(void *block, size_t old_size, size_t new_size);
+
+// The bytes of this process that are in physical memory, or 0 where that is not known. Any thread.
+uint64_t os_resident_bytes(void);
 
 #endif

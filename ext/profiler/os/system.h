@@ -9,8 +9,9 @@
 #include <signal.h>
 #include <stddef.h>
 
-#include "os/jit_region.h"
 #include "os/thread.h"
+
+struct jit_search;
 
 // From the back end.
 

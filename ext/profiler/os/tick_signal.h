@@ -1,14 +1,11 @@
 // The signal that carries ticks, which the program may use too. One caller at a time.
-//
-// It is SIGURG. That is ignored by default, so a stray tick harms nobody after an exec or after a
-// server resets its handlers, and SIGPROF stays free for other tools.
 #ifndef PROFILER_OS_TICK_SIGNAL_H
 #define PROFILER_OS_TICK_SIGNAL_H
 
 #include <signal.h>
 #include <stdbool.h>
 
-enum { TICK_SIGNAL = SIGURG };
+#include "os/interrupt.h"
 
 // From now on ticks go to `on_tick`, and every other SIGURG to the handler that was there.
 void tick_signal_install(void (*on_tick)(ucontext_t *interrupt));

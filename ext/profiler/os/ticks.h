@@ -6,7 +6,6 @@
 #ifndef PROFILER_OS_TICKS_H
 #define PROFILER_OS_TICKS_H
 
-#include "os/counter.h"
 #include "os/thread.h"
 
 enum tick_source {
@@ -15,6 +14,13 @@ enum tick_source {
     TICKS_CPU,       // counts time on a CPU, no finer than the kernel's tick
     TICKS_MONOTONIC, // counts all time, so it can interrupt a call that waits
     TICKS_PORTABLE,  // from os/timer_thread.h; the portable back end has no other
+};
+
+// A descriptor on which the kernel counts a thread's CPU time. Only the back end looks inside.
+struct counter {
+    int fd;
+    uint64_t id; // 0 while closed
+    uint64_t period;
 };
 
 // All zeros is a closed ticker.

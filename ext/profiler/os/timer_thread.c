@@ -6,8 +6,8 @@
 #include <stdlib.h>
 
 #include "os/clock.h"
+#include "os/interrupt.h"
 #include "os/system.h"
-#include "os/tick_signal.h"
 
 #define NEVER UINT64_MAX
 

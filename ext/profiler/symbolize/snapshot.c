@@ -152,8 +152,8 @@ void snapshot_name(const struct snapshot *snapshot, struct profile *profile,
     naming.label_sets =
         calloc((size_t)table_count(&snapshot->stacks.contexts) + 1, sizeof(uint32_t));
     naming.rows = calloc((size_t)table_count(&snapshot->samples.entries) + 1, sizeof(uint32_t));
-    if (!stack_names_init(&naming.stacks, snapshot, profile) || !naming.label_sets ||
-        !naming.rows || !snapshot->whole)
+    if (!stack_names_init(&naming.stacks, &snapshot->stacks, &snapshot->options, profile) ||
+        !naming.label_sets || !naming.rows || !snapshot->whole)
         profile->failed = true;
     rb_ensure(name_all, (VALUE)&naming, end_naming, (VALUE)&naming);
 }

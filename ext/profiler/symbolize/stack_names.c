@@ -35,14 +35,13 @@ static bool is_mark(const struct node *node, enum mark mark)
 
 static uint32_t parent_of(const struct stack_names *names, const struct node *node)
 {
-    return is_mark(node, MARK_GC) && !names->snapshot->options.inline_gc ? 0 : node->parent;
+    return is_mark(node, MARK_GC) && !names->options->inline_gc ? 0 : node->parent;
 }
 
-bool stack_names_init(struct stack_names *names, const struct snapshot *snapshot,
-                      struct profile *profile)
+bool stack_names_init(struct stack_names *names, const struct stack_table *stacks,
+                      const struct options *options, struct profile *profile)
 {
-    const struct stack_table *stacks = &snapshot->stacks;
-    *names = (struct stack_names){.snapshot = snapshot, .profile = profile};
+    *names = (struct stack_names){.stacks = stacks, .options = options, .profile = profile};
     table_init(&names->places, sizeof(uint64_t), sizeof(struct named_place), heap_allocator);
     vec_init(&names->path, sizeof(uint32_t), heap_allocator);
     names->nodes = calloc((size_t)table_count(&stacks->nodes) + 1, sizeof *names->nodes);
@@ -69,7 +68,7 @@ void stack_names_free(struct stack_names *names)
 static bool is_wanted_place(const struct stack_names *names, const struct node *node)
 {
     return node->line == NODE_NATIVE &&
-           names->snapshot->options.native >=
+           names->options->native >=
                (place_is_in_kernel(node->value) ? NATIVE_KERNEL : NATIVE_USER);
 }
 
@@ -95,7 +94,7 @@ static void *name_places(void *argument)
 
 void stack_names_resolve_native(struct stack_names *names)
 {
-    const struct stack_table *stacks = &names->snapshot->stacks;
+    const struct stack_table *stacks = names->stacks;
     struct profile *profile = names->profile;
     for (uint32_t id = 1; id <= table_count(&stacks->nodes); id++) {
         const struct node *node = stack_table_node(stacks, id);
@@ -165,8 +164,7 @@ static uint32_t ruby_frame(struct stack_names *names, const struct node *node)
 {
     if (node->line == NODE_LOCATION) return vm_location_frame(names->profile, node->value);
 
-    uint32_t *function =
-        &names->functions[table_find(&names->snapshot->stacks.objects, &node->value)];
+    uint32_t *function = &names->functions[table_find(&names->stacks->objects, &node->value)];
     if (*function == 0) *function = vm_function(names->profile, node->value);
     return profile_frame(names->profile, (struct frame){*function, (uint32_t)node->line});
 }
@@ -176,7 +174,7 @@ static uint32_t push(struct stack_names *names, uint32_t parent, const struct no
     struct profile *profile = names->profile;
     if (node_is_ruby(node)) return profile_stack(profile, parent, ruby_frame(names, node));
     if (node->line == NODE_NATIVE) return push_native(names, parent, node);
-    if (is_mark(node, MARK_MORE_NATIVE) && !names->snapshot->options.native) return parent;
+    if (is_mark(node, MARK_MORE_NATIVE) && !names->options->native) return parent;
     if (is_mark(node, MARK_YJIT) || is_mark(node, MARK_ZJIT))
         return push_jit_mark(profile, parent, (enum mark)node->value);
     return push_mark(profile, parent, (enum mark)node->value);
@@ -184,9 +182,9 @@ static uint32_t push(struct stack_names *names, uint32_t parent, const struct no
 
 uint32_t stack_names_get(struct stack_names *names, uint32_t stack, bool *truncated)
 {
-    const struct stack_table *stacks = &names->snapshot->stacks;
+    const struct stack_table *stacks = names->stacks;
     struct named_node *nodes = names->nodes;
-    uint32_t max_depth = (uint32_t)names->snapshot->options.max_depth;
+    uint32_t max_depth = (uint32_t)names->options->max_depth;
     uint32_t cut = nodes[stack].depth > max_depth ? nodes[stack].depth - max_depth : 0;
     *truncated = cut || nodes[stack].truncated;
 

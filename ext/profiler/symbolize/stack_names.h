@@ -3,10 +3,12 @@
 #ifndef PROFILER_SYMBOLIZE_STACK_NAMES_H
 #define PROFILER_SYMBOLIZE_STACK_NAMES_H
 
-#include "symbolize/snapshot.h"
+#include "core/profile.h"
+#include "storage/recordings.h"
 
 struct stack_names {
-    const struct snapshot *snapshot;
+    const struct stack_table *stacks;
+    const struct options *options;
     struct profile *profile;
     struct named_node *nodes;
     uint32_t *functions; // by the stack table's object
@@ -16,8 +18,8 @@ struct stack_names {
 };
 
 // Free it even when this fails.
-bool stack_names_init(struct stack_names *names, const struct snapshot *snapshot,
-                      struct profile *profile);
+bool stack_names_init(struct stack_names *names, const struct stack_table *stacks,
+                      const struct options *options, struct profile *profile);
 void stack_names_free(struct stack_names *names);
 
 // Looks up every native frame, without the GVL. Comes before the first stack_names_get.

@@ -1,4 +1,4 @@
-#include "binding/tables/tables_parts.h"
+#include "binding/tables/tables.h"
 
 static VALUE tables_class;
 

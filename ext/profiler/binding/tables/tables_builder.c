@@ -1,5 +1,5 @@
 // Fills Tables from Ruby. Every id is checked, so no call can leave a dangling one.
-#include "binding/tables/tables_parts.h"
+#include "binding/tables/tables.h"
 
 static uint32_t string(struct profile *profile, VALUE text)
 {

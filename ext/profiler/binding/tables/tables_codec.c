@@ -1,5 +1,5 @@
 // Tables to and from pprof bytes, with the GVL released.
-#include "binding/tables/tables_parts.h"
+#include "binding/tables/tables.h"
 
 #include <ruby/thread.h>
 

@@ -1,5 +1,5 @@
 // The work on Tables that Ruby would be too slow for: copying and summing.
-#include "binding/tables/tables_parts.h"
+#include "binding/tables/tables.h"
 
 #include <ruby/thread.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 // Reads Tables in bulk. A table comes as an Array that ids index, so its entry 0 is a placeholder.
-#include "binding/tables/tables_parts.h"
+#include "binding/tables/tables.h"
 
 #include "core/stable_name.h"
 

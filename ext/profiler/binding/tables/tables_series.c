@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "binding/tables/tables_parts.h"
+#include "binding/tables/tables.h"
 
 enum { MAX_LABELS = 256, SPAN_ID_LENGTH = 16 };
 

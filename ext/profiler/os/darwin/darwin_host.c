@@ -7,7 +7,8 @@
 
 #include "os/clock.h"
 #include "os/interrupt.h"
-#include "os/process_size.h"
+#include "os/jit_region.h"
+#include "os/pages.h"
 #include "os/system.h"
 
 // A thread's times are brought up to date only when it enters the kernel.

@@ -11,7 +11,9 @@
 
 #include "os/clock.h"
 #include "os/interrupt.h"
-#include "os/process_size.h"
+#include "os/jit_region.h"
+#include "os/pages.h"
+#include "os/system.h"
 
 #if defined(__x86_64__)
 #define REGISTER_PC(machine) (machine).gregs[REG_RIP]

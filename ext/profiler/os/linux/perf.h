@@ -2,8 +2,8 @@
 #ifndef PROFILER_OS_LINUX_PERF_H
 #define PROFILER_OS_LINUX_PERF_H
 
-#include "os/counter.h"
 #include "os/thread.h"
+#include "os/ticks.h"
 
 // From linux/perf_event.h. A build without that header can open no event.
 struct perf_event_attr;
