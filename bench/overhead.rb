@@ -53,7 +53,7 @@ end
 def messages = -> { W.ring(32).then { |send| -> { send.call(80) } } }
 
 # Each has its targets, and warms up the process that the tools' own are forked from.
-Workload = Struct.new(:name, :warm, :at_most, :over_bare, :turns, :heats, :slows_peers, :serves, :restless,
+Workload = Struct.new(:name, :warm, :at_most, :over_bare, :turns, :heats, :slows_peers, :serves, :switches,
                       keyword_init: true)
 WORKLOADS = [
   Workload.new(name: "depth 20", warm: -> { at_depth(0) }, over_bare: 0.5),
@@ -63,8 +63,8 @@ WORKLOADS = [
   Workload.new(name: "hot times loop", warm: -> { hot(:times_loop) }, at_most: 1.02, slows_peers: JIT),
   Workload.new(name: "hot Hash loop", warm: -> { hot(:hash_loop) }, at_most: 1.02, slows_peers: JIT),
   Workload.new(name: "RDoc", warm: -> { rdoc }, turns: 10),
-  Workload.new(name: "Rails on Puma", warm: -> { rails }, turns: 24, heats: 9, serves: true, restless: true),
-  Workload.new(name: "32 threads passing messages", warm: -> { messages }, at_most: 1.05, restless: true)
+  Workload.new(name: "Rails on Puma", warm: -> { rails }, turns: 24, heats: 9, serves: true, switches: true),
+  Workload.new(name: "32 threads passing messages", warm: -> { messages }, at_most: 1.05, switches: true)
 ].freeze
 
 def ours(workload)
@@ -73,7 +73,7 @@ end
 
 # Threads that switch between ticks get the CPU timer from the gem, so their floors do too.
 def floors(workload)
-  cpu_timer = workload.restless
+  cpu_timer = workload.switches
   [Tool.floor("timer alone", cpu_timer:), Tool.floor(BARE, reads: true, cpu_timer:),
    (Tool.floor("bare read and empty GVL hooks", reads: true, cpu_timer:, gvl_hooks: true) if cpu_timer)].compact
 end

@@ -69,6 +69,9 @@ end
 namespace :test do
   compiler = ENV.fetch("CC", "cc")
   sanitize = ->(names) { ["-fsanitize=#{names}", "-fno-sanitize-recover=all"] }
+  # GCC 12's leak checker takes a thread-local block that starts 16 bytes into a page for one with a header, as glibc
+  # once made them, and crashes on the range that it reads there.
+  ENV["ASAN_OPTIONS"] ||= "intercept_tls_get_addr=0"
 
   desc "Run the C tests under ASan and UBSan"
   task(:c) { CBuild.new("asan", :linux, compiler, CBuild::GLIBC + sanitize["address,undefined"]).test }

@@ -40,7 +40,7 @@ module Bench
       @floor ||= File.expand_path("../../tmp/floor-#{RUBY_VERSION}/floor.so", __dir__).tap do |library|
         extension = File.expand_path("../../ext/profiler", __dir__)
         includes = [extension, *RbConfig::CONFIG.values_at("rubyhdrdir", "rubyarchhdrdir")].map { "-I#{_1}" }
-        sources = ["#{__dir__}/floor.c", *Dir.glob("#{extension}/os/{clock,guard,metronome,perf,ticks}.c")]
+        sources = ["#{__dir__}/floor.c", *Dir.glob("#{extension}/{core,os,os/linux}/*.c")]
         FileUtils.mkdir_p(File.dirname(library))
         flags = %w[-O2 -shared -fPIC -fvisibility=hidden -D_GNU_SOURCE]
         system("cc", *flags, *includes, *sources, "-o", library, exception: true)

@@ -8,8 +8,6 @@ module Profiler
     WRITERS.each { |name, constant| autoload constant, "#{__dir__}/formats/#{name}" }
 
     class << self
-      def choose(format, path) = FileFormat.choose(format, path)
-
       def write(name, profile, io, **options)
         return io.write(profile.to_pprof) if name == :pprof
 

@@ -68,6 +68,33 @@ class ServersTest < IntegrationTest
     assert_equal 4, profiles("tmp/profiles").size
   end
 
+  # Worker 0 traps SIGURG, and takes each one as an order to replace the other workers.
+  def test_a_cluster_with_fork_worker_boots_once_and_is_sampled
+    write("puma.rb", "fork_worker 0\n")
+    rackup = write("config.ru", <<~RUBY)
+      require "profiler"
+      #{WORK}
+      work :answer
+      Profiler.start
+      use Profiler::Middleware, directory: "profiles", fraction: 1
+      run(->(_env) { answer; [200, {}, ["ok"]] })
+    RUBY
+
+    [true, false].each do |preload|
+      FileUtils.rm_rf(path("profiles"))
+      PumaServer.run(dir:, rackup:, ruby: RUBY, workers: 2, threads: 1, preload:) do |server|
+        at_once(server, %w[/ /])
+
+        assert_equal 2, server.worker_pids.size
+        Process.kill(:URG, server.pid)
+        eventually("the refork") { server.worker_pids.size == 3 }
+      end
+
+      assert_equal 10, profiles.size
+      profiles.each { |file| assert_worked Pprof.read(file), "answer" }
+    end
+  end
+
   def test_sinatra_routes_are_endpoints
     rackup = write("config.ru", <<~RUBY)
       require "profiler"

@@ -80,7 +80,7 @@ class HarmTest < SamplerTest
 
   def test_compaction_moves_nothing_that_samples_refer_to
     found = profile(<<~'RUBY', "interval: 100, capture: :#{capture}")
-      GC.auto_compact = true
+      GC.auto_compact = RUBY_VERSION >= "3.2" # Ruby bug 19051
       10.times do |index|
         kept = Array.new(20_000) { "x" * 30 }.each_slice(7).map(&:first)
         Profiler.with_labels(round: "round #{index}") { Class.new { class_eval("def m#{index} = sleep(0.01)") }.new.send("m#{index}") }

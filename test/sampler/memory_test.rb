@@ -145,7 +145,7 @@ class MemoryTest < SamplerTest
       leak 10
       Class.new { def m = 1 }.new.m
       GC.stress = false
-      GC.auto_compact = true
+      GC.auto_compact = RUBY_VERSION >= "3.2" # Ruby bug 19051
       3.times { small 20_000; leak 100; GC.compact }
       Process.wait(fork { leak 10; Profiler.export("child.pb.gz") })
     RUBY

@@ -42,7 +42,7 @@ class Round
   def set_up_process
     Warning[:experimental] = false
     Thread.report_on_exception = false
-    GC.auto_compact = pick(true, false)
+    GC.auto_compact = pick(true, false) && RUBY_VERSION >= "3.2" # Ruby bug 19051
     ENV["PROFILER_PORTABLE_TICKS"] = "1" if @random.rand(10).zero?
     trap("URG") { Work.count 100 }
     trap("USR1") { Profiler::Recording.start(interval: 100).stop if PROFILED }

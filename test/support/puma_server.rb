@@ -24,12 +24,14 @@ class PumaServer
 
   attr_reader :pid, :port
 
-  # It runs in `dir` and logs to puma.log there. `ruby` is the command that starts the interpreter.
+  # It runs in `dir` and logs to puma.log there. `ruby` is the command that starts the interpreter. A puma.rb in `dir`
+  # adds to its configuration.
   def initialize(dir:, rackup: SHOP, threads: 4, workers: 0, preload: true, env: {}, ruby: [RbConfig.ruby, "-I#{LIB}"])
     @log = File.join(dir, "puma.log")
     @workers = workers
     config = File.join(dir, "puma_config.rb")
-    File.write(config, "preload_app! #{preload}\nraise_exception_on_sigterm false\n")
+    File.write(config, "preload_app! #{preload}\nraise_exception_on_sigterm false\n" +
+                       Dir.glob("puma.rb", base: dir).sum("") { |name| File.read(File.join(dir, name)) })
     flags = %W[-C #{config} -e production -b tcp://127.0.0.1:0 -t #{threads}:#{threads} -w #{workers}]
     @pid = Process.spawn(env, *ruby, Gem.bin_path("puma", "puma"), *flags, rackup,
                          chdir: dir, in: File::NULL, %i[out err] => [@log, "w"], pgroup: true)

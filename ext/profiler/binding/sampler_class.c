@@ -225,7 +225,7 @@ static VALUE sampler_s_resident_bytes(VALUE klass)
     return bytes ? ULL2NUM(bytes) : Qnil;
 }
 
-// What was settled when the extension was built.
+// What was decided when the extension was built.
 static VALUE built_features(void)
 {
     const struct {

@@ -62,6 +62,10 @@ static inline bool ticker_awaits_first_tick(const struct ticker *ticker)
 
 void ticker_take_up_period(struct ticker *ticker);
 
+// Puts a running CPU timer on TICKS_AUTO, and so on perf if that is allowed. Unlike ticker_set, it
+// is safe in a signal handler.
+void ticker_prefer_perf(struct ticker *ticker, os_tid tid);
+
 // The ticker's own thread calls these, to keep a monotonic or portable ticker quiet while it may be
 // waiting. Other sources need no help.
 void ticker_pause(struct ticker *ticker);

@@ -80,9 +80,14 @@ static VALUE as_string(VALUE text)
 static bool same_text(VALUE text, VALUE other)
 {
     if (text == other) return true;
-    return RB_TYPE_P(text, T_STRING) && RB_TYPE_P(other, T_STRING) &&
-           RSTRING_LEN(text) == RSTRING_LEN(other) &&
-           memcmp(RSTRING_PTR(text), RSTRING_PTR(other), (size_t)RSTRING_LEN(text)) == 0;
+    if (!RB_TYPE_P(text, T_STRING) || !RB_TYPE_P(other, T_STRING)) return false;
+
+    // RSTRING_PTR has a path that prints.
+    const char *bytes, *other_bytes;
+    long length, other_length;
+    RSTRING_GETMEM(text, bytes, length);
+    RSTRING_GETMEM(other, other_bytes, other_length);
+    return length == other_length && memcmp(bytes, other_bytes, (size_t)length) == 0;
 }
 
 bool scope_key_is(VALUE key, const char *name)

@@ -11,7 +11,7 @@ enum { NODE_COST = 32, CONTEXT_COST = 320, OBJECT_COST = 1024, GENERATED_COST = 
 // method gets a handle for each class that includes it.
 enum { ORDINARY_COPIES = 8, BYTES_PER_GENERATED = 64 << 10 };
 
-// An object's cost is settled at first sight, since age is part of the evidence.
+// An object's cost is fixed at first sight, since age is part of the evidence.
 struct kept {
     VALUE object;
     uint32_t definition; // see vm/frames.h

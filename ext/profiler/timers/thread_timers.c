@@ -188,7 +188,6 @@ void thread_timers_on_tick(struct thread *thread)
     sampler_unlock();
 }
 
-// Only between perf and the CPU timer, which take nothing but system calls to open.
 void thread_timers_on_sample(struct thread *thread)
 {
     struct thread_timer *timer = &thread->timer;
@@ -198,8 +197,7 @@ void thread_timers_on_sample(struct thread *thread)
         return;
 
     judge_runs(thread, thread->time.cpu);
-    ticker_set(&timer->ticker, LOAD(thread->tid), source_for(thread, TICKS_AUTO),
-               timer->ticker.period);
+    if (!timer->switches_often) ticker_prefer_perf(&timer->ticker, LOAD(thread->tid));
 }
 
 void thread_timers_restart(struct thread *thread)

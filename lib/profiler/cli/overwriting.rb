@@ -28,7 +28,7 @@ module Profiler
         # Folded stacks and JSON are profiles too, though one may well be written over another.
         def profile?(path, format)
           head = File.binread(path, 2).to_s
-          head == GZIP || pprof_name?(path) || (Formats.choose(nil, path) != format && loadable?(path, format, head))
+          head == GZIP || pprof_name?(path) || (FileFormat.choose(nil, path) != format && loadable?(path, format, head))
         end
 
         def loadable?(path, format, head)

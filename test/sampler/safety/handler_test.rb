@@ -24,14 +24,12 @@ class HandlerTest < SafetyTest
     %w[rb_profile_frames rb_profile_thread_frames rb_profile_frame_first_lineno rb_during_gc rb_gc_count
        rb_gc_latest_gc_info rb_fiber_current ruby_native_thread_p ruby_thread_has_gvl_p rb_sourceline
        rb_profile_frame_path rb_profile_frame_absolute_path rb_profile_frame_label
-       rb_objspace_markable_object_p],
-    # In the graph, but never reached: a handler only changes a CPU timer for a perf event.
-    %w[timer_thread_join timer_thread_leave]
+       rb_objspace_markable_object_p]
   ].flatten.freeze
 
   def test_the_handlers_reach_only_allowed_functions
     graph = CallGraph.new($LOADED_FEATURES.grep(%r{/profiler\.so\z}).first)
-    imports = graph.imports_from(ROOTS, closed: /\A(_Unwind_|timer_thread_(join|leave))/)
+    imports = graph.imports_from(ROOTS, closed: /\A_Unwind_/)
 
     assert_empty %w[rb_profile_frames mmap clock_gettime] - imports.keys, "the graph misses known calls"
     assert_empty(imports.except(*ALLOWED).map { |name, path| [*path, name].join(" > ") })

@@ -119,7 +119,7 @@ class TickSignalTest < SafetyTest
       tell profile: Profiler.run { spin 0.02; compute_in_kernel(300) }
     RUBY
 
-    assert_operator found.total(:cpu), :>, 300 * MS
+    assert_operator found.total(:cpu), :>, 250 * MS # the call counts the whole process's CPU time
     assert_nil found.stats[:warning]
   end
 end

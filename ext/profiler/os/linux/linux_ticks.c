@@ -162,6 +162,15 @@ void ticker_take_up_period(struct ticker *ticker)
     if (ticker_awaits_first_tick(ticker)) perf_set_period(&ticker->perf, ticker->period);
 }
 
+void ticker_prefer_perf(struct ticker *ticker, os_tid tid)
+{
+    ticker->asked = TICKS_AUTO;
+    if (start_perf(ticker, tid, ticker->period))
+        syscall(SYS_timer_delete, ticker->timer);
+    else
+        perf_close_unless_last(&ticker->perf);
+}
+
 void ticker_pause(struct ticker *ticker)
 {
     struct itimerspec before;

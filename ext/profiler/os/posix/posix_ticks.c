@@ -46,6 +46,10 @@ void ticker_take_up_period(struct ticker *ticker)
 {
 }
 
+void ticker_prefer_perf(struct ticker *ticker, os_tid tid)
+{
+}
+
 void ticker_pause(struct ticker *ticker)
 {
     if (ticker->slot) timer_thread_pause(ticker->slot);
