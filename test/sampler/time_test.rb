@@ -32,18 +32,19 @@ class TimeTest < SamplerTest
   def test_each_threads_totals_match_its_clocks
     result = told(<<~RUBY)
       Profiler.start
+      before = cpu_now
       work = { "busy" => -> { spin 0.15 }, "mixed" => -> { 20.times { spin 0.002; sleep 0.002 } },
                "garbage" => -> { churn 0.1 } }
       # Passing gives a new time slice, so that no wait for the GVL comes after the clocks are read.
       threads = work.map { |name, job| Thread.new { Thread.current.name = name; [name, clocked { job.call; Thread.pass }] } }
-      tell clocks: threads.to_h(&:value), profile: Profiler.stop
+      tell clocks: threads.to_h(&:value), main: cpu_now - before, profile: Profiler.stop
     RUBY
 
     result[:clocks].each do |thread_name, clocks|
       assert_near clocks[:cpu], result[:profile].total(:cpu, thread_name:), within: 0.02, message: thread_name
       assert_sampled clocks[:wall], result[:profile].total(:wall, thread_name:), message: thread_name
     end
-    assert_operator result[:profile].total(:cpu, thread_name: "main"), :<, 10 * MS
+    assert_near result[:main], result[:profile].total(:cpu, thread_name: "main"), slack: 10 * MS
   end
 
   def test_a_thread_that_never_wakes
