@@ -41,6 +41,21 @@ static void table_agrees_with_an_array(allocator allocate)
     CHECK(table_count(&table) == 0 && table_bytes(&table) == 0);
 }
 
+// One-word keys are first looked for at the id that they spell, where another key may be.
+static void ids_are_found_in_any_order(void)
+{
+    const uint64_t keys[] = {1, 3, 2, 4, UINT64_C(4) << 32, 0, UINT64_MAX, 8};
+    struct table table;
+    table_init(&table, sizeof *keys, sizeof *keys, heap_allocator);
+    for (uint32_t index = 0; index < sizeof keys / sizeof *keys; index++) {
+        CHECK(table_find(&table, &keys[index]) == 0);
+        CHECK(table_intern(&table, &keys[index]) == index + 1);
+    }
+    for (uint32_t index = 0; index < sizeof keys / sizeof *keys; index++)
+        CHECK(table_find(&table, &keys[index]) == index + 1);
+    table_free(&table);
+}
+
 // Against a plain table, on paths that share their beginnings.
 static void trie_agrees_with_a_table(allocator allocate)
 {
@@ -119,6 +134,7 @@ int main(void)
 {
     table_agrees_with_an_array(heap_allocator);
     table_agrees_with_an_array(flaky_allocator);
+    ids_are_found_in_any_order();
     trie_agrees_with_a_table(heap_allocator);
     trie_agrees_with_a_table(flaky_allocator);
     vec_keeps_its_items_when_it_cannot_grow();

@@ -16,6 +16,13 @@ class TablesTest < ProfilerTest
     assert_empty part.strings & %w[User.find users#show wall/nanoseconds Mailer#run]
   end
 
+  def test_the_packed_trie_holds_each_stacks_distance_from_its_parent_and_its_frame
+    distances = tables.stack_parents.each_with_index.map { |parent, stack| stack - parent }
+
+    assert_equal([distances.drop(1), tables.stack_frames.drop(1)], tables.packed_stacks.map { _1.unpack("V*") })
+    assert_equal distances.size - 1, tables.stack_count
+  end
+
   def test_rewritten_labels_join_rows_and_leave_no_trace_of_the_old
     profile = build_profile { |rows| 3.times { |n| rows.time(%w[a], 1, request: "r#{n}", size: [5, "bytes"]) } }
     part = TABLES.of(profile).extract do |labels|

@@ -36,7 +36,7 @@ module Profiler
       def each_id = (1...keys.size).each
     end
 
-    UNKNOWN = Site.new(Code.new("(unknown)", "", 0).freeze, 0).freeze
+    UNKNOWN = Site.new(Code.new("(unknown)", "", 0), 0).freeze
 
     # By frame id. Entry 0 is UNKNOWN, which stands for an empty stack.
     attr_reader :sites
@@ -44,16 +44,15 @@ module Profiler
     def initialize(tables)
       @functions = tables.functions
       @mappings = tables.mappings
-      known = {} # : Hash[Array[Integer], Code]
+      known = {} # : Hash[Integer | Array[Integer], Code]
       found = tables.frames.drop(1).map do |function, line, mapping, _inlined, address|
-        nameless = function.zero? || @functions[function].first.empty?
-        Site.new(known[[function, mapping, nameless ? address : 0]] ||= code(function, mapping, address), line)
+        Site.new(known[code_key(function, mapping, address)] ||= code(function, mapping, address), line)
       end
       @sites = [UNKNOWN, *with_start_lines(found)]
     end
 
     # One for each identity.
-    def codes = @codes ||= sites.drop(1).map(&:code).uniq.uniq(&:identity)
+    def codes = @codes ||= sites.drop(1).map(&:code).uniq(&:identity)
 
     # Groups frames by what the block returns for their Site. nil or false folds a frame away.
     def group
@@ -64,6 +63,13 @@ module Profiler
         key ? numbers[key] ||= firsts.push(site).size - 1 : 0
       end
       Groups.new(ids, numbers.keys, firsts)
+    end
+
+    # Like #group, for a block that needs only the Code, and is asked once about each.
+    def group_codes
+      keys = {} # : Hash[Code, untyped]
+      keys.compare_by_identity
+      group { |site| keys.fetch(site.code) { |code| keys[code] = yield(code) } }
     end
 
     # A block's identity => that of the method or block that it is written in: the last one before it that is less deep.
@@ -81,6 +87,13 @@ module Profiler
     end
 
     private
+
+    # An Integer for a Ruby frame, since an Array is slow to hash.
+    def code_key(function, mapping, address)
+      return [function, mapping, address] if function.zero? || @functions[function].first.empty?
+
+      mapping.zero? ? function : [function, mapping]
+    end
 
     def code(function, mapping, address)
       name, file, start_line = function.zero? ? ["", "", 0] : @functions[function]
@@ -100,7 +113,10 @@ module Profiler
       end
     end
 
+    # None, unless some block lacks its start.
     def started_blocks(sites)
+      return {} if sites.none? { |site| site.start_line.zero? && site.code.anonymous? }
+
       sites.select { |site| site.start_line.positive? && site.code.anonymous? }
            .sort_by(&:line).group_by { |site| [site.name, site.file] }
     end

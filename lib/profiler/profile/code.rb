@@ -50,7 +50,11 @@ module Profiler
     def portable_name = template? ? "#{@nesting}(template)" : name
 
     # Its file, without where the gem or Ruby was installed, or which version it was.
-    def short_file
+    def short_file = @short_file ||= shorten_file
+
+    private
+
+    def shorten_file
       case kind
       when :gem then "#{origin.name}: #{file.sub(GEM_FOLDER, "/").sub(%r{\A(?:.*?/lib)?/}, "")}"
       when :stdlib then file[%r{\A.*/ruby/(?:\d[^/]*|vendor_ruby)/(.*?)>?\z}m, 1] || file.delete_prefix("rubylib:")
@@ -58,8 +62,6 @@ module Profiler
       else file
       end
     end
-
-    private
 
     def file_title
       _before, views, inside = file.rpartition("/views/")

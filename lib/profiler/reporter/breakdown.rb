@@ -41,8 +41,10 @@ module Profiler
 
       def groups
         @groups ||= @selection.group do |site|
+          next Grouping.key(@frames.fetch(0), site, @counterparts) if @frames.size == 1
+
           keys = @frames.map { |dimension| Grouping.key(dimension, site, @counterparts) }
-          keys.size == 1 ? keys.first : keys.all? && keys
+          keys.all? && keys
         end
       end
 

@@ -54,7 +54,7 @@ module Profiler
       def by_name = @codes.reject(&:anonymous?).group_by(&:portable_name)
 
       def items(codes)
-        codes.uniq { |code| [code.portable_name, code.start_line] }
+        codes.uniq { |code| "#{code.start_line} #{code.portable_name}" }
              .map { |code| Alignment::Item.new(code.portable_name, code.start_line, shares[code.identity]) }
       end
 

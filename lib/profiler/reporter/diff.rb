@@ -61,10 +61,12 @@ module Profiler
         now = scaled(@now, pair.after)
         nothing = { self: 0, total: 0 } # : row
         all = (was.keys | now.keys).map { |key| compare(was.fetch(key, nothing), now.fetch(key, nothing), order) }
-        all.reject { |row| row[:change].zero? }.sort_by { |row| [-row[:change].abs, row[:name], row[:place].to_s] }
+        Table.rank(all.reject { |row| row[:change].zero? }) { |row| row[:change].abs }
       end
 
       def scaled(breakdown, side)
+        return breakdown.keyed_rows unless pair.counted?
+
         breakdown.keyed_rows.transform_values do |row|
           row.merge(row.slice(:self, :total).transform_values { |value| pair.scale(value, side) })
         end

@@ -13,6 +13,8 @@ module Profiler
         @query = query
       end
 
+      def any? = @query[:app] || @query[:native] == false || @query.patterns(:hide).any?
+
       def hides?(code)
         (@query[:app] && Folding.by_app?(code)) || (@query[:native] == false && Folding.by_ruby?(code)) || named?(code)
       end

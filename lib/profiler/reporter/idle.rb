@@ -31,7 +31,7 @@ module Profiler
         waiting = @selection.labels.map { |set| waiting?(set) }
         return [] if waiting.none?
 
-        waits = @selection.catalog.group { |site| wait(site) }
+        waits = @selection.catalog.group_codes { |code| wait(code) }
         leaves = @tables.row_leaves(waits.ids)
         sets = @selection.row_labels
         coordinating = coordinating_rows
@@ -46,18 +46,18 @@ module Profiler
 
       # By row id: whether a coordinator is on the stack, with none of the app's code below it.
       def coordinating_rows
-        groups = @selection.catalog.group { |site| coordinator?(site) ? :coordinator : site.kind == :app }
+        groups = @selection.catalog.group_codes { |code| coordinator?(code) ? :coordinator : code.kind == :app }
         @tables.row_leaves(groups.ids).map { |group| groups.keys[group] == :coordinator }
       end
 
-      def coordinator?(site) = COORDINATORS.any? { |file, name| site.file.end_with?(file) && name.match?(site.name) }
+      def coordinator?(code) = COORDINATORS.any? { |file, name| code.file.end_with?(file) && name.match?(code.name) }
 
-      # What a stack that ends in this frame waits for, or nil when the frame above it tells.
-      def wait(site)
-        return if site.origin.native? || site.kind == :jit || site.name == Origin::CPU_WAIT
-        return :work if FOR_WORK.match?(site.name)
+      # What a stack that ends in this code waits for, or nil when the frame above it tells.
+      def wait(code)
+        return if code.origin.native? || code.kind == :jit || code.name == Origin::CPU_WAIT
+        return :work if FOR_WORK.match?(code.name)
 
-        FOR_ANYTHING.match?(site.name) ? :anything : :unknown
+        FOR_ANYTHING.match?(code.name) ? :anything : :unknown
       end
 
       def idle?(row, wait)

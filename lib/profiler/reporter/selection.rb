@@ -67,8 +67,10 @@ module Profiler
       end
 
       # Like Catalog#group, without the frames that the options fold away.
-      def group
+      def group(&)
         folding = Folding.new(query)
+        return catalog.group(&) unless folding.any?
+
         hidden = by_code { |code| folding.hides?(code) }
         catalog.group { |site| yield(site) unless hidden[site.code] }
       end
@@ -98,7 +100,8 @@ module Profiler
 
       # Asks the block once about each.
       def by_code
-        Hash.new { |known, code| known[code] = yield(code) } # : Hash[Code, untyped]
+        answers = Hash.new { |known, code| known[code] = yield(code) } # : Hash[Code, untyped]
+        answers.compare_by_identity
       end
 
       def find_type(name)

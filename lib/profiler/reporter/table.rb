@@ -8,6 +8,13 @@ module Profiler
     class Table
       attr_reader :key, :title, :columns, :rows, :unit, :whole, :limit, :empty
 
+      # The greatest first. Ties go by total, name and place; only they are compared as Arrays, which is slow.
+      def self.rank(rows, &)
+        rows.group_by(&).sort_by { |amount, _ties| -amount }.flat_map do |_amount, ties|
+          ties.size == 1 ? ties : ties.sort_by { |row| [-row.fetch(:total, 0), row[:name], row[:place].to_s] }
+        end
+      end
+
       # `limit` caps the rows shown unless it is 0, and `empty` is what to say when there are none.
       def initialize(key, title, columns, rows, unit:, whole:, limit: 0, empty: "nothing")
         @key = key

@@ -35,7 +35,7 @@ module Profiler
         Table.new(key, title, columns, rows, unit: selection.unit, whole: selection.total, limit: @limit, **options)
       end
 
-      def sorted(rows, key) = rows.sort_by { |row| [-row[key], -row[:total], row[:name], row[:place].to_s] }
+      def sorted(rows, key) = Table.rank(rows) { |row| row[key] }
       def noun = @selection.unit == "nanoseconds" ? "time" : @selection.type
 
       def method_views

@@ -60,6 +60,11 @@ static VALUE duration_nanos(VALUE self)
     return LL2NUM(tables_readable(self)->duration_nanos);
 }
 
+static VALUE stack_count(VALUE self)
+{
+    return UINT2NUM(table_count(&tables_readable(self)->stacks));
+}
+
 static VALUE row_count(VALUE self)
 {
     return UINT2NUM(table_count(&tables_readable(self)->rows));
@@ -151,6 +156,28 @@ static VALUE stack_frames(VALUE self)
     return member(&tables_readable(self)->stacks, offsetof(struct stack, frame));
 }
 
+static void put_little_endian(char *bytes, uint32_t number)
+{
+    for (size_t index = 0; index < sizeof number; index++)
+        bytes[index] = (char)(number >> (8 * index));
+}
+
+// A large trie has millions of nodes, which as Arrays take seconds to pack.
+static VALUE packed_stacks(VALUE self)
+{
+    const struct table *stacks = &tables_readable(self)->stacks;
+    long size = (long)(table_count(stacks) * sizeof(uint32_t));
+    VALUE distances = rb_str_new(NULL, size), frames = rb_str_new(NULL, size);
+    char *distance = RSTRING_PTR(distances), *frame = RSTRING_PTR(frames);
+    for (uint32_t id = 1; id <= table_count(stacks); id++) {
+        struct stack node = *(struct stack *)table_at(stacks, id);
+        put_little_endian(distance + (id - 1) * sizeof id, id - node.parent);
+        put_little_endian(frame + (id - 1) * sizeof id, node.frame);
+    }
+    RB_GC_GUARD(self);
+    return rb_assoc_new(distances, frames);
+}
+
 static VALUE row_stacks(VALUE self)
 {
     return member(&tables_readable(self)->rows, offsetof(struct row, stack));
@@ -215,6 +242,7 @@ void tables_define_readers(VALUE tables)
     rb_define_method(tables, "period", period, 0);
     rb_define_method(tables, "time_nanos", time_nanos, 0);
     rb_define_method(tables, "duration_nanos", duration_nanos, 0);
+    rb_define_method(tables, "stack_count", stack_count, 0);
     rb_define_method(tables, "row_count", row_count, 0);
     rb_define_method(tables, "event_count", event_count, 0);
     rb_define_method(tables, "mappings", mappings, 0);
@@ -223,6 +251,7 @@ void tables_define_readers(VALUE tables)
     rb_define_method(tables, "label_sets", label_sets, 0);
     rb_define_method(tables, "stack_parents", stack_parents, 0);
     rb_define_method(tables, "stack_frames", stack_frames, 0);
+    rb_define_method(tables, "packed_stacks", packed_stacks, 0);
     rb_define_method(tables, "row_stacks", row_stacks, 0);
     rb_define_method(tables, "row_labels", row_labels, 0);
     rb_define_method(tables, "row_values", row_values, 1);

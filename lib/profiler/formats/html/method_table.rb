@@ -37,6 +37,7 @@ module Profiler
 
         def number(side, counterparts)
           known = {} # : Hash[Code, Integer]
+          known.compare_by_identity
           side.catalog.sites.drop(1).map { |site| known[site.code] ||= id_of(site.code, counterparts) }
         end
 

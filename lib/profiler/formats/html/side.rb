@@ -17,7 +17,6 @@ module Profiler
           @tables = selection.tables
           @stats = selection.profile.stats
           @wall = @tables.column("wall") ? selection.of("wall") : selection
-          @parents = @tables.stack_parents
         end
 
         # By label set: its thread, its state and its other labels. Nil for one that the filters leave out.
@@ -31,7 +30,7 @@ module Profiler
         end
 
         def summary
-          { frames: @selection.catalog.sites.size - 1, stacks: @parents.size - 1, rows: @tables.row_count,
+          { frames: @selection.catalog.sites.size - 1, stacks: @tables.stack_count, rows: @tables.row_count,
             events: @tables.event_count, duration: Reporter::Period.new(@selection).elapsed.to_i / 1000, facts:,
             notes: Reporter::Summary.new(@wall).notes.map(&:scrub) }
         end
@@ -42,10 +41,10 @@ module Profiler
         end
 
         # `set_numbers` gives each of #label_sets its place in the Payload.
-        def each_column(types, set_numbers)
+        def each_column(types, set_numbers, &)
           yield @selection.catalog.sites.drop(1).map(&:line).pack(IDS)
-          yield distances.pack(IDS)
-          yield @tables.stack_frames.drop(1).pack(IDS)
+          # A stack's parent is most often the stack before it, so the distances deflate to almost nothing.
+          @tables.packed_stacks.each(&)
           yield @tables.row_stacks.drop(1).pack(IDS)
           yield row_labels(set_numbers).pack(IDS)
           yield idle_flags.pack(IDS)
@@ -80,9 +79,6 @@ module Profiler
           numbers = label_sets.map { |set| set_numbers.fetch(set, 0) }
           @selection.row_labels.drop(1).map! { |set| numbers[set] }
         end
-
-        # A stack's parent is most often the stack before it, so these deflate to almost nothing.
-        def distances = Array.new(@parents.size - 1) { |index| index + 1 - @parents[index + 1] }
 
         def values(type)
           all = @selection.all_values(@pair&.counted? ? @selection.type : type)
