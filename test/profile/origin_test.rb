@@ -14,7 +14,8 @@ class OriginTest < ProfilerTest
       "gem net-http" => ["gems/net-http-0.4.1/lib/net/http.rb", "gem:net-http-0.4.1-x86_64-linux:lib/net/http.rb"],
       "stdlib" => ["/usr/lib/ruby/3.1.0/set.rb", "rubylib:3.4.8:pp.rb",
                    "<internal:kernel>"],
-      "c" => ["<cfunc>", "<C method>", "<unknown>", "/usr/lib/libruby.so.3.4", "gems/oj-3.1.0/lib/oj/oj.so"],
+      "c" => ["<cfunc>", "<C method>", "<unknown>", "/usr/lib/libruby.so.3.4"],
+      "c oj" => ["gems/oj-3.1.0/lib/oj/oj.so"],
       "native (native)" => ["/usr/src/ruby/array.c"],
       "app" => ["", "app/models/gem.rb", "lib/logger.rb", "/srv/json/parser.rb", "gems/billing/lib/billing.rb",
                 "benchmark.rb", "/srv/app/my_gems/rack-3.1.8/a.rb"]
@@ -25,6 +26,7 @@ class OriginTest < ProfilerTest
     assert_equal "c", origin("(unknown)", "sleep [c function]")
     assert_equal(%w[stdlib stdlib], ["Net::HTTP#request", "net/http.rb:-1 - request"].map { origin("net/http.rb", _1) })
     assert_equal(%w[app app], ["<main>", "Object#time"].map { origin("time.rb", _1) })
+    assert_equal "gem oj", origin("gems/oj-3.1.0/lib/oj/oj.so", "gems/oj-3.1.0/lib/oj/oj.so")
     assert_equal "gc", origin("", "Garbage Collection")
     assert_equal(%w[other other], ["Truncated Frames", "(missed samples)"].map { origin("", _1) })
   end

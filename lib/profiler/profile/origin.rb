@@ -33,7 +33,7 @@ module Profiler
     # The frames that Datadog makes up.
     PLACEHOLDERS = { "Garbage Collection" => :gc, "In native code" => :other, "Truncated Frames" => :other }.freeze
 
-    # `name` is the gem's or the library's, and nil for the other kinds.
+    # `name` is the gem's or the library's, and nil for code that is in neither.
     attr_reader :kind, :name
 
     class << self
@@ -45,7 +45,7 @@ module Profiler
         kind = made_up(name) if file.empty?
         return new(kind) if kind
 
-        of_name(name, file) || of_file(file)
+        of_name(name, file) || of_file(name, file)
       end
 
       private
@@ -70,17 +70,20 @@ module Profiler
         name.start_with?("#{file}:") || name[/\b[A-Z]\w*/].to_s.downcase.include?(library)
       end
 
-      def of_file(file)
+      # The frame in which Ruby loads an extension is named after its file, and is no method.
+      def of_file(name, file)
         return new(:stdlib) if file.start_with?("<internal:")
         return new(:app) if file.size > MAX_PATH
-        return new(:c) if C_FILE.match?(file)
-        return new(:native, "(native)") if C_SOURCE.match?(file)
 
-        gem = GEM.match(file) if file.include?("gem")
-        return new(:gem, gem.captures.compact.first) if gem
+        gem = gem_of(file)
+        return new(:c, gem) if name != file && C_FILE.match?(file)
+        return new(:native, "(native)") if C_SOURCE.match?(file)
+        return new(:gem, gem) if gem
 
         new(STDLIB.match?(file) ? :stdlib : :app)
       end
+
+      def gem_of(file) = (GEM.match(file) { |match| match.captures.compact.first } if file.include?("gem"))
     end
 
     def initialize(kind, name = nil)
