@@ -21,7 +21,8 @@ module Profiler
             relabel ? relabel.call(labels) : labels
           end
         end
-        Profile.new(*UnsampledTime.redistribute(target, stats(profiles, target, filtered: !relabel.nil?)))
+        tables, merged = UnsampledTime.redistribute(target, stats(profiles, target, filtered: !relabel.nil?))
+        Profile.new(tables, merged)
       end
 
       # Like .call, for any number of paths: only a batch of files is in memory at a time. The block loads one.
