@@ -24,7 +24,7 @@ module Profiler
       def findings
         profile = trial
         stats = profile.stats
-        kernel = Linux.new(@features).findings unless Sampler::PORTABLE
+        kernel = Sampler::PORTABLE ? [] : Linux.new(@features).findings #: Array[Finding]
         [recording(profile), ticks(stats), *kernel, native, jit, *RubyVersion.findings(@features)]
       rescue Error => e
         reason, fix = e.message.split(/\. (?=[A-Z])/, 2)
