@@ -15,8 +15,8 @@ module Profiler
   %i[Browser Continuous Middleware Profile Recording].each do |name|
     autoload name, "#{__dir__}/profiler/#{name.downcase}"
   end
-  %w[files/destination files/file_format formats formats/loader options/options profile/catalog profile/merge profile/origin
-     profile/stats runtime/continuations runtime/forks runtime/support].each do |path|
+  %w[files/destination files/file_format formats formats/loader options/options profile/catalog profile/merge
+     profile/origin profile/stats runtime/continuations runtime/forks runtime/support].each do |path|
     name = File.basename(path).split("_").map(&:capitalize).join.to_sym
     autoload name, "#{__dir__}/profiler/#{path}"
     private_constant name

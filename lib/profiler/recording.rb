@@ -100,7 +100,8 @@ module Profiler
       return unless snapshot
 
       tables, facts = snapshot.resolve
-      Profile.new(*UnsampledTime.redistribute(tables, stats_of(facts)))
+      tables, stats = UnsampledTime.redistribute(tables, stats_of(facts))
+      Profile.new(tables, stats)
     end
 
     def stats_of(facts)

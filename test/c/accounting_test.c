@@ -82,7 +82,7 @@ static void assign_gc(struct model *model)
 static void checkpoint(struct model *model)
 {
     struct unassigned_time *time = &model->time.unassigned;
-    struct wait wait = thread_time_advance(&model->time, model->now);
+    struct wait_time wait = thread_time_advance(&model->time, model->now);
     thread_time_add_cpu(&model->time, model->cpu);
     assign_away(model, wait.away + unassigned_take(time, ACTIVITY_AWAY, UINT64_MAX));
     model->assigned[ACTIVITY_QUEUED] +=
@@ -102,7 +102,7 @@ static void tick(struct model *model)
 static void resume(struct model *model)
 {
     struct unassigned_time *time = &model->time.unassigned;
-    struct wait wait = thread_time_resume(&model->time, model->now);
+    struct wait_time wait = thread_time_resume(&model->time, model->now);
     uint64_t away = unassigned_wait_due(time, ACTIVITY_AWAY, wait.away, PERIOD);
     if (away) thread_time_add_cpu(&model->time, model->cpu);
     assign_away(model, away);

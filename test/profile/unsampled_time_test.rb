@@ -20,7 +20,7 @@ class UnsampledTimeTest < ProfilerTest
   end
 
   def test_time_never_moves_to_another_endpoint
-    found = merged(Array.new(10) { piece(UNSAMPLED, 5, endpoint: "a") } + Array.new(10) { piece("b", 5, endpoint: "b") })
+    found = merged(([piece(UNSAMPLED, 5, endpoint: "a")] * 10) + ([piece("b", 5, endpoint: "b")] * 10))
 
     assert_equal([5 * TICK] * 2, [UNSAMPLED, "b"].map { |name| found.total(:cpu, under: name) })
   end
@@ -36,7 +36,7 @@ class UnsampledTimeTest < ProfilerTest
 
   def piece(name, tenths, **labels)
     tables = Profiler.const_get(:Tables).create
-    { "samples" => "count", "cpu" => "nanoseconds", "wall" => "nanoseconds" }.each { tables.add_column(_1, _2) }
+    [%w[samples count], %w[cpu nanoseconds], %w[wall nanoseconds]].each { |column| tables.add_column(*column) }
     stack = tables.add_stack(0, [tables.add_frame(tables.add_function(name, "", 0), 0, 0, false, 0)])
     time = tenths * TICK / 10
     set = tables.add_label_set([%w[state running], *labels.transform_keys(&:name)])

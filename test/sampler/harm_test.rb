@@ -34,7 +34,7 @@ class HarmTest < SamplerTest
   # It goes on until the guard has been needed, so it proves something however rare the fault is.
   def test_stacks_are_read_safely_while_environments_move_to_the_heap
     need :signal_capture
-    result = told(<<~'RUBY')
+    result = told(<<~RUBY)
       def once = yield
       recording = Profiler::Recording.start(interval: 100)
       deadline = cpu_now + 20_000_000_000

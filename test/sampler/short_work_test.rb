@@ -52,13 +52,12 @@ class ShortWorkTest < SamplerTest
   end
 
   def test_time_with_no_tick_is_not_given_to_the_profiler_or_to_a_wait
-    found = profile("gate << 1; sleeper.wakeup; Thread.pass until gate.empty? && sleeper.stop?; spin 0.002", <<~A, setup: <<~B)
-      interval: 1_000_000
-    A
+    body = "gate << 1; sleeper.wakeup; Thread.pass until gate.empty? && sleeper.stop?; spin 0.002"
+    found = profile(body, "interval: 1_000_000", setup: <<~RUBY)
       #{extension("sandbox")}; block_urg(true)
       gate = Queue.new
       sleeper = Thread.new { block_urg(true); gate.pop; spin 0.002; sleep }
-    B
+    RUBY
     elsewhere = found.total(:cpu, state: "running") { |sample| sample.names != ["(not sampled)"] }
 
     assert_operator found.total(:cpu, under: "(not sampled)"), :>, 3.5 * MS

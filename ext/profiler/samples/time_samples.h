@@ -41,7 +41,7 @@ void time_samples_assign_work(struct sample *sample, struct thread *thread, stru
 
 // Assigns all that is left, each kind by where the fiber was sampled before. Waits that have no
 // such site go to `waiting`.
-void time_samples_assign_rest(struct sample *sample, struct fiber_time *time, struct site waiting,
+void time_samples_assign_rest(struct sample *sample, struct fiber_time *fiber, struct site waiting,
                               uint64_t now);
 
 // Likewise for a fiber whose stack cannot be read.

@@ -24,7 +24,8 @@ module Profiler
 
     # Changes the tables, and returns those and the stats to use. A timeline would no longer match its rows.
     def self.redistribute(tables, stats)
-      unsampled, tick = stats.values_at(:unsampled_ns, :tick_ns).map { |value| value.is_a?(Integer) ? value : 0 }
+      unsampled = stats.values_at(:unsampled_ns).grep(Integer).sum
+      tick = stats.values_at(:tick_ns).grep(Integer).sum
       worthwhile = tick.positive? && unsampled >= LEAST_TICKS * tick && tables.event_count.zero?
       moved = worthwhile ? new(tables, tick).call(unsampled) : 0
       return [tables, stats] if moved.zero?
@@ -95,9 +96,15 @@ module Profiler
       return if due < LEAST_TICKS * @tick || offered.zero?
 
       total = [due, offered * MOST_PER_LACKING].min
-      parts = credits.map { |credit| Share.new(credit.row, -(-credit.amount * total / offered)) }
-      credits.zip(parts) { |credit, part| credit.amount = [credit.amount - part.amount, 0].max }
-      debts.each { |debt| move(debt.row, -(-debt.amount * total / due), parts) }
+      parts = credits.map { |credit| use(credit, scaled(credit.amount, total, offered)) }
+      debts.each { |debt| move(debt.row, scaled(debt.amount, total, due), parts) }
+    end
+
+    def scaled(amount, part, whole) = ((amount * part) + whole - 1) / whole
+
+    def use(credit, amount)
+      credit.amount = [credit.amount - amount, 0].max
+      Share.new(credit.row, amount)
     end
 
     def move(row, amount, parts)

@@ -49,7 +49,8 @@ class ScopesTest < SafetyTest
     keys = ->(name) { result[:profile].samples.select { _1.under?(name) }.flat_map { _1.labels.keys }.uniq }
 
     refute result[:open]
-    assert_equal [%w[outer], []], %w[Object#inside Object#outside].map { keys.call(_1) - %w[state thread_id thread_name] }
+    assert_equal %w[outer], keys.call("Object#inside") - %w[state thread_id thread_name]
+    assert_empty keys.call("Object#outside") - %w[state thread_id thread_name]
   end
 
   def test_a_stop_after_the_samplers_end_starts_no_timer

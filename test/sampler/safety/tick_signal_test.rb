@@ -101,7 +101,7 @@ class TickSignalTest < SafetyTest
 
   def test_ticks_come_back_after_the_program_closes_their_descriptor
     need :perf_ticks
-    result = told(<<~'RUBY')
+    result = told(<<~RUBY)
       def compute = (stop = cpu_now + 150_000_000; count 200_000 while cpu_now < stop)
       recording = Profiler::Recording.start
       Dir.glob("/proc/self/fd/*").each { IO.for_fd(File.basename(_1).to_i, "r+").close if (File.readlink(_1) rescue "").include?("perf") }
