@@ -9,7 +9,7 @@ require_relative "profiler/runtime/traps"
 # A sampling profiler that writes pprof. These methods run one recording; Recording runs any number beside it.
 module Profiler
   Extension.load
-  private_constant :Sampler, :Scope, :Snapshot, :Tables
+  private_constant :Event, :Sampler, :Scope, :Snapshot, :Tables
 
   # All but the extension loads on first use, so that a program which only has the gem pays next to nothing.
   %i[Browser Continuous Middleware Profile Recording].each do |name|

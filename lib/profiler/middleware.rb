@@ -12,13 +12,14 @@ module Profiler
     require_relative "requests/body"
     require_relative "requests/endpoints"
     require_relative "requests/mounts"
+    require_relative "requests/queue_time"
     require_relative "requests/request"
     require_relative "requests/server_timing"
     require_relative "requests/trigger"
 
     SECRET = Options::Option.new(:secret, nil, [nil, String], expected: "a String", secret: true)
     SETTINGS = RequestProfiler::SETTINGS.merge(secret: SECRET).freeze
-    private_constant :Body, :Endpoints, :Mounts, :Request, :ServerTiming, :Trigger, :SECRET, :SETTINGS
+    private_constant :Body, :Endpoints, :Mounts, :QueueTime, :Request, :ServerTiming, :Trigger, :SECRET, :SETTINGS
 
     # Options come as keywords, or as a Hash from a builder that does not pass keywords on.
     def initialize(app, settings = nil, **keywords)

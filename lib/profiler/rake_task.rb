@@ -64,7 +64,9 @@ module Profiler
       pid = Process.pid
       recording = nil #: Recording?
       begin
-        Thread.handle_interrupt(UNINTERRUPTED) { recording = checked { Recording.start(**recording_options) } }
+        Thread.handle_interrupt(UNINTERRUPTED) do
+          recording = checked { Recording.start(events: true, **recording_options) }
+        end
         target.invoke(*arguments.extras)
       ensure
         Thread.handle_interrupt(UNINTERRUPTED) do

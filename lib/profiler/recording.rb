@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "events/event_sources"
 require_relative "options/options"
 require_relative "profile"
 require_relative "profile/unsampled_time"
@@ -26,7 +27,9 @@ module Profiler
 
     def initialize(options)
       Support.prepare(options)
+      EventSources.watch if options[:events]
       @options = options
+      @notes = {}
       @unnamed = []
       @unwritten = []
       @pid = Process.pid
@@ -85,6 +88,12 @@ module Profiler
     # Leaves out the waits of the threads and fibers that are still there at its end.
     def as_request = tap { @sampler.as_request }
 
+    # The count and the nanoseconds of one kind of event since the last flush, or nil if it is not recorded.
+    def event_totals(kind) = @sampler.event_totals(kind)
+
+    # Adds to the stats of its profile.
+    def note(**stats) = @notes.merge!(stats.compact)
+
     # The program may change its directory before the end.
     def anchor(out) = out && Destination.path?(out) ? File.absolute_path(out) : out
 
@@ -111,7 +120,7 @@ module Profiler
       facts[:pid] = Process.pid
       facts[:ruby] = RUBY_VERSION
       @memory&.then { |memory| facts.merge!(memory.stats.compact) }
-      facts
+      facts.merge!(@notes)
     end
   end
 end

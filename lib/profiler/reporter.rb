@@ -6,12 +6,17 @@ require_relative "runtime/terminal"
 require_relative "profile/thread_labels"
 require_relative "reporter/alignment"
 require_relative "reporter/amounts"
+require_relative "reporter/app_lines"
 require_relative "reporter/breakdown"
 require_relative "reporter/call_tree"
 require_relative "reporter/counterparts"
 require_relative "reporter/diff"
+require_relative "reporter/event_values"
+require_relative "reporter/event_views"
+require_relative "reporter/events"
 require_relative "reporter/file_pairs"
 require_relative "reporter/filter"
+require_relative "reporter/findings"
 require_relative "reporter/folding"
 require_relative "reporter/grouping"
 require_relative "reporter/idle"
@@ -33,15 +38,16 @@ module Profiler
   # Reads a profile for a person or a script: a Query resolves what was typed, a Selection picks samples, views sum
   # them into Tables, and a Printer shows those as text. The HTML page is handed the same rules, as data.
   module Reporter
-    # `lines` open the text form, and `facts` say the same for JSON.
+    # `lines` open the text form, and `facts` say the same for JSON. `findings` are those for the text to show.
     class Document
-      attr_reader :lines, :warnings, :facts, :tables
+      attr_reader :lines, :warnings, :facts, :tables, :findings
 
-      def initialize(lines, warnings, facts, tables)
+      def initialize(lines, warnings, facts, tables, findings = [])
         @lines = lines
         @warnings = warnings
         @facts = facts
         @tables = tables
+        @findings = findings
       end
 
       def to_h = facts.merge({ warnings: }, tables.uniq(&:key).to_h { |table| [table.key, table.to_a] })
@@ -52,7 +58,9 @@ module Profiler
       query = Query.new([profile], **options)
       selection = Selection.new(profile, query, query.type || Views.type_for(profile, query))
       summary = Summary.new(selection)
-      Document.new(summary.lines, summary.warnings, summary.facts, Views.new(selection).tables)
+      views = Views.new(selection)
+      findings = views.overview? || query[:json] ? Findings.of(selection) : [] # : Array[row]
+      Document.new(summary.lines, summary.warnings, summary.facts.merge(findings:), views.tables, findings)
     end
   end
   private_constant :Reporter

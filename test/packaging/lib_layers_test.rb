@@ -8,7 +8,7 @@ class LibLayersTest < ProfilerTest
   ROOT = File.expand_path("../../lib/profiler", __dir__)
 
   # From the bottom up.
-  ORDER = %w[version errors runtime files options profile reporter page formats recording browser integrations
+  ORDER = %w[version errors runtime files options profile reporter page formats events recording browser integrations
              opentelemetry listen continuous requests middleware sidekiq_middleware rake_task tasks railtie run
              autostart cli].freeze
 

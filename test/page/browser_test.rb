@@ -32,6 +32,14 @@ class BrowserTest < PageTestCase
     assert_equal ids.reverse, listed("/", "QUERY_STRING" => "page=-9&sort=%&\xFF".b)
   end
 
+  def test_lists_each_requests_queries_where_its_file_says
+    save("a#x", bytes: Profiles.shop_profile(queries: 1681).to_pprof)
+    save("b#x", second: 1, bytes: "damaged")
+
+    assert_match(/Duration Queries .* b#x 800 ms pprof .* a#x 800 ms 1681 pprof/, words(app.get("/").body))
+    refute_includes app.get("/?endpoint=b%23x").body, "Queries"
+  end
+
   def test_a_long_list_has_pages
     ids = Array.new(201) { |second| save("a", second:, bytes: "").id }
 

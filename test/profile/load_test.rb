@@ -74,7 +74,7 @@ class LoadTest < ProfilerTest
     [1, 2].each { |pid| shop_profile(pid:, mode: :wall).export(File.join(dir, "#{pid}.pb.gz")) }
     merged = load_bytes(run_command("go", "tool", "pprof", "-proto", "1.pb.gz", "2.pb.gz", deadline: 180).out.b)
 
-    assert_equal({ samples: 12, mode: :wall }, merged.stats)
+    assert_equal({ profiles: 2, samples: 12, mode: :wall }, merged.stats)
     assert_equal 1640 * MS, Pprof.new(merged.to_pprof).total(:wall)
   end
 

@@ -23,7 +23,7 @@ class MergeTest < ProfilerTest
              .merge(shop_profile(pid: 2, mode: :wall, cost_ns: 9, warning: "two",
                                  rss_end: 6), shop_profile(warning: "one"))
 
-    assert_equal({ samples: 18, mode: :wall, dropped: 2, warning: "one; two", cost_ns: 9,
+    assert_equal({ samples: 18, mode: :wall, dropped: 2, warning: "one; two", cost_ns: 9, profiles: 3,
                    elapsed_ns: 1000 * MS, summed_ns: 3000 * MS }, merged.stats)
   end
 

@@ -96,6 +96,13 @@ class Pprof
     end
   end
 
+  def event_rows(kind) = samples.select { |sample| sample.labels["event"] == kind }
+
+  # How many events of this kind have each name.
+  def event_counts(kind)
+    event_rows(kind).group_by { _1.labels[kind] }.transform_values { |rows| rows.sum { _1.amounts["event_count"] } }
+  end
+
   private
 
   def messages(field, from = fields) = from[field].map { |bytes| Wire.fields(bytes) }

@@ -1,4 +1,6 @@
 #include "binding/disk.h"
+#include "binding/events.h"
+#include "binding/load_hooks.h"
 #include "binding/rails_watch.h"
 #include "binding/sampler_class.h"
 #include "binding/scopes.h"
@@ -14,6 +16,8 @@ void Init_profiler(void)
     tables_define(module);
     tables_series_define(module);
     scopes_define(module);
+    events_define(module);
+    load_hooks_define(module);
     snapshots_define(module);
     sampler_class_define(module);
     rails_watch_define(module);

@@ -22,6 +22,7 @@ static void mark(void *data)
     rb_gc_mark(recording->fiber);
     rb_gc_mark(recording->thread);
     rb_gc_mark(recording->labels);
+    rb_gc_mark(recording->options.events);
 }
 
 // The sampler keeps a running recording alive, so one is freed only when the VM ends.
@@ -76,12 +77,22 @@ static uint64_t allocation_gap_of(VALUE allocations, VALUE heap)
     return RTEST(allocations) || RTEST(heap) ? ADAPTIVE_GAP : 0;
 }
 
+static VALUE event_kinds_of(VALUE given)
+{
+    if (!RB_TYPE_P(given, T_ARRAY)) return RTEST(given) ? Qtrue : Qfalse;
+    VALUE kinds = rb_ary_new();
+    for (long index = 0; index < RARRAY_LEN(given); index++)
+        rb_ary_push(kinds, rb_to_symbol(RARRAY_AREF(given, index)));
+    return RARRAY_LEN(kinds) ? rb_obj_hide(kinds) : Qfalse;
+}
+
 // `given` has every option, already checked.
 static struct options options_of(VALUE given)
 {
     return (struct options){
         .interval = NUM2ULL(OPTION("interval")) * MICROSECOND,
         .allocation_gap = allocation_gap_of(OPTION("allocations"), OPTION("heap")),
+        .events = event_kinds_of(OPTION("events")),
         .heap = RTEST(OPTION("heap")),
         .native = native_of(OPTION("native")),
         .max_memory = NUM2SIZET(OPTION("max_memory")),
@@ -172,6 +183,19 @@ static VALUE sampler_get_totals(VALUE self)
     sampler_totals(recording_of(self), wall);
     return rb_ary_new_from_args(STATES, ULL2NUM(wall[STATE_RUNNING]), ULL2NUM(wall[STATE_BLOCKED]),
                                 ULL2NUM(wall[STATE_GVL_WAIT]), ULL2NUM(wall[STATE_GC]));
+}
+
+// [count, nanoseconds] since the last flush, or nil if it does not record that kind.
+static VALUE sampler_event_totals(VALUE self, VALUE kind)
+{
+    const struct recording *recording = recording_of(self);
+    Check_Type(kind, T_SYMBOL);
+    if (!recording->running || !options_want_event(&recording->options, kind)) return Qnil;
+
+    sampler_lock();
+    struct event_kind totals = event_names_totals(&recording->samples.event_names, kind);
+    sampler_unlock();
+    return rb_assoc_new(ULL2NUM(totals.count), ULL2NUM(totals.time));
 }
 
 static VALUE sampler_as_request(VALUE self)
@@ -268,6 +292,7 @@ void sampler_class_define(VALUE module)
     rb_define_method(klass, "discard", sampler_discard, 0);
     rb_define_method(klass, "running?", sampler_running_p, 0);
     rb_define_method(klass, "totals", sampler_get_totals, 0);
+    rb_define_method(klass, "event_totals", sampler_event_totals, 1);
     rb_define_method(klass, "as_request", sampler_as_request, 0);
     host_hooks_define(klass);
 }

@@ -66,6 +66,11 @@ static void set_labels(VALUE scope, VALUE labels)
     if (vm_in_main_ractor()) rb_hash_foreach(labels, set_label, scope);
 }
 
+void scopes_check_key(VALUE key)
+{
+    if (vm_in_main_ractor()) checked_is_endpoint_key(key);
+}
+
 VALUE scopes_new(enum scope_kind kind)
 {
     return scope_new(scope_class, kind);
@@ -94,7 +99,7 @@ static VALUE open_scope(VALUE scope)
 
 static VALUE close_scope(VALUE scope)
 {
-    fiber_events_close_scope(scope);
+    fiber_events_close_block(scope);
     return Qnil;
 }
 
@@ -126,14 +131,19 @@ static void watch_continuations(void)
     rb_funcall(rb_path2class("Profiler"), rb_intern("watch_continuations"), 0);
 }
 
+void scopes_around_block(VALUE scope)
+{
+    scope_at(scope)->around_block = true;
+    if (VM_CALLCC_SKIPS_ENSURE && vm_in_main_ractor()) watch_continuations();
+}
+
 // In C, because no Timeout or Thread#raise can then come between opening and the ensure.
 static VALUE profiler_with_labels(int count, const VALUE *arguments, VALUE module)
 {
     rb_check_arity(count, 0, 1);
     if (!rb_block_given_p()) rb_raise(rb_eArgError, "with_labels needs a block");
     VALUE scope = count ? scopes_with_labels(arguments[0]) : scopes_new(SCOPE_LABELS);
-    scope_at(scope)->around_block = true;
-    if (VM_CALLCC_SKIPS_ENSURE && vm_in_main_ractor()) watch_continuations();
+    scopes_around_block(scope);
     return rb_ensure(open_and_yield, scope, close_scope, scope);
 }
 

@@ -43,6 +43,7 @@ void fiber_events_note_endpoint(void)
 
 static bool may_change_endpoint(const struct scope *scope)
 {
+    if (scope->kind == SCOPE_EVENT) return false;
     if (scope->names_endpoint || NIL_P(scope->parent)) return true;
     const struct scope *parent = scope_at(scope->parent);
     return parent->kind != scope->kind ||
@@ -81,12 +82,22 @@ void fiber_events_close_scope(VALUE self)
     if (!LOAD(recordings.active)) return;
 
     if (may_change_endpoint(scope)) fiber_events_note_endpoint();
-    if (scope->sampled && scope->kind == SCOPE_LABELS && recordings_scope_closed()) {
+    if (scope->sampled && scope_has_labels(scope) && recordings_scope_closed()) {
         allocations_drain();
         sampler_lock();
         recordings_rebuild();
         sampler_unlock();
     }
+}
+
+void fiber_events_close_block(VALUE self)
+{
+    VALUE chain = scope_at(self)->opened ? fiber_events_chain() : Qnil, outer = chain;
+    while (!NIL_P(outer) && outer != self) outer = scope_at(outer)->parent;
+    for (; outer == self && chain != self && !NIL_P(chain); chain = scope_at(chain)->parent)
+        if (scope_at(chain)->kind == SCOPE_EVENT && !scope_at(chain)->around_block)
+            fiber_events_close_scope(chain);
+    fiber_events_close_scope(self);
 }
 
 void fiber_events_switch(struct thread *thread, VALUE fiber, VALUE chain)

@@ -15,6 +15,9 @@ void fiber_events_work_for(VALUE chain);
 // Any thread may close any scope, in any order, any number of times.
 void fiber_events_close_scope(VALUE self);
 
+// Also closes the events inside it whose end never came, as when an interrupt skipped a subscriber.
+void fiber_events_close_block(VALUE self);
+
 // The calling fiber's endpoint may have changed.
 void fiber_events_note_endpoint(void);
 

@@ -58,6 +58,7 @@ static void gather_demands(void)
         demands.allocations |= options->allocation_gap != 0;
         demands.adapts |= options->allocation_gap == ADAPTIVE_GAP;
         demands.heap |= options->heap;
+        demands.events |= RTEST(options->events);
     }
     recordings.demands = recordings.shut_down ? (struct demands){0} : demands;
     STORE(recordings.active, !recordings.shut_down && recordings_next(NULL) != NULL);
@@ -72,6 +73,7 @@ void recordings_shut_down(void)
 void recordings_add(struct recording *recording, uint64_t now)
 {
     sample_table_init(&recording->samples, pages_allocator, now);
+    recording->began_at = now;
     recording->next = NULL;
     recording->running = true;
     *link_to(recording, NULL) = recording;
@@ -160,6 +162,7 @@ void recordings_clear(uint64_t now)
     for (struct recording *each = NULL; (each = recordings_next(each));) {
         sample_table_free(&each->samples);
         sample_table_init(&each->samples, pages_allocator, now);
+        each->began_at = now;
     }
     empty_stacks();
     gather_demands();

@@ -16,6 +16,7 @@ struct options {
     enum native native;
     uint64_t interval;
     uint64_t allocation_gap; // the mean between sampled allocations, or 0 for none
+    VALUE events;            // true, false, or an Array of the kinds as Symbols
     size_t max_memory;
     int max_depth;
     enum tick_source ticks;
@@ -28,14 +29,23 @@ struct options {
     bool heap;
 };
 
+static inline bool options_want_event(const struct options *options, VALUE kind)
+{
+    if (!RB_TYPE_P(options->events, T_ARRAY)) return RTEST(options->events);
+    for (long index = 0; index < RARRAY_LEN(options->events); index++)
+        if (RARRAY_AREF(options->events, index) == kind) return true;
+    return false;
+}
+
 struct recording {
     struct options options;
     struct sample_table samples;
     VALUE self;
-    VALUE scope;  // what it follows, or nil for every thread
-    VALUE fiber;  // the one that started it, if it follows
-    VALUE thread; // the identity of that one's thread
-    VALUE labels; // a scope with the labels for every sample
+    VALUE scope;       // what it follows, or nil for every thread
+    VALUE fiber;       // the one that started it, if it follows
+    VALUE thread;      // the identity of that one's thread
+    VALUE labels;      // a scope with the labels for every sample
+    uint64_t began_at; // in this process; no flush moves it
     uint64_t sample_credit;
     size_t objects_when_pruned;
     unsigned heap_halvings; // the heap follows one in 2 to this power of the sampled objects
@@ -55,6 +65,7 @@ struct demands {
     bool timeline;
     bool allocations;
     bool adapts;
+    bool events;
     bool heap;
 };
 

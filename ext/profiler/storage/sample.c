@@ -72,22 +72,22 @@ static uint32_t add_dropped(struct recording *recording, const struct context *c
         sample_table_add(samples, stack, stack_table_context(stacks, context), values, has_room);
     if (id == 0) {
         struct context bare = {Qnil, {Qnil, 0}, Qnil, Qnil, Qnil, context->state};
+        bare.event_kind = context->event_kind;
         stacks->limit = SIZE_MAX;
         id = sample_table_add(samples, stack, stack_table_context(stacks, &bare), values, true);
     }
     stacks->limit = limit;
     samples->stacks_used += stacks->used - used;
-    samples->dropped += values[ALLOC_OBJECTS] ? 1 : values[SAMPLES];
+    samples->dropped += values[ALLOC_OBJECTS] || values[EVENT_COUNT] ? 1 : values[SAMPLES];
     if (id == 0) samples->warnings |= WARNING_OUT_OF_MEMORY;
     return id;
 }
 
-static void add_to_timeline(struct recording *recording, uint32_t entry,
-                            const struct charge *charge)
+void sample_add_to_timeline(struct recording *recording, uint32_t entry, uint64_t length,
+                            uint64_t end)
 {
     struct sample_table *samples = &recording->samples;
-    uint64_t length = recording->options.wall ? charge->wall : charge->cpu;
-    uint64_t start = most(beyond(charge->end, length), samples->started_at);
+    uint64_t start = most(beyond(end, length), samples->started_at);
     size_t room = samples->timeline_dropped ? 0 : recording->options.max_memory / 2;
     if (!entry || !sample_table_add_event(samples, entry, start, length, room))
         samples->timeline_dropped++;
@@ -133,7 +133,9 @@ void sample_charge(struct sample *sample, struct site site, struct charge charge
         uint64_t values[MEASURES] = {count_samples(each, sample, &charge), charge.cpu, charge.wall};
         uint32_t entry = sample_add(each, &key, values);
         each->samples.wall[charge.state] += charge.wall;
-        if (each->options.timeline) add_to_timeline(each, entry, &charge);
+        if (each->options.timeline)
+            sample_add_to_timeline(each, entry, each->options.wall ? charge.wall : charge.cpu,
+                                   charge.end);
     }
 }
 

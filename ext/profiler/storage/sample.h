@@ -66,6 +66,9 @@ struct entry_key sample_key(struct sample *sample, uint32_t stack, const struct 
 uint32_t sample_add(struct recording *recording, const struct entry_key *key,
                     const uint64_t *values);
 
+void sample_add_to_timeline(struct recording *recording, uint32_t entry, uint64_t length,
+                            uint64_t end);
+
 // Adds time to every recipient.
 void sample_charge(struct sample *sample, struct site site, struct charge charge);
 

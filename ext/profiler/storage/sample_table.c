@@ -10,6 +10,7 @@ void sample_table_init(struct sample_table *samples, allocator allocate, uint64_
     table_init(&samples->entries, ENTRY_KEY_SIZE, sizeof(struct entry), allocate);
     vec_init(&samples->timeline, sizeof(struct timeline_event), allocate);
     vec_init(&samples->objects, sizeof(struct live_object), allocate);
+    event_names_init(&samples->event_names, allocate);
 }
 
 void sample_table_free(struct sample_table *samples)
@@ -17,6 +18,7 @@ void sample_table_free(struct sample_table *samples)
     table_free(&samples->entries);
     vec_free(&samples->timeline);
     vec_free(&samples->objects);
+    event_names_free(&samples->event_names);
 }
 
 void sample_table_restart(struct sample_table *samples, uint64_t now)
@@ -36,7 +38,8 @@ static size_t timeline_used(const struct sample_table *samples)
 size_t sample_table_used(const struct sample_table *samples)
 {
     return samples->stacks_used + (size_t)table_count(&samples->entries) * ENTRY_COST +
-           timeline_used(samples) + (size_t)samples->objects.count * LIVE_OBJECT_COST;
+           timeline_used(samples) + (size_t)samples->objects.count * LIVE_OBJECT_COST +
+           event_names_used(&samples->event_names);
 }
 
 uint32_t sample_table_add(struct sample_table *samples, uint32_t stack, uint32_t context,
@@ -96,11 +99,13 @@ bool sample_table_copy(struct sample_table *to, const struct sample_table *from,
     counters.entries = to->entries;
     counters.timeline = to->timeline;
     counters.objects = to->objects;
+    counters.event_names = to->event_names;
     *to = counters;
 
     size_t used = copy->to->used;
     uint32_t *new_ids = malloc(((size_t)table_count(&from->entries) + 1) * sizeof *new_ids);
-    bool copied = new_ids && copy_entries(to, from, copy, new_ids);
+    bool copied = new_ids && copy_entries(to, from, copy, new_ids) &&
+                  event_names_copy(&to->event_names, &from->event_names);
     free(new_ids);
     to->stacks_used = copy->to->used - used;
     return copied;

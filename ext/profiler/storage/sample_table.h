@@ -3,6 +3,7 @@
 #ifndef PROFILER_STORAGE_SAMPLE_TABLE_H
 #define PROFILER_STORAGE_SAMPLE_TABLE_H
 
+#include "storage/event_names.h"
 #include "storage/stack_table_copy.h"
 
 enum measure {
@@ -13,6 +14,8 @@ enum measure {
     ALLOC_SPACE,
     INUSE_OBJECTS,
     INUSE_SPACE,
+    EVENT_COUNT,
+    EVENT_TIME,
     MEASURES
 };
 
@@ -62,6 +65,7 @@ struct sample_table {
     struct table entries;
     struct vec timeline;
     struct vec objects; // these alone outlast a flush
+    struct event_names event_names;
     struct counters counters;
     uint64_t wall[STATES];
     uint64_t allocation_samples;

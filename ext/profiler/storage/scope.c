@@ -60,7 +60,8 @@ struct origin scope_origin(VALUE chain)
 
 long scope_label_count(const struct scope *scope)
 {
-    if (scope->kind != SCOPE_LABELS || NIL_P(scope->labels.key)) return 0;
+    if (!scope_has_labels(scope) || NIL_P(scope->labels.key)) return 0;
+    if (scope->kind == SCOPE_EVENT) return 1;
     return NIL_P(scope->labels.more) ? 1 : 1 + RARRAY_LEN(scope->labels.more) / 2;
 }
 
@@ -213,7 +214,7 @@ size_t scope_bytes(VALUE scope)
 
 static bool is_final(VALUE chain)
 {
-    return !NIL_P(chain) && scope_at(chain)->kind == SCOPE_LABELS && scope_at(chain)->closed_at;
+    return !NIL_P(chain) && scope_has_labels(scope_at(chain)) && scope_at(chain)->closed_at;
 }
 
 static uint64_t hash_text(uint64_t hash, VALUE text)
@@ -238,7 +239,8 @@ uint64_t scope_hash(VALUE chain)
 static bool same_labels(const struct scope *scope, const struct scope *other)
 {
     long count = scope_label_count(scope);
-    if (count != scope_label_count(other)) return false;
+    if (scope->kind != other->kind || count != scope_label_count(other)) return false;
+    if (scope->kind == SCOPE_EVENT && scope->labels.more != other->labels.more) return false;
 
     for (long index = 0; index < count; index++) {
         VALUE key, value, other_key, other_value;
@@ -277,8 +279,7 @@ struct origin scope_common(struct origin origin, VALUE other)
     origin.scope = chain;
     while (chain != other) {
         const struct scope *scope = scope_at(chain), *twin = scope_at(other);
-        if (scope->kind != SCOPE_LABELS || twin->kind != SCOPE_LABELS || !same_labels(scope, twin))
-            origin.scope = scope->parent;
+        if (!scope_has_labels(scope) || !same_labels(scope, twin)) origin.scope = scope->parent;
         chain = scope->parent;
         other = twin->parent;
     }

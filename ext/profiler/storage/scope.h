@@ -1,6 +1,7 @@
-// A scope says what a fiber is doing: it carries labels, a trace span, or a recording that follows
-// the fiber. Each fiber points at a chain of them, whose tail it may share with the fibers and
-// threads that it started. Closing a scope takes it out of effect wherever it is in any chain.
+// A scope says what a fiber is doing: it carries labels, an event, a trace span, or a recording
+// that follows the fiber. Each fiber points at a chain of them, whose tail it may share with the
+// fibers and threads that it started. Closing a scope takes it out of effect wherever it is in any
+// chain.
 //
 // A sample refers to its scope, and labels are read only at the flush, so a late one reaches it.
 // Scopes are pinned Ruby objects. Changing one needs the GVL; reading one is safe in a signal
@@ -10,13 +11,17 @@
 
 #include "vm/vm.h"
 
-enum scope_kind { SCOPE_LABELS, SCOPE_SPAN, SCOPE_FOLLOW };
+enum scope_kind { SCOPE_LABELS, SCOPE_SPAN, SCOPE_FOLLOW, SCOPE_EVENT };
+
+// What the event of a loaded file keeps in `more`: its path, and the identity of its thread.
+enum { LOADED_PATH, LOADED_BY };
 
 struct scope {
     VALUE parent;
     union {
         // Most scopes have one label, which needs no Array. Keys are Symbols or frozen Strings;
-        // values may also be Integers, or nil to hide an outer label.
+        // values may also be Integers, or nil to hide an outer label. An event has its kind and its
+        // name here, or nil for both while it has no name.
         struct {
             VALUE key, value, more;
         } labels;
@@ -34,7 +39,7 @@ struct scope {
     bool sampled;      // not a bit field, since a signal handler writes it
     bool opened : 1;
     bool names_endpoint : 1;
-    bool around_block : 1; // of with_labels
+    bool around_block : 1; // of with_labels or Profiler.event
 };
 
 // A chain as it was when sampled: the scopes that had closed by `epoch` were not in effect.
@@ -50,6 +55,11 @@ VALUE scope_new(VALUE klass, enum scope_kind kind);
 static inline struct scope *scope_at(VALUE scope)
 {
     return VM_DATA(scope);
+}
+
+static inline bool scope_has_labels(const struct scope *scope)
+{
+    return scope->kind == SCOPE_LABELS || scope->kind == SCOPE_EVENT;
 }
 
 // Puts it at the head of a chain. Allocates.

@@ -54,6 +54,8 @@ void stack_table_mark(const struct stack_table *stacks)
         rb_gc_mark(context->holder);
         rb_gc_mark(context->holder_scope);
         rb_gc_mark(context->klass);
+        rb_gc_mark(context->event_kind);
+        rb_gc_mark(context->event_name);
     }
 }
 
@@ -134,6 +136,9 @@ uint32_t stack_table_context(struct stack_table *stacks, const struct context *c
 {
     size_t used = stacks->used;
     uint32_t id = intern(stacks, &stacks->contexts, context, CONTEXT_COST);
-    if (stacks->used > used) stacks->used += scope_bytes(context->origin.scope);
+    if (stacks->used == used) return id;
+
+    stacks->used += scope_bytes(context->origin.scope);
+    if (context->event_name) stacks->used += (size_t)RSTRING_LEN(context->event_name);
     return id;
 }

@@ -44,6 +44,8 @@ enum mark {
 
 enum state { STATE_RUNNING, STATE_BLOCKED, STATE_GVL_WAIT, STATE_GC, STATES, STATE_NONE };
 
+enum event_flag { EVENT_CACHED = 1 << 0, EVENT_ASYNC = 1 << 1 };
+
 // Everything about a sample that becomes a label. Absent objects are nil.
 struct context {
     VALUE thread; // an identity of threads/thread_record.h
@@ -51,7 +53,12 @@ struct context {
     VALUE holder; // of the GVL: its identity, and the scope with its endpoint
     VALUE holder_scope;
     VALUE klass; // of an allocation, whose state is STATE_NONE
-    uint64_t state;
+    uint32_t state;
+
+    // All 0, but in the row that counts an event, whose state is STATE_NONE too.
+    uint32_t event_flags;
+    VALUE event_kind; // a Symbol
+    VALUE event_name; // an interned String, or 0 for `(other)`
 };
 
 struct stack_table {

@@ -82,9 +82,54 @@ static void add_origin(struct gathering *set, struct origin origin)
     for (VALUE scope = origin.scope; !NIL_P(scope); scope = scope_at(scope)->parent) {
         if (!scope_was_open(scope_at(scope), origin.epoch)) continue;
         if (scope_at(scope)->kind == SCOPE_SPAN && NIL_P(span)) span = scope;
-        add_scope(set, scope);
+        if (scope_at(scope)->kind != SCOPE_EVENT) add_scope(set, scope);
     }
     add_span(set, span);
+}
+
+// A thread that a file starts is no part of loading it.
+bool label_set_shows_event(const struct scope *scope, const struct context *context,
+                           const struct options *options)
+{
+    if (scope->kind != SCOPE_EVENT || NIL_P(scope->labels.key)) return false;
+    VALUE loaded = scope->labels.more;
+    return scope_was_open(scope, context->origin.epoch) &&
+           options_want_event(options, scope->labels.key) &&
+           (NIL_P(loaded) || RARRAY_AREF(loaded, LOADED_BY) == context->thread);
+}
+
+// Where the program has a label with the kind's key, that one stays.
+static void add_own_event(struct gathering *set, const struct context *context)
+{
+    struct profile *profile = set->profile;
+    uint32_t key = vm_text(profile, context->event_kind, LONGEST_LABEL_KEY);
+    uint32_t name = context->event_name ? vm_text(profile, context->event_name, LONGEST_LABEL_VALUE)
+                                        : profile_cstring(profile, EVENT_OTHER_NAME);
+    add(set, key, name);
+    for (size_t index = 0; index < set->count; index++)
+        if (set->labels[index].key == key && set->labels[index].text != name)
+            add_named(set, "event_name", name);
+    if (context->event_flags & EVENT_CACHED)
+        add_named(set, "sql_cache", profile_cstring(profile, "hit"));
+    if (context->event_flags & EVENT_ASYNC)
+        add_named(set, "sql_async", profile_cstring(profile, "true"));
+}
+
+static void add_events(struct gathering *set, const struct context *context,
+                       const struct options *options)
+{
+    if (context->event_kind) add_own_event(set, context);
+    for (VALUE scope = context->origin.scope; !NIL_P(scope); scope = scope_at(scope)->parent) {
+        const struct scope *outer = scope_at(scope);
+        if (!label_set_shows_event(outer, context, options)) continue;
+        add_scope(set, scope);
+        // An event's own name hides that of one of its kind around it, whose own time needs it.
+        // A file that passes through two hooks is not inside itself.
+        bool same_file = !NIL_P(outer->labels.more) && outer->labels.value == context->event_name;
+        if (outer->labels.key == context->event_kind && !same_file)
+            add_named(set, "event_within",
+                      vm_text(set->profile, outer->labels.value, LONGEST_LABEL_VALUE));
+    }
 }
 
 static uint32_t thread_name(struct profile *profile, VALUE identity)
@@ -110,10 +155,13 @@ static uint32_t endpoint_of(struct profile *profile, VALUE scope)
                         : vm_text(profile, scope_endpoint(scope_at(scope)), LONGEST_LABEL_VALUE);
 }
 
-uint32_t label_set_of(struct profile *profile, const struct context *context, VALUE defaults)
+uint32_t label_set_of(struct profile *profile, const struct context *context,
+                      const struct options *options, VALUE defaults)
 {
     struct gathering set = {.profile = profile};
-    if (context->state == STATE_NONE)
+    if (context->event_kind)
+        add_named(&set, "event", vm_text(profile, context->event_kind, LONGEST_LABEL_KEY));
+    else if (context->state == STATE_NONE)
         add_named(&set, "class", class_name(profile, context->klass));
     else
         add_named(&set, "state", profile_cstring(profile, STATE_NAMES[context->state]));
@@ -128,6 +176,7 @@ uint32_t label_set_of(struct profile *profile, const struct context *context, VA
     }
     add_origin(&set, context->origin);
     add_scope(&set, defaults);
+    if (RTEST(options->events)) add_events(&set, context, options);
 
     size_t kept = 0;
     for (size_t index = 0; index < set.count; index++)

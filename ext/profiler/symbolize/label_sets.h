@@ -3,7 +3,7 @@
 #define PROFILER_SYMBOLIZE_LABEL_SETS_H
 
 #include "core/profile.h"
-#include "storage/stack_table.h"
+#include "storage/recordings.h"
 
 enum {
     LONGEST_LABEL_KEY = 128,    // bytes; a longer one is refused
@@ -12,7 +12,12 @@ enum {
     MOST_SAMPLE_LABELS = 64, // the innermost are kept
 };
 
+// Whether the scope is an event that a recording with these options shows in this context.
+bool label_set_shows_event(const struct scope *scope, const struct context *context,
+                           const struct options *options);
+
 // `defaults` is a scope, or nil.
-uint32_t label_set_of(struct profile *profile, const struct context *context, VALUE defaults);
+uint32_t label_set_of(struct profile *profile, const struct context *context,
+                      const struct options *options, VALUE defaults);
 
 #endif

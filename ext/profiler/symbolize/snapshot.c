@@ -2,6 +2,7 @@
 
 #include "os/clock.h"
 #include "symbolize/label_sets.h"
+#include "symbolize/loading_frame.h"
 #include "symbolize/stack_names.h"
 #include "threads/thread_list.h"
 
@@ -30,6 +31,7 @@ void snapshot_mark(const struct snapshot *snapshot)
 {
     if (!snapshot->taken) return;
     rb_gc_mark(snapshot->labels);
+    rb_gc_mark(snapshot->options.events);
     stack_table_mark(&snapshot->stacks);
 }
 
@@ -51,6 +53,7 @@ static struct value_type value_type(struct profile *profile, const char *name, c
 
 static bool has_column(const struct options *options, enum measure measure)
 {
+    if (measure >= EVENT_COUNT) return RTEST(options->events);
     if (measure >= INUSE_OBJECTS) return options->heap;
     if (measure >= ALLOC_OBJECTS) return options->allocation_gap != 0;
     return measure != WALL || options->wall;
@@ -61,7 +64,7 @@ static void describe(const struct snapshot *snapshot, struct profile *profile)
     static const char *const COLUMNS[MEASURES][2] = {
         {"samples", "count"},       {"cpu", "nanoseconds"},   {"wall", "nanoseconds"},
         {"alloc_objects", "count"}, {"alloc_space", "bytes"}, {"inuse_objects", "count"},
-        {"inuse_space", "bytes"},
+        {"inuse_space", "bytes"},   {"event_count", "count"}, {"event_time", "nanoseconds"},
     };
     const struct options *options = &snapshot->options;
     for (enum measure measure = 0; measure < MEASURES; measure++)
@@ -88,10 +91,12 @@ static uint32_t name_entry(struct naming *naming, const struct entry *entry)
     const struct snapshot *snapshot = naming->snapshot;
     const struct context *context = stack_table_context_at(&snapshot->stacks, entry->context);
     uint32_t *labels = &naming->label_sets[entry->context];
-    if (*labels == 0) *labels = label_set_of(naming->profile, context, snapshot->labels);
+    if (*labels == 0)
+        *labels = label_set_of(naming->profile, context, &snapshot->options, snapshot->labels);
 
     bool truncated;
     uint32_t stack = stack_names_get(&naming->stacks, entry->stack, &truncated);
+    if (!truncated) stack = loading_frame_add(naming->profile, snapshot, entry, stack);
     struct naming_counts *counts = naming->counts;
     counts->samples += entry->values[SAMPLES];
     counts->cpu += entry->values[CPU];

@@ -6,7 +6,7 @@
 #include "core/stable_name.h"
 #include "vm/name_cache.h"
 
-enum { LONGEST_NAME = 1024, LONGEST_PATH = 4096 };
+enum { LONGEST_NAME = 1024 };
 
 static VALUE to_string(VALUE value)
 {

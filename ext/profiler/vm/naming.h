@@ -5,6 +5,8 @@
 #include "core/profile.h"
 #include "vm/vm.h"
 
+enum { LONGEST_PATH = 4096 }; // bytes
+
 // The id of a String, Symbol or Integer as valid UTF-8 of at most `limit` bytes; 0 for the rest.
 uint32_t vm_text(struct profile *profile, VALUE value, size_t limit);
 

@@ -3,6 +3,7 @@
 require_relative "../files/profile_id"
 require_relative "../files/profile_name"
 require_relative "../runtime/clock"
+require_relative "query_counts"
 
 module Profiler
   class Browser
@@ -18,6 +19,7 @@ module Profiler
 
       def initialize(path)
         @path = File.expand_path(path)
+        @queries = QueryCounts.new(self)
         freeze
       end
 
@@ -58,6 +60,8 @@ module Profiler
       end
 
       def load(name) = read(name) { |file| Profiler.load(file) }
+
+      def queries(name) = @queries[name]
 
       # A file is named without its folder.
       def reason(error) = UTF8.scrub(error.message.b.gsub("#{@path}/".b, "").gsub(@path.b, "the folder"))

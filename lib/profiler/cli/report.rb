@@ -14,6 +14,7 @@ module Profiler
 
           profiler report app.pb.gz --by gem
           profiler report app.pb.gz --by thread,endpoint
+          profiler report app.pb.gz --events
           profiler report tmp/profiles --label endpoint=users#show --app
           profiler report app.pb.gz --method Cart#total --source Cart#total
       TEXT
@@ -35,6 +36,7 @@ module Profiler
         parser.on("-m", "--method PATTERN", "The callers and callees of one method") { |text| options[:method] = text }
         parser.on("--source PATTERN", "The source lines of one method") { |text| options[:source] = text }
         parser.on("--interpreted", "Hot methods that the JIT has not compiled") { options[:interpreted] = true }
+        parser.on("--events", "Queries, views and other events, by name and calling line") { options[:events] = true }
         parser.on("--gvl", "Who held the GVL while others waited") { options[:gvl] = true }
       end
     end

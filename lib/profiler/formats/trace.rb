@@ -2,12 +2,15 @@
 
 require "json"
 require_relative "../profile/thread_labels"
+require_relative "../profile/timeline"
+require_relative "../reporter"
+require_relative "event_tracks"
 require_relative "track"
 
 module Profiler
   module Formats
     # The timeline as Chrome's trace events, which Perfetto reads too. Slices on a track must nest, so a thread has
-    # one track for its stacks, one for its state and one for GC, and more where its fibers overlap.
+    # one track for its stacks, one for its state, one for GC and one for events, and more where its fibers overlap.
     class Trace
       STATES = { "gvl_wait" => "GVL wait" }.freeze
 
@@ -35,23 +38,31 @@ module Profiler
 
       def write
         @io.write('{"displayTimeUnit":"ms","traceEvents":[')
-        rows, starts, lengths = @tables.events
-        events = starts.zip(lengths, rows).sort! # : Array[untyped]
-        events.group_by { |_start, _length, row| ThreadLabels.key(@labels[row]) }.each_value { write_thread(_1) }
+        timeline = Timeline.new(@tables)
+        samples = by_thread(timeline.samples.sort)
+        events = by_thread(timeline.events)
+        (samples.keys | events.keys).each { |key| write_thread(samples[key].to_a, events[key].to_a) }
         @io.write("\n]}\n")
       end
 
       private
 
-      def write_thread(events)
-        labels = @labels[events.fetch(0).last]
+      def by_thread(entries) = entries.group_by { |_start, _length, row| ThreadLabels.key(@labels[row]) }
+
+      def write_thread(samples, events)
+        labels = @labels[(samples.first || events.fetch(0)).last]
         pid = Integer((labels["pid"] || @pid).to_s, 10, exception: false) || 1
         title = ThreadLabels.title(labels)
-        pauses, rest = events.partition { |_start, _length, row| @labels[row]["state"] == "gc" }
+        pauses, rest = samples.partition { |_start, _length, row| @labels[row]["state"] == "gc" }
         write_tracks(pid, title, rest, @slack) { |row| stack(row) }
         write_tracks(pid, "#{title}: state", rest, @slack) { |row| state(row) }
         write_tracks(pid, "#{title}: GC", pauses, 0) { |row| stack(row) }
+        EventTracks.of(events).each_with_index do |track, index|
+          write_track(pid, "#{title}: events", index, track.map { |start, finish, row| [event(row), start, finish] })
+        end
       end
+
+      def event(row) = Reporter::Events.identify(@labels[row]).reverse
 
       def stack(row) = @tables.path(@stacks[row]).map { |frame| @names[@groups.ids[frame]] }
 
@@ -66,15 +77,13 @@ module Profiler
           track = tracks.find { |known| known.free_at?(start) } || tracks.push(Track.new(slack)).fetch(-1)
           track.add(start, start + length, yield(row))
         end
-        tracks.each_with_index do |track, index|
-          write_track(pid, index.zero? ? title : "#{title} ##{index + 1}", track)
-        end
+        tracks.each_with_index { |track, index| write_track(pid, title, index, track.slices) }
       end
 
-      def write_track(pid, title, track)
+      def write_track(pid, title, index, slices)
         tid = @track_count += 1
-        emit(ph: "M", name: "thread_name", pid:, tid:, args: { name: title })
-        track.slices.each do |(name, kind), start, finish|
+        emit(ph: "M", name: "thread_name", pid:, tid:, args: { name: index.zero? ? title : "#{title} ##{index + 1}" })
+        slices.each do |(name, kind), start, finish|
           emit(ph: "X", name:, cat: kind.to_s, ts: start, dur: finish - start, pid:, tid:)
         end
       end

@@ -85,7 +85,7 @@ module Profiler
 
     def serve(channel)
       seconds, options = read_request(channel)
-      recording = Recording.start(**options, threads: :all)
+      recording = Recording.start(events: true, **options, threads: :all)
       channel.write(Channel::STARTED)
       channel.wait(seconds)
       recording.stop&.then { |profile| channel.write(Channel::PROFILE, profile.to_pprof) }

@@ -9,6 +9,7 @@ module Profiler
     class Option
       SWITCHES = { "true" => true, "yes" => true, "on" => true,
                    "false" => false, "no" => false, "off" => false }.freeze
+      KIND = /\A(?!-)[^\s,=]{1,128}\z/
 
       # The kinds that the middleware and continuous mode share. Each takes nil only if that is its default.
       class << self
@@ -44,7 +45,21 @@ module Profiler
               expected: "a Hash (as text: KEY=VALUE,KEY=VALUE)", **rest) { |text| read_pairs(text) }
         end
 
+        # A switch that also takes a list of words.
+        def kinds(name, summary)
+          test = ->(list) { list.is_a?(Array) && list.all?(KIND) }
+          new(name, false, [true, false, test], summary,
+              expected: "true, false or an Array of kinds, such as [:sql, :view]",
+              typed: "true, false or a list of kinds, such as sql,view") { |text| read_kinds(text.scrub.strip) }
+        end
+
         private
+
+        def read_kinds(text)
+          { "1" => true, "0" => false, **SWITCHES }.fetch(text.downcase) do
+            text.split(",").map { |word| word.strip.delete_prefix(":").to_sym } unless text.empty?
+          end
+        end
 
         def kind(name, default, expected, test, **rest, &) = new(name, default, [default, test], expected:, **rest, &)
 

@@ -15,6 +15,7 @@ module Profiler
       private
 
       def text(option, value)
+        return value.empty? ? "false" : "#{value.join(",")}," if value.is_a?(Array) # The comma tells [:on] from true.
         return value.to_s unless value.is_a?(Hash)
 
         value.map do |key, label|

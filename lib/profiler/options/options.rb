@@ -30,6 +30,7 @@ module Profiler
       Option.new(:allocations, false, [true, false, 1..1_000_000_000],
                  "sample allocations: at an adaptive rate, or one object in about N"),
       Option.new(:heap, false, [true, false], "report the sampled objects that are still alive"),
+      Option.kinds(:events, "count and time queries, views and other events: all, or only these KIND,KIND"),
       Option.new(:native, false, [true, false, :kernel], "add C frames; kernel adds kernel frames too"),
       Option.pairs(:labels, no_labels.freeze, "labels for every sample, as KEY=VALUE,KEY=VALUE", test: LABELS),
       Option.new(:max_memory, 64 << 20, [1024..(1 << 40)], "memory that samples may take, such as 64MiB or 1.5GB",

@@ -4,7 +4,7 @@ import { element, find, refill } from "./dom.js";
 import { amount, percent } from "./format.js";
 import { NO_METHOD } from "./model.js";
 import { focusView } from "./shortcuts.js";
-import { labelFilters } from "./state.js";
+import { labelFilters, viewId } from "./state.js";
 /** @import { Analysis } from "./analysis.js" */
 
 const SWITCHES = /** @type {const} */ (["app", "ruby", "chains", "idle", "shares", "before"]);
@@ -18,7 +18,8 @@ export class Controls {
     this.analysis = analysis;
     const { model, store } = analysis;
     for (const tab of this.#tabs) {
-      tab.hidden = tab.value === "time" && model.events.count === 0;
+      tab.hidden =
+        (tab.value === "time" && model.events.count === 0) || (tab.value === "events" && model.eventKinds.length === 0);
       tab.onclick = () => store.set({ view: tab.value, zoom: [], span: [] });
     }
     const offered = {
@@ -72,7 +73,7 @@ export class Controls {
     const chip = (text, remove) =>
       element("button", { className: "chip", title: `Remove: ${text}`, onclick: remove }, element("span", {}, text));
     const [from, to] = state.range.map((time) => amount(time, "microseconds"));
-    const graphed = state.view !== "methods";
+    const graphed = viewId(state) === "graph";
     return [
       ...[...labelFilters(state)].map(([key, text]) =>
         chip(`${key} = ${text || model.rules.none}`, () => store.filter(key, undefined)),

@@ -3,6 +3,7 @@
 import { Analysis } from "./analysis.js";
 import { Controls } from "./controls.js";
 import { find, hideTooltip } from "./dom.js";
+import { EventTable, showFindings } from "./events.js";
 import { useScales } from "./format.js";
 import { Graph } from "./graph.js";
 import { Model } from "./model.js";
@@ -10,7 +11,7 @@ import { Panel } from "./panel.js";
 import { readPayload } from "./payload.js";
 import { Pickers } from "./pickers.js";
 import { focusView, listenForShortcuts } from "./shortcuts.js";
-import { Store } from "./state.js";
+import { Store, viewId } from "./state.js";
 import { Summary } from "./summary.js";
 import { MethodTable } from "./table.js";
 import { Timeline } from "./timeline.js";
@@ -29,17 +30,17 @@ async function openPage() {
     ...(model.events.count > 0 ? [new Timeline(analysis)] : []),
   ];
   const [graph, table, panel] = [new Graph(analysis), new MethodTable(analysis), new Panel(analysis)];
+  const views = { graph, methods: table, events: new EventTable(analysis) };
   const aside = find("panel", HTMLElement);
 
   function render() {
-    const tabled = store.state.view === "methods";
-    const viewing = document.activeElement?.closest("#graph, #methods");
+    const shown = viewId(store.state);
+    const viewing = document.activeElement?.closest("#graph, #methods, #events");
     document.documentElement.style.colorScheme = analysis.palette.dark ? "dark" : "light";
-    find("graph", HTMLElement).hidden = tabled;
-    find("methods", HTMLElement).hidden = !tabled;
+    for (const id of Object.keys(views)) find(id, HTMLElement).hidden = id !== shown;
     if (viewing?.matches("[hidden]")) focusView(store);
     hideTooltip();
-    for (const part of [...parts, tabled ? table : graph]) part.render();
+    for (const part of [...parts, views[shown]]) part.render();
 
     // The panel reads the whole profile, so it waits until the graph is on the screen.
     if (aside.ariaBusy === "true") return;
@@ -54,6 +55,7 @@ async function openPage() {
 
   find("loading", HTMLElement).hidden = true;
   find("page", HTMLElement).hidden = false;
+  showFindings(analysis);
   render();
   prefersDark.addEventListener("change", render);
   listenForShortcuts(store);

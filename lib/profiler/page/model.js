@@ -36,6 +36,21 @@ function readMethods({ methods, rest, files, sources }) {
   ];
 }
 
+/**
+ * Entries of the timeline, in order of their start. Times are microseconds.
+ * @param {Columns} columns @param {number} count
+ */
+function readEntries(columns, count) {
+  const [start, length, row] = [new Float64Array(count), new Uint32Array(count), new Uint32Array(count)];
+  for (const column of [start, length, row]) columns.read(column, 0, count);
+  let end = 0;
+  for (let entry = 0; entry < count; entry++) {
+    if (entry > 0) start[entry] += start[entry - 1];
+    end = Math.max(end, start[entry] + length[entry]);
+  }
+  return { count, start, length, row, end };
+}
+
 export class Model {
   /** @param {Names} names @param {Columns} columns */
   constructor(names, columns) {
@@ -44,6 +59,8 @@ export class Model {
     this.start = names.start;
     this.rules = names.rules;
     this.notices = names.notices;
+    this.findings = names.findings;
+    this.eventKinds = names.eventKinds;
     this.sides = names.sides;
     this.isDiff = names.sides.length > 1;
     this.methods = readMethods(names);
@@ -65,15 +82,12 @@ export class Model {
     };
     this.trie = this.#readSides(columns);
 
-    const events = this.isDiff ? 0 : this.#count("events");
-    /** In order of their start. Times are microseconds. */
-    this.events = {
-      count: events,
-      start: new Float64Array(events),
-      length: new Uint32Array(events),
-      row: new Uint32Array(events),
-    };
-    this.duration = this.#readEvents(columns);
+    const [side] = names.sides;
+    /** What the threads did. */
+    this.events = readEntries(columns, this.isDiff ? 0 : side.events);
+    /** Queries and other such events, which lie over that. */
+    this.spans = readEntries(columns, this.isDiff ? 0 : side.spans);
+    this.duration = Math.max(side.duration, this.events.end, this.spans.end);
   }
 
   /** @param {string} type @returns {Float64Array | undefined} By row. */
@@ -81,7 +95,7 @@ export class Model {
     return this.rows.values[this.types.findIndex(({ name }) => name === type)];
   }
 
-  /** @param {"frames" | "stacks" | "rows" | "events"} table */
+  /** @param {"frames" | "stacks" | "rows"} table */
   #count(table) {
     return this.sides.reduce((sum, side) => sum + side[table], 0);
   }
@@ -115,20 +129,5 @@ export class Model {
     const trie = new Trie(parents, frames, methods, lines);
     rows.stack = rows.stack.map((old) => trie.renumbered[old]);
     return trie;
-  }
-
-  /**
-   * Returns how long the timeline is.
-   * @param {Columns} columns
-   */
-  #readEvents(columns) {
-    const { count, start, length, row } = this.events;
-    for (const column of [start, length, row]) columns.read(column, 0, count);
-    let last = this.sides[0].duration;
-    for (let event = 0; event < count; event++) {
-      if (event > 0) start[event] += start[event - 1];
-      last = Math.max(last, start[event] + length[event]);
-    }
-    return last;
   }
 }

@@ -7,7 +7,8 @@ import { find } from "./dom.js";
  * @property {number} frames
  * @property {number} stacks
  * @property {number} rows
- * @property {number} events
+ * @property {number} events The timeline's entries of samples.
+ * @property {number} spans Its entries of events, such as queries.
  * @property {number} duration In microseconds.
  * @property {string[]} facts When and how it was recorded.
  * @property {string[]} notes
@@ -42,6 +43,14 @@ import { find } from "./dom.js";
  * @property {number} shortestChain
  * @property {number} unbranched A frame is a link in a chain while one callee keeps this much of the first link.
  *
+ * @typedef {object} Lead The way to the stacks behind a finding or an event.
+ * @property {string[]} label Filters, as the state has them.
+ * @property {number} method The method of the app's line, or 0.
+ *
+ * @typedef {Lead & {message: string, advice: string, total: number, place: string | null}} Finding
+ * @typedef {Lead & {name: string, count: number, total: number, place: string | null}} EventRow
+ * @typedef {{kind: string, count: number, total: number, rows: EventRow[], more: number}} EventKind
+ *
  * @typedef {object} Names
  * @property {string} title
  * @property {SampleType[]} types
@@ -54,6 +63,8 @@ import { find } from "./dom.js";
  * @property {{thread: string, state: string, labels: [string, string][]}[]} labelSets
  * @property {string[]} notices
  * @property {Side[]} sides
+ * @property {Finding[]} findings
+ * @property {EventKind[]} eventKinds
  */
 
 /** Columns of little-endian numbers, end to end: amounts and times are doubles, and the rest 32-bit integers. */

@@ -16,8 +16,8 @@ const FIRST_ITEMS = 8;
 const MOST_ITEMS = 200;
 const MOST_LABELS = 8;
 
-/** They identify rather than describe. */
-const UNLISTED_LABELS = ["span_id", "local_root_span_id"];
+/** They identify or link, rather than describe. */
+const UNLISTED_LABELS = ["span_id", "local_root_span_id", "event_within"];
 
 /**
  * What a list ranks by: the weight, or in a diff its change.

@@ -2,11 +2,12 @@
 
 import { find } from "./dom.js";
 import { NO_METHOD } from "./model.js";
+import { viewId } from "./state.js";
 /** @import { Store } from "./state.js" */
 
 /** @param {Store} store */
 export function focusView(store) {
-  find(store.state.view === "methods" ? "methods" : "graph", HTMLElement).focus();
+  find(viewId(store.state), HTMLElement).focus();
 }
 
 /**

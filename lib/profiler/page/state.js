@@ -5,7 +5,7 @@ import { HIDDEN_METHOD } from "./model.js";
 
 /**
  * @typedef {object} State
- * @property {string} view "flame", "bottom-up", "time" or "methods".
+ * @property {string} view "flame", "bottom-up", "time", "methods" or "events".
  * @property {string} type The sample type's name.
  * @property {string} thread A thread's title, or "" for all.
  * @property {string[]} label Filters: a key, then its value, then the next key.
@@ -72,7 +72,12 @@ function parseState(hash, model) {
   const timed = model.events.count > 0;
 
   return {
-    view: choice("view", ["bottom-up", "methods", ...(timed ? ["time"] : [])]),
+    view: choice("view", [
+      "bottom-up",
+      "methods",
+      ...(timed ? ["time"] : []),
+      ...(model.eventKinds.length > 0 ? ["events"] : []),
+    ]),
     type: choice(
       "type",
       model.types.map(({ name }) => name),
@@ -112,6 +117,14 @@ function stateHash(state, model) {
 /** @param {State} state */
 export function labelFilters(state) {
   return new Map(state.label.flatMap((key, at) => (at % 2 === 0 ? [[key, state.label[at + 1]]] : [])));
+}
+
+/**
+ * The element that shows the chosen view.
+ * @param {State} state
+ */
+export function viewId({ view }) {
+  return view === "methods" || view === "events" ? view : "graph";
 }
 
 export class Store {

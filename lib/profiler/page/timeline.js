@@ -4,8 +4,10 @@ import { Memo } from "./analysis.js";
 import { blankCanvas, element, fill, find, hideTooltip, refill, showTooltip, swatch } from "./dom.js";
 import { amount, percent } from "./format.js";
 import { LANE_HEIGHT, LANE_STATES, measureLanes } from "./lanes.js";
+import { spanLanes } from "./spans.js";
 /** @import { Analysis } from "./analysis.js" */
 /** @import { Lane } from "./lanes.js" */
+/** @import { SpanLane } from "./spans.js" */
 
 const TICK_SPACING = 110;
 const SHORTEST_DRAG = 3;
@@ -24,6 +26,8 @@ export class Timeline {
   #track = find("track", HTMLElement);
   /** @type {Lane[]} */
   #lanes = [];
+  /** @type {SpanLane[]} */
+  #spanLanes = [];
   /** @type {number | undefined} */
   #anchor;
 
@@ -61,14 +65,15 @@ export class Timeline {
     if (width === 0) return;
     this.#memo.get("lanes", [width, state.idle, state.thread, JSON.stringify(state.label)], () => {
       this.#lanes = measureLanes(model, state, width);
-      const context = blankCanvas(find("lanes", HTMLCanvasElement), width, this.#lanes.length * LANE_HEIGHT);
-      this.#lanes.forEach((lane, at) => lane.draw(context, at * LANE_HEIGHT));
+      this.#spanLanes = spanLanes(model, state, width);
+      const lanes = [...this.#lanes, ...this.#spanLanes];
+      const context = blankCanvas(find("lanes", HTMLCanvasElement), width, lanes.length * LANE_HEIGHT);
+      lanes.forEach((lane, at) => lane.draw(context, at * LANE_HEIGHT));
       this.#drawAxis(width);
     });
     this.#memo.get("names", [this.#lanes], () =>
-      refill(
-        find("threads", HTMLElement),
-        this.#lanes.map(({ key }) =>
+      refill(find("threads", HTMLElement), [
+        ...this.#lanes.map(({ key }) =>
           element(
             "button",
             {
@@ -79,7 +84,8 @@ export class Timeline {
             key,
           ),
         ),
-      ),
+        ...this.#spanLanes.map(({ kind }) => element("p", { className: "kind" }, kind)),
+      ]),
     );
     this.#showRange(state.range);
   }
@@ -144,7 +150,16 @@ export class Timeline {
       return;
     }
     const x = Math.floor(this.#xOf(event));
-    const lane = this.#lanes[Math.floor((event.clientY - this.#track.getBoundingClientRect().top) / LANE_HEIGHT)];
+    const row = Math.floor((event.clientY - this.#track.getBoundingClientRect().top) / LANE_HEIGHT);
+    const span = this.#spanLanes[row - this.#lanes.length]?.at(x);
+    if (span) {
+      const [length, start] = [span.length, span.start].map((time) => amount(time, "microseconds"));
+      showTooltip(event.clientX, event.clientY, [
+        element("strong", {}, span.name),
+        element("p", {}, `${length}, at ${start}`),
+      ]);
+    }
+    const lane = this.#lanes[row];
     if (!lane) return;
     const states = lane
       .at(x)

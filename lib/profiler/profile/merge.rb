@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "elapsed"
+require_relative "file_counts"
 require_relative "unsampled_time"
 
 module Profiler
@@ -66,6 +67,7 @@ module Profiler
       def stats(profiles, target, filtered:)
         ordered = profiles.sort_by { |profile| Tables.of(profile).time_nanos }.map(&:stats)
         merged = Stats.merge([*ordered, *caveats(profiles).map { |text| { warning: text } }])
+        merged.update(FileCounts.merge(profiles)).compact!
         merged.update(memory(ordered)) if merged.key?(:pid)
         column = target.column("samples")
         merged[:samples] = target.row_values(column).sum if filtered && column

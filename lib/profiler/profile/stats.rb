@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "../runtime/utf8"
+require_relative "file_counts"
 
 module Profiler
   # A profile's stats: how they add up, and how they travel in a pprof file's comments.
@@ -12,7 +13,7 @@ module Profiler
     PAIR = /\b(\w++)=(:?"(?:[^"\\]|\\.)*+"|\S+)/
 
     SUMS = %i[samples dropped truncated skipped_ticks abandoned_walks timeline_dropped cost_ns duration_ns
-              allocation_samples native_fallbacks unsampled_ns].freeze
+              allocation_samples native_fallbacks unsampled_ns queries queue_ns profiles].freeze
     TEXTS = %i[warning note].freeze
     LOSSES = {
       dropped: "samples charged to (dropped)",
@@ -43,7 +44,8 @@ module Profiler
 
       # A file that pprof merged holds one hidden comment for each of its sources.
       def parse(comments)
-        merge(comments.select { |text| text.start_with?(HIDDEN) }.map { |text| parse_comment(text) })
+        all = comments.select { |text| text.start_with?(HIDDEN) }.map { |text| parse_comment(text) }
+        merge(all.size > 1 ? all.map { |stats| { profiles: 1 }.merge(stats.except(FileCounts::KEY)) } : all)
       end
 
       # Counts add up, and warnings and notes are joined. Anything else is kept only where all sides agree.

@@ -39,6 +39,9 @@ module Profiler
                         end
       end
 
+      # Where a row of the profile is among the #keyed_rows of a sum by labels.
+      def key_of(row) = names[@selection.row_labels[row]]
+
       def groups
         @groups ||= @selection.group do |site|
           next Grouping.key(@frames.fetch(0), site, @counterparts) if @frames.size == 1

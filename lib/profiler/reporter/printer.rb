@@ -5,7 +5,7 @@ module Profiler
     # Shows a Document as text. Everything from the profile goes through Terminal.safe.
     class Printer
       HEADINGS = { running: "CPU", gvl_wait: "GVL wait", gc: "GC", total_change: "in total", percent: "",
-                   name: "", place: "", source: "", endpoint: "" }.freeze
+                   name: "", place: "", source: "", endpoint: "", event_time: "event time" }.freeze
       TEXT = %i[name detail].freeze
 
       BOLD = 1
@@ -27,6 +27,7 @@ module Profiler
       def print(document)
         lines = document.lines.each_with_index.map { |text, at| line(text, at.zero? ? BOLD : nil) }
         lines.concat(document.warnings.map { |text| line("Warning: #{text}", YELLOW) })
+        lines.concat(findings(document.findings))
         document.tables.each { |table| lines.push("", line(table.title, BOLD), *body(table)) }
         @io.write(lines.join("\n"), "\n")
       end
@@ -35,6 +36,18 @@ module Profiler
 
       def paint(text, code) = @colour && code && !text.strip.empty? ? "\e[#{code}m#{text}\e[0m" : text
       def line(text, code) = paint(Terminal.safe(text), code)
+
+      def findings(rows)
+        return [] if rows.empty?
+
+        lines = rows.first(Findings::SHOWN).flat_map do |row|
+          ["  #{line(row[:message], YELLOW)}  #{Findings.time(row[:total])}  #{line(row[:place].to_s, BOLD)}".rstrip,
+           line("    #{row[:advice]}", DIM)]
+        end
+        more = rows.size - Findings::SHOWN
+        lines << paint("  ... and #{more} more (--json)", DIM) if more.positive?
+        ["", line("Findings", BOLD), *lines]
+      end
 
       def body(table)
         rows = table.to_a
@@ -80,6 +93,8 @@ module Profiler
         when :share then share(table, value)
         when :change then Amounts.signed(value, table.unit)
         when :percent then format("%+.0f%%", value)
+        when :count then Amounts.text(value, "count")
+        when :duration then Amounts.text(value, Events::UNIT)
         when :number then value.nonzero?.to_s
         else table.key == :files ? Place.relative(value) : value.to_s
         end

@@ -39,6 +39,14 @@ module Profiler
                           .map { |text| dimension(text) }.uniq
       end
 
+      # The kind of event that a sum by labels counts: the innermost of those that it is by, so `test,sql` counts
+      # queries. Nil if it is by none, or if a filter chooses the events.
+      def event_kind
+        return if label_patterns.key?(Events::KIND) || @profiles.none? { Tables.of(_1).column(Events::COUNT) }
+
+        Events.innermost(by.grep(/\Alabel:/).map { |dimension| dimension.delete_prefix("label:") }, label_sets)
+      end
+
       # Key => the patterns of which its value must match one.
       def label_patterns
         @label_patterns ||= self[:labels].to_h.group_by { |key, _| spelling(key, label_keys) }.to_h do |key, pairs|

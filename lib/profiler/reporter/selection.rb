@@ -24,6 +24,7 @@ module Profiler
       def weights = @weights ||= values(type)
       def total = @total ||= weights.sum
       def labels_of(row) = labels[row_labels[row]]
+      def events = @events ||= Events.new(self)
 
       # By row id: whether it passes the filters, idle or not.
       def passing = @passing ||= filter.rows(self)
@@ -46,13 +47,16 @@ module Profiler
       end
 
       # By row id.
-      def all_values(type)
+      def recorded_values(type)
         column = tables.column(type)
         column ? tables.row_values(column) : row_labels.map { 0 }
       end
 
-      # By row id, and zero for a row that is not chosen.
-      def values(type) = only(chosen, all_values(type))
+      # By row id, and fit to be added up.
+      def all_values(type) = summable(type, recorded_values(type))
+
+      # The same, and zero for a row that is not chosen.
+      def values(type) = summable(type, only(chosen, recorded_values(type)))
 
       # By row id: the weights of the stacks that have code which the block accepts.
       def weights_under(&) = only(rows_under(&), weights)
@@ -95,6 +99,7 @@ module Profiler
       private
 
       def chosen = @chosen ||= passing.dup.tap { |rows| idle_rows.each { |row| rows[row] = false } }
+      def summable(type, values) = Events::TYPES.include?(type) ? EventValues.new(self).call(type, values) : values
       def only(rows, values) = Array.new(values.size) { |row| rows[row] ? values[row] : 0 }
       def chosen_stats = tables.column("samples") ? profile.stats.merge(samples: values("samples").sum) : profile.stats
 

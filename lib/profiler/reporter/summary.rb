@@ -8,7 +8,8 @@ module Profiler
       NOUNS = {
         "wall" => "of wall time", "cpu" => "of CPU time", "samples" => "samples",
         "alloc_space" => "allocated", "alloc_objects" => "objects allocated",
-        "inuse_space" => "still alive", "inuse_objects" => "objects still alive"
+        "inuse_space" => "still alive", "inuse_objects" => "objects still alive",
+        "event_count" => "events", "event_time" => "in events"
       }.freeze
       # For each sample type whose total is written as a sum: the term that each state's time goes to. A thread uses a
       # little CPU on its way into and out of a wait.
@@ -29,7 +30,7 @@ module Profiler
         @stats = selection.profile.stats
       end
 
-      def lines = [headline, filter_line, @period.text, jit_line, idle_line, memory_line, *notes].compact
+      def lines = [headline, filter_line, @period.text, jit_line, idle_line, memory_line, events_line, *notes].compact
       def notes = [gvl_line, Stats.note(@stats)].compact
 
       def warnings
@@ -58,6 +59,7 @@ module Profiler
       private
 
       def emptied? = @selection.filter.any? && @selection.tables.row_count.positive? && @selection.passing.drop(1).none?
+      def events_line = @selection.events.line
       def amount(value) = Amounts.text(value, @selection.unit)
       def timed? = !Summary.terms(@selection.type, @selection.labels).nil?
 

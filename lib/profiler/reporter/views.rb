@@ -5,6 +5,7 @@ module Profiler
     # Chooses and builds the tables that a report's options ask for.
     class Views
       LIMIT = 15
+      CHOICES = %i[sort tree method source interpreted gvl events].freeze
       MEMORY = { "alloc_space" => "bytes allocated", "inuse_space" => "bytes still alive" }.freeze
       FRAME_COLUMNS = { self: :share, total: :share, name: :name, place: :detail }.freeze
       STATE_COLUMNS = { running: :amount, blocked: :amount, gvl_wait: :amount, gc: :amount }.freeze
@@ -22,10 +23,16 @@ module Profiler
         @limit = @query.limit
       end
 
+      # Whether no view was asked for, and time is what is shown.
+      def overview?
+        @query.by.empty? && CHOICES.none? { |option| @query[option] } && !@selection.type.match?(/alloc|inuse/)
+      end
+
       def tables
         chosen = [(breakdown if @query.by.any? || @query[:sort]), (tree if @query[:tree]), *method_views,
                   (interpreted if @query[:interpreted])].compact
         chosen.concat(gvl) if @query[:gvl]
+        chosen.concat(EventViews.new(@selection).list) if @query[:events]
         chosen.empty? ? overview : chosen
       end
 
@@ -90,8 +97,18 @@ module Profiler
 
       def labels(breakdown)
         states = @selection.type == "wall" ? STATE_COLUMNS : {} # : Hash[Symbol, Symbol]
-        rows = sorted(breakdown.rows, :total).map { |row| states.transform_values { 0 }.merge(row) }
-        table(breakdown.key, "By #{breakdown.title}", { total: :share }.merge(states, breakdown.columns), rows)
+        events = EventViews.new(@selection)
+        rows = events.counted(breakdown).map { |row| states.transform_values { 0 }.merge(row) }
+        return loading(rows) if events.loading?
+
+        columns = { total: :share }.merge(states, events.columns, breakdown.columns)
+        ranked = rows.sort_by { |row| [-row[:total], -row[:event_time].to_i, row[:name]] }
+        table(breakdown.key, "By #{breakdown.title}", columns, ranked)
+      end
+
+      def loading(rows)
+        order = @query[:sort]&.to_sym || :self
+        table(:labels, "Required files by #{order} time", FRAME_COLUMNS.except(:place), sorted(rows, order))
       end
 
       def tree

@@ -21,7 +21,10 @@ module Profiler
     def perform(job, asked:, queued: true, &work)
       name = job.class_name
       Profiler.with_labels(queued ? { job: name, endpoint: name } : { job: name }) do
+        event = Event.start(:job) if queued # Before its own recording, which needs no count of one.
         asked || @profiler.choose?(job) ? record(name, asked, &work) : yield
+      ensure
+        event&.finish(name)
       end
     end
 

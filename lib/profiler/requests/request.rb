@@ -20,7 +20,7 @@ module Profiler
         @profiler = profiler
         @endpoints = endpoints
         @labels = Endpoints::UNKNOWN
-        @scope = @timed = @complaint = @root_span = nil
+        @scope = @timed = @complaint = @root_span = @event = nil
         @busy = true
       end
 
@@ -29,6 +29,7 @@ module Profiler
           finish_abandoned
           env[ENV_KEY] = Thread.current[:profiler_request] = self
           (@scope = Scope.new(@labels)).open
+          @event = Event.start(:request) # Before its own recording, which needs no count of one.
           trigger.asked?(env)
         end
         return unless asked || @profiler.choose?(env)
@@ -37,6 +38,7 @@ module Profiler
           overrides = trigger.options(env) { |complaint| @complaint = complaint } if asked
           @root_span = Tracing.root_labels if defined?(Tracing)
           @timed = @profiler.start(asked: asked, overrides: overrides)
+          @timed&.then { |timed| timed.queue_ns = QueueTime.of(env, timed.time) }
         end
       end
 
@@ -125,7 +127,9 @@ module Profiler
 
         timed = wanted_recording
         find_endpoint
-        @scope = @timed = nil
+        event = @event
+        @scope = @timed = @event = nil
+        event&.finish(name(scope))
         @profiler.finish(timed, name(scope)) if timed
       ensure
         scope&.close
@@ -168,7 +172,7 @@ module Profiler
           copy = headers.is_a?(Hash) ? headers.dup : headers.to_h
           copy["x-profile-id"] = @profiler.id(timed)
           copy["x-profile-error"] = @complaint if @complaint
-          ServerTiming.add(copy, timed.recording.totals, Clock.now - timed.started) if timed.asked
+          ServerTiming.add(copy, timed) if timed.asked
           copy
         end || headers
       end

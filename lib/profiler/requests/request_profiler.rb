@@ -13,7 +13,7 @@ module Profiler
   # The caller must keep a Timeout or Thread#raise out of `start` and `finish`.
   class RequestProfiler
     # One request or job while it is recorded. One that was `asked` for is kept however fast it was.
-    TimedRecording = Struct.new(:recording, :id, :time, :started, :asked)
+    TimedRecording = Struct.new(:recording, :id, :time, :started, :asked, :queue_ns)
 
     QUEUE_LIMIT = 256
 
@@ -38,7 +38,7 @@ module Profiler
     # Takes the options of `table`, and any recording option but `out:`.
     def initialize(given, table = SETTINGS)
       settings, recording = Options.split(table, given)
-      @options = Options.resolve({ threads: :current }.merge(recording)).except(:out).freeze
+      @options = Options.resolve({ threads: :current, events: true }.merge(recording)).except(:out).freeze
       @changed = @options.reject { |name, value| value == Options::DEFAULTS[name] } # Fewer to check at each start.
       @profile_if = settings[:profile_if]
       @slower_than = settings[:slower_than]&.to_f
@@ -79,6 +79,7 @@ module Profiler
         duration = Clock.now - timed.started
         next timed.recording.discard unless keep?(timed, duration)
 
+        timed.recording.__send__(:note, queries: queries(timed), queue_ns: timed.queue_ns)
         timed.recording.finish
         name = ProfileName.new(time: timed.time, endpoint: endpoint, duration: duration, id: id(timed))
         wait ? write([[timed.recording, name]]) : @queue.push([timed.recording, name])
@@ -86,6 +87,8 @@ module Profiler
     end
 
     private
+
+    def queries(timed) = timed.recording.__send__(:event_totals, :sql)&.first
 
     def keep?(timed, duration) = timed.asked ? true : duration >= (@slower_than || 0)
 

@@ -6,7 +6,7 @@ module Profiler
     # "X-Profile-Options: mode=cpu; interval=500".
     class Trigger
       # The rest could reach other requests, the disk or the app's system calls, or lift a bound on memory.
-      ALLOWED = %i[mode interval max_depth gc timeline allocations heap native].freeze
+      ALLOWED = %i[mode interval max_depth gc timeline allocations heap native events].freeze
       MAX_OPTIONS_BYTES = 256
       MIN_ALLOCATION_INTERVAL = 100
 

@@ -38,7 +38,7 @@ module Profiler
         return if other_purpose && session.nil? && ENV.fetch("PROFILER_OUT", "").empty?
 
         session&.markers&.started
-        start(session, Options.from_env)
+        start(session, { events: true, **Options.from_env })
       end
 
       def start(session, options)

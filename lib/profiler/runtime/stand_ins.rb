@@ -9,6 +9,12 @@ module Profiler
     yield
   end
 
+  def self.event(_kind, _name)
+    raise ArgumentError, "event needs a block" unless block_given?
+
+    yield
+  end
+
   def self.label(_labels) = false # rubocop:disable Naming/PredicateMethod
 
   # Answers every call with the reason that there is no extension.
@@ -52,6 +58,11 @@ module Profiler
     def work = yield
     def close = nil
     def endpoint = nil
+  end
+
+  # No recording wants one.
+  class Event
+    def self.start(_kind) = nil
   end
 
   class Snapshot; end # rubocop:disable Lint/EmptyClass

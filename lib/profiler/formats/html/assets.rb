@@ -25,7 +25,7 @@ module Profiler
         end
 
         MARKUP = read("page.html").freeze
-        STYLE = %w[base.css controls.css views.css].map { |name| read(name) }.join.freeze
+        STYLE = %w[base.css controls.css views.css events.css].map { |name| read(name) }.join.freeze
         SCRIPT = bundle("main.js").freeze
 
         # The browser runs this one script and no other, and lets it reach nothing.

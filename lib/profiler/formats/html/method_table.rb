@@ -33,6 +33,8 @@ module Profiler
           { methods:, rest: Reporter::Grouping::REST, files:, sources: files.map { |file| excerpts[file].to_a } }
         end
 
+        def id(code) = @ids.fetch(code.identity, 0)
+
         private
 
         def number(side, counterparts)

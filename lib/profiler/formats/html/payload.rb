@@ -4,6 +4,7 @@ require "json"
 require "zlib"
 require_relative "../../reporter"
 require_relative "../../runtime/utf8"
+require_relative "event_table"
 require_relative "excerpts"
 require_relative "method_table"
 require_relative "side"
@@ -30,7 +31,7 @@ module Profiler
           json = JSON.generate(
             title: @title, types: types.map { |name, unit| describe(name, unit) },
             start:, rules:, **@methods.to_h(@source ? Excerpts.of(@selection.catalog.sites) : {}),
-            labelSets: @label_sets, notices:, sides: @sides.map(&:summary)
+            labelSets: @label_sets, notices:, sides: @sides.map(&:summary), **events
           )
           [Zlib::Deflate.deflate(json)].pack("m0")
         end
@@ -48,7 +49,13 @@ module Profiler
 
         private
 
-        def types = @pair&.types || @selection.tables.columns.push([@selection.type, @selection.unit]).uniq(&:first)
+        # Events nest, so which of their times add up depends on the filters. The table of events has those times.
+        def types
+          all = @pair&.types || @selection.tables.columns.push([@selection.type, @selection.unit]).uniq(&:first)
+          all.reject { |name, _unit| name == Reporter::Events::TIME && name != @selection.type }
+        end
+
+        def events = @pair ? { findings: [], eventKinds: [] } : EventTable.new(@selection, @methods).to_h
 
         def describe(name, unit)
           { name:, unit:, noun: Reporter::Summary.noun(name), terms: Reporter::Summary.terms(name, @selection.labels) }

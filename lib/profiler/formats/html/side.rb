@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "../../profile/timeline"
+
 module Profiler
   module Formats
     module HTML
@@ -31,7 +33,8 @@ module Profiler
 
         def summary
           { frames: @selection.catalog.sites.size - 1, stacks: @tables.stack_count, rows: @tables.row_count,
-            events: @tables.event_count, duration: Reporter::Period.new(@selection).elapsed.to_i / 1000, facts:,
+            events: timeline.samples.size, spans: timeline.events.size,
+            duration: Reporter::Period.new(@selection).elapsed.to_i / 1000, facts:,
             notes: Reporter::Summary.new(@wall).notes.map(&:scrub) }
         end
 
@@ -52,14 +55,16 @@ module Profiler
         end
 
         def each_event_column
-          rows, starts, lengths = @tables.events
-          order = starts.each_index.sort_by { |event| starts[event] }
-          yield gaps(order.map { |event| [starts[event], 0].max }).pack(AMOUNTS)
-          yield order.map { |event| lengths[event] }.pack(IDS)
-          yield order.map { |event| rows[event] - 1 }.pack(IDS)
+          [timeline.samples, timeline.events].each do |entries|
+            yield gaps(entries.map { |start, _length, _row| [start, 0].max }).pack(AMOUNTS)
+            yield entries.map { |_start, length, _row| length }.pack(IDS)
+            yield entries.map { |_start, _length, row| row - 1 }.pack(IDS)
+          end
         end
 
         private
+
+        def timeline = @timeline ||= Timeline.new(@tables)
 
         def facts
           samples, ruby = @stats.values_at(:samples, :ruby)
