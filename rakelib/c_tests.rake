@@ -66,12 +66,13 @@ class CBuild
   end
 end
 
+# GCC 12's leak checker takes a thread-local block that starts 16 bytes into a page for one with a header, as glibc once
+# made them, and crashes on the range that it reads there.
+ENV["ASAN_OPTIONS"] ||= "intercept_tls_get_addr=0"
+
 namespace :test do
   compiler = ENV.fetch("CC", "cc")
   sanitize = ->(names) { ["-fsanitize=#{names}", "-fno-sanitize-recover=all"] }
-  # GCC 12's leak checker takes a thread-local block that starts 16 bytes into a page for one with a header, as glibc
-  # once made them, and crashes on the range that it reads there.
-  ENV["ASAN_OPTIONS"] ||= "intercept_tls_get_addr=0"
 
   desc "Run the C tests under ASan and UBSan"
   task(:c) { CBuild.new("asan", :linux, compiler, CBuild::GLIBC + sanitize["address,undefined"]).test }
@@ -98,7 +99,8 @@ namespace :test do
   task :arm64 do
     prefix = IO.popen(%w[bin/with-ruby arm64 printenv PATH], &:read).split(":").fetch(0).delete_suffix("/bin")
     build = CBuild.new("arm64", :linux, "#{prefix}/tools/cc", CBuild::GLIBC)
-    build.test(runners: [["#{prefix}/bin/emulate"]])
-    build.test("{os,signals,native}", runners: %w[16384 65536].map { |size| ["#{prefix}/bin/emulate", "-p", size] })
+    build.test(runners: [[emulate = "#{prefix}/bin/emulate"]])
+    # With larger pages, qemu's default CPU faults in libc on a string of the loader's. This one has no SVE.
+    build.test("{os,signals,native}", runners: %w[16384 65536].map { [emulate, "-cpu", "neoverse-n1", "-p", _1] })
   end
 end
