@@ -22,7 +22,7 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
-      - run: .ci/run
+      - run: THOROUGH=1 .ci/run
 
   installed:
     name: ${{ matrix.os }}, Ruby ${{ matrix.ruby }}

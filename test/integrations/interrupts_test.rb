@@ -43,7 +43,9 @@ class InterruptsTest < IntegrationTest
 
   def test_a_request_leaks_nothing_and_loses_no_interrupt
     assert_survives <<~RUBY
-      app = Profiler::Middleware.new(->(_env) { [200, {}, ["ok"]] }, secret: "s", slower_than: 99, max_files: 2)
+      # These requests can come faster than their files are written.
+      logger = Class.new { def warn(text) = text.include?("dropping profiles") || Kernel.warn(text) }.new
+      app = Profiler::Middleware.new(->(_env) { [200, {}, ["ok"]] }, secret: "s", slower_than: 99, max_files: 2, logger:)
       at_each_point { app.call({ "HTTP_X_PROFILE" => "s", "sinatra.route" => "GET /" }) }
     RUBY
   end

@@ -7,7 +7,7 @@ class RecordingsTest < SamplerTest
     result = told(<<~RUBY)
       def first = spin(0.05)
       def both = (spin(0.1); sleep(0.02))
-      def last = spin(0.05)
+      def last = (spin(0.05); tick)
       a = Profiler::Recording.start(labels: { name: "a" })
       first
       b = Profiler::Recording.start(mode: :cpu, interval: 10_000)
@@ -23,7 +23,8 @@ class RecordingsTest < SamplerTest
     assert_near a.duration_nanos, a.total(:wall, name: "a")
     assert_sampled 150 * MS, a.total(:cpu)
     assert_sampled 150 * MS, b.total(:cpu)
-    assert_includes 11..19, b.total(:samples)
+    # Nine or ten come from `both`. Of the five ticks in `last`, perf drops those that fall in the kernel.
+    assert_includes 10..19, b.total(:samples)
     assert_equal 0, b.total(:cpu, name: "a")
   end
 

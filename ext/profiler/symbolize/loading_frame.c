@@ -32,25 +32,24 @@ static bool stays_on_top(const struct node *node)
     return node->line == NODE_MARK && node->value >= MARK_GC && node->value <= MARK_CPU_WAIT;
 }
 
-uint32_t loading_frame_add(struct profile *profile, const struct snapshot *snapshot,
-                           const struct entry *entry, uint32_t stack)
+uint32_t loading_frame_add(struct profile *profile, const struct stack_table *stacks,
+                           const struct options *options, const struct entry *entry, uint32_t stack)
 {
     enum { MOST_MARKS = 4 };
-    const struct context *context = stack_table_context_at(&snapshot->stacks, entry->context);
-    if (!RTEST(snapshot->options.events) || context->event_kind) return stack;
+    const struct context *context = stack_table_context_at(stacks, entry->context);
+    if (!RTEST(options->events) || context->event_kind) return stack;
 
-    uint32_t file = vm_text(profile, innermost_path(context, &snapshot->options), LONGEST_PATH);
+    uint32_t file = vm_text(profile, innermost_path(context, options), LONGEST_PATH);
     if (!file || profile->failed || is_in_file(profile, stack, file)) return stack;
 
     uint32_t marks[MOST_MARKS], count = 0, under = stack, id = entry->stack;
-    for (;
-         id && under && count < MOST_MARKS && stays_on_top(stack_table_node(&snapshot->stacks, id));
-         id = stack_table_node(&snapshot->stacks, id)->parent) {
+    for (; id && under && count < MOST_MARKS && stays_on_top(stack_table_node(stacks, id));
+         id = stack_table_node(stacks, id)->parent) {
         const struct stack *top = table_at(&profile->stacks, under);
         marks[count++] = top->frame;
         under = top->parent;
     }
-    if (!id || !under || stack_table_node(&snapshot->stacks, id)->line == NODE_MARK) return stack;
+    if (!id || !under || stack_table_node(stacks, id)->line == NODE_MARK) return stack;
 
     struct function function = {profile_cstring(profile, "(loading)"), file};
     struct frame frame = {.function = profile_function(profile, function)};

@@ -3,10 +3,12 @@
 #ifndef PROFILER_SYMBOLIZE_LOADING_FRAME_H
 #define PROFILER_SYMBOLIZE_LOADING_FRAME_H
 
-#include "symbolize/snapshot.h"
+#include "core/profile.h"
+#include "storage/recordings.h"
 
 // The entry's named stack, with that frame on top if it needs one.
-uint32_t loading_frame_add(struct profile *profile, const struct snapshot *snapshot,
-                           const struct entry *entry, uint32_t stack);
+uint32_t loading_frame_add(struct profile *profile, const struct stack_table *stacks,
+                           const struct options *options, const struct entry *entry,
+                           uint32_t stack);
 
 #endif

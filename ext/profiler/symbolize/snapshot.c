@@ -96,7 +96,9 @@ static uint32_t name_entry(struct naming *naming, const struct entry *entry)
 
     bool truncated;
     uint32_t stack = stack_names_get(&naming->stacks, entry->stack, &truncated);
-    if (!truncated) stack = loading_frame_add(naming->profile, snapshot, entry, stack);
+    if (!truncated)
+        stack =
+            loading_frame_add(naming->profile, &snapshot->stacks, &snapshot->options, entry, stack);
     struct naming_counts *counts = naming->counts;
     counts->samples += entry->values[SAMPLES];
     counts->cpu += entry->values[CPU];
