@@ -8,21 +8,23 @@ class ScopesTest < SafetyTest
     need :fiber_storage
     result = told(<<~'RUBY')
       done = Queue.new
+      recording = Profiler::Recording.start(mode: :cpu, interval: 1_000_000)
+      # A sample keeps its scopes until the flush.
+      report = -> { done << { profile: recording.flush, scopes: (GC.start; ObjectSpace.each_object(Profiler.const_get(:Scope)).count) } }
       job = lambda do |hop, entered, earlier|
         Profiler.with_labels("hop#{hop % 4}": hop) do
           tick if hop % 100 == 99
           entered << true
           earlier.shift.join if earlier.size > 1
-          next done << (GC.start; ObjectSpace.each_object(Profiler.const_get(:Scope)).count) if hop == 1000
+          next report.call if hop == 1000
 
           Thread.new(hop + 1, gate = Queue.new, earlier << Thread.current, &job)
           gate.pop
           Thread.stop if hop == 999
         end
       end
-      Profiler.start(mode: :cpu, interval: 1_000_000)
       Thread.new(0, Queue.new, [], &job)
-      tell scopes: done.pop, profile: Profiler.stop
+      tell(**done.pop)
     RUBY
     ticks = result[:profile].samples.select { |sample| sample.under?("Work#tick") }
 
