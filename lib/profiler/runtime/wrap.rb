@@ -7,15 +7,15 @@ module Profiler
   # an alias, which captures what others have prepended. This replaces the method where it is defined, under anything
   # prepended, so that to all other code it looks as if it had always been there.
   module Wrap
-    @installed = {} #: Hash[[Module, Module], bool]
+    @installed = {} #: Hash[Module, Array[Module]]
 
     class << self
       # Puts each method of `hooks` in place of the one that `owner` has, once, and keeps that one as the private
       # method `unprofiled_NAME`. A hook must be written with `def`, which any Ractor may call.
       def install(owner, hooks)
-        return if @installed[[owner, hooks]]
+        return if (@installed[hooks] ||= []).include?(owner)
 
-        @installed[[owner, hooks]] = true
+        @installed.fetch(hooks) << owner
         (hooks.instance_methods(false) + hooks.private_instance_methods(false)).each do |name|
           replace(owner, name, hooks.instance_method(name))
         end
