@@ -27,7 +27,7 @@ static void walk(void *unused)
 static void on_tick(ucontext_t *interrupt)
 {
     ticks++;
-    if (walks && !rb_during_gc()) guard_run(walk, NULL);
+    if (walks && !rb_during_gc()) fault_guard_run(walk, NULL);
 }
 
 // Takes the threads' native ids, whether to read their stacks, and whether to use the CPU timer.
@@ -35,7 +35,7 @@ static VALUE start(VALUE self, VALUE threads, VALUE reads, VALUE cpu_timer)
 {
     ticks = 0;
     walks = RTEST(reads);
-    guard_install();
+    fault_guard_install();
     if (RARRAY_LEN(threads) > MOST_THREADS) rb_raise(rb_eArgError, "too many threads");
     tick_signal_install(on_tick);
 
