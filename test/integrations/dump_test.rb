@@ -14,7 +14,7 @@ class DumpTest < IntegrationTest
     write("Rakefile", 'require "profiler/tasks"')
     with_target(SERVE, env: { "PROFILER_LISTEN" => "1" }) do |pid|
       command = assert_success dump(pid, "0.3", "--mode", "cpu", "--labels", "host=a", "--out", "a.pb.gz")
-      task = assert_success run_command(*RUBY, Gem.bin_path("rake", "rake"), "profiler:dump[#{pid},0.3]")
+      task = assert_success run_command(*RUBY, Gem.bin_path("rake", "rake"), "profiler:dump[#{pid},300ms]")
       profile = Pprof.read(path("a.pb.gz"))
 
       assert_equal ["#{path("a.pb.gz")}\n", "cpu"], [command.out, profile.default_type]

@@ -2,7 +2,6 @@
 
 require_relative "../listen/client"
 require_relative "../files/output"
-require_relative "../options/quantity"
 require_relative "recording_flags"
 
 module Profiler
@@ -30,17 +29,12 @@ module Profiler
 
         options = flags.options
         client = flags.usage do
-          Client.new(pid, duration(given || seconds), options) { |line| err.puts "profiler: #{Terminal.safe(line)}" }
+          Client.new(pid, given || seconds, options) { |line| err.puts "profiler: #{Terminal.safe(line)}" }
         end
         path = Output.prepare(options[:out], "dump")
         out.puts client.call.export(path)
         0
       end
-
-      private
-
-      # What is no duration goes on as it was typed, for the Client to refuse.
-      def duration(typed) = Quantity.seconds(typed.to_s) || typed
     end
   end
 end

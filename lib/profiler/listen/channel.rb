@@ -2,20 +2,31 @@
 
 # The extension alone: socket.rb would activate the io-wait gem, which the app's Gemfile may pin.
 require "socket.so" if Profiler.supported?
+require_relative "../options/option_text"
+require_relative "../options/quantity"
+require_relative "../runtime/utf8"
 require_relative "abstract_socket"
 require_relative "socket_file"
 
 module Profiler
-  # One connection between a process that listens and one that wants its profile.
+  # One connection between a process that listens and one that asks something of it.
   #
-  # A message is a kind and a body. The client sends REQUEST; the listener answers STARTED and later PROFILE, or
-  # ERROR at either point. A client that shuts down its sending side gets the profile so far.
+  # A message is a kind, a length and a body. The client sends one request, and SERVICES has what answers each kind.
+  # ERROR can take the place of any answer.
   class Channel
-    REQUEST = "?"
+    # Requests.
+    DUMP = "?"
+
+    # Answers.
     STARTED = "S"
     PROFILE = "P"
     ERROR = "E"
+
     MAX_SECONDS = 3600
+    MAX_ANSWER_BYTES = 1 << 30
+
+    # Seconds. A listener needs the GVL to answer, and a busy process is slow to give it.
+    ANSWER_WAIT = 30
 
     class << self
       # Where this process listens.
@@ -28,10 +39,22 @@ module Profiler
       end
 
       def seconds(value)
-        number = Float(value, exception: false)
+        number = Float(value, exception: false) || Quantity.seconds(value.to_s)
         return number if number&.positive? && number <= MAX_SECONDS
 
         raise ArgumentError, "seconds must be above 0 and at most #{MAX_SECONDS}, not #{value.inspect}"
+      end
+
+      # The body of a request to record.
+      def recording_request(seconds, options)
+        [seconds, *OptionText.variables(options.except(:out)).map { |pair| pair.join("=") }].join("\0")
+      end
+
+      # Its seconds and its options. The client never chooses a path for this process to write.
+      def parse_recording(body)
+        length, *variables = UTF8.scrub(body).split("\0")
+        options = Options.from_env(variables.to_h { |pair| pair.partition("=").then { |name, _, text| [name, text] } })
+        [seconds(length), options.except(:out)]
       end
     end
 
@@ -47,6 +70,26 @@ module Profiler
     def to_io = @socket
     def close = @socket.close
     def write(kind, body = "") = @socket.write([kind, body.bytesize].pack("aQ>"), body)
+
+    def ask(kind, body = "")
+      write(kind, body)
+    rescue SystemCallError
+      nil # It has refused already, and its answer says why.
+    end
+
+    # The body of the next answer. Raises Error, with the other side's reason, unless it is of the `wanted` kind.
+    def expect(wanted, timeout: ANSWER_WAIT)
+      kind, body = read(limit: MAX_ANSWER_BYTES, timeout:)
+      return body if kind == wanted
+
+      raise Error, UTF8.scrub(body)[0, 500].to_s.gsub(/[[:cntrl:]]/, " ")
+    end
+
+    # The listening side has no use for StringIO, which is a gem that the app may pin.
+    def read_profile(timeout: ANSWER_WAIT)
+      require "stringio"
+      Profiler.load(StringIO.new(expect(PROFILE, timeout:)))
+    end
 
     # Returns [kind, body]. Raises Error after `timeout` seconds of silence, or for a body over `limit` bytes.
     def read(limit:, timeout:)

@@ -2,12 +2,11 @@
 
 require_relative "../runtime/background"
 require_relative "../runtime/log"
-require_relative "../recording"
-require_relative "../runtime/utf8"
 require_relative "channel"
+require_relative "services"
 
 module Profiler
-  # Records this process when `profiler dump` asks. Its thread sleeps in accept until then, and never wakes.
+  # Serves the requests of `profiler dump` and its kin. Its thread sleeps in accept until then, and never wakes.
   class Listener
     MAX_DUMPS = 4
     MAX_REQUEST_BYTES = 64 << 10
@@ -84,26 +83,13 @@ module Profiler
     end
 
     def serve(channel)
-      seconds, options = read_request(channel)
-      recording = Recording.start(events: true, **options, threads: :all)
-      channel.write(Channel::STARTED)
-      channel.wait(seconds)
-      recording.stop&.then { |profile| channel.write(Channel::PROFILE, profile.to_pprof) }
+      kind, body = channel.read(limit: MAX_REQUEST_BYTES, timeout: REQUEST_WAIT)
+      service = SERVICES[kind] or raise Error, "it was sent something other than a request"
+      service.new(channel, body).call
     rescue *Log::FAULTS => e
       refuse(channel, e.message)
     ensure
-      recording.discard if recording&.running?
       channel.close
-    end
-
-    # The client never chooses a path for this process to write.
-    def read_request(channel)
-      kind, body = channel.read(limit: MAX_REQUEST_BYTES, timeout: REQUEST_WAIT)
-      raise Error, "it was sent something other than a request" unless kind == Channel::REQUEST
-
-      seconds, *variables = UTF8.scrub(body).split("\0")
-      options = Options.from_env(variables.to_h { |pair| pair.partition("=").then { |name, _, text| [name, text] } })
-      [Channel.seconds(seconds), options.except(:out)]
     end
 
     # A process that ends in mid-dump still sends what it has.
