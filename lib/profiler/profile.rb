@@ -37,6 +37,28 @@ module Profiler
       Merge.call([self, *others])
     end
 
+    # The sum of one sample type, or else of the default one, in that type's unit. Takes the keywords of #report.
+    def total(type = nil, **keywords)
+      reporting(type ? keywords.merge(type:) : keywords) { |options| Reporter.select(self, **options).total }
+    end
+
+    # The Hash that `profiler report --json` prints, with String keys. The keywords are that command's options.
+    def report(**keywords)
+      reporting(keywords) { |options| Reporter.build(self, limit: 0, json: true, **options).plain }
+    end
+
+    # The text that `profiler report` prints. Takes the keywords of #report.
+    def to_s(color: false, **keywords)
+      reporting(keywords) { |options| Reporter::Printer.new(nil, colour: color).text(Reporter.build(self, **options)) }
+    end
+
     def inspect = "#<#{self.class} #{stats.map { |key, value| "#{key}: #{value.inspect}" }.join(", ")}>"
+
+    private
+
+    def reporting(keywords)
+      Traps.loading { Catalog && require_relative("reporter") }
+      Traps.outside { yield Reporter::Keywords.check(keywords) }
+    end
   end
 end

@@ -21,6 +21,7 @@ require_relative "reporter/folding"
 require_relative "reporter/grouping"
 require_relative "reporter/idle"
 require_relative "reporter/interpreted"
+require_relative "reporter/keywords"
 require_relative "reporter/label_pattern"
 require_relative "reporter/method_views"
 require_relative "reporter/pair"
@@ -51,15 +52,30 @@ module Profiler
       end
 
       def to_h = facts.merge({ warnings: }, tables.uniq(&:key).to_h { |table| [table.key, table.to_a] })
+
+      # As JSON would give it back. Loading that library would change the program that asks.
+      def plain(value = to_h)
+        case value
+        when Hash then value.to_h { |key, inner| [key.to_s, plain(inner)] }
+        when Array then value.map { |inner| plain(inner) }
+        when Symbol then value.to_s
+        else value
+        end
+      end
+    end
+
+    # The samples that the options of `profiler report` choose.
+    def self.select(profile, **options)
+      query = Query.new([profile], **options)
+      Selection.new(profile, query, query.type || Views.type_for(profile, query))
     end
 
     # The options are those of `profiler report`, as Symbols.
     def self.build(profile, **options)
-      query = Query.new([profile], **options)
-      selection = Selection.new(profile, query, query.type || Views.type_for(profile, query))
+      selection = select(profile, **options)
       summary = Summary.new(selection)
       views = Views.new(selection)
-      findings = views.overview? || query[:json] ? Findings.of(selection) : [] # : Array[row]
+      findings = views.overview? || options[:json] ? Findings.of(selection) : [] # : Array[row]
       Document.new(summary.lines, summary.warnings, summary.facts.merge(findings:), views.tables, findings)
     end
   end

@@ -15,8 +15,8 @@ class LibLayersTest < ProfilerTest
   # With profiler.rb, this names every way in, so it stands above them all.
   ENTRY = "integrations.rb"
 
-  # Profile#export is public, and every writer reads a Profile.
-  ALLOWED = [%w[profile.rb formats]].freeze
+  # Profile#export and #report are public, and every writer and view reads a Profile.
+  ALLOWED = [%w[profile.rb formats], %w[profile.rb reporter]].freeze
 
   def test_every_part_has_its_place
     assert_empty files.map { |file| part(file) }.uniq - ORDER

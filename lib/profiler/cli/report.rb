@@ -25,11 +25,18 @@ module Profiler
           report_flags(parser)
         end
         profile = read(paths)
-        show(Progress.show(err, "Summing") { Reporter.build(profile, **report_options) })
+        out.puts(Progress.show(err, "Summing") { answer(profile, options.except(:json, :colour)) })
         0
       end
 
       private
+
+      def answer(profile, keywords)
+        return profile.to_s(color: options.fetch(:colour) { Terminal.colour?(out) }, **keywords) unless options[:json]
+
+        require "json"
+        JSON.pretty_generate(profile.report(**keywords))
+      end
 
       def view_options(parser)
         parser.on("--tree", "The call tree") { options[:tree] = true }

@@ -24,12 +24,14 @@ module Profiler
         @colour = colour
       end
 
-      def print(document)
+      def print(document) = @io.write(text(document))
+
+      def text(document)
         lines = document.lines.each_with_index.map { |text, at| line(text, at.zero? ? BOLD : nil) }
         lines.concat(document.warnings.map { |text| line("Warning: #{text}", YELLOW) })
         lines.concat(findings(document.findings))
         document.tables.each { |table| lines.push("", line(table.title, BOLD), *body(table)) }
-        @io.write(lines.join("\n"), "\n")
+        "#{lines.join("\n")}\n"
       end
 
       private

@@ -51,7 +51,7 @@ module Profiler
       def label_patterns
         @label_patterns ||= self[:labels].to_h.group_by { |key, _| spelling(key, label_keys) }.to_h do |key, pairs|
           known = label_values(key)
-          [key, pairs.flat_map { |_key, values| Array(values) }.map { |text| LabelPattern.new(text.to_s, known) }]
+          [key, pairs.flat_map { |_key, values| [values].flatten }.map { |text| LabelPattern.new(text.to_s, known) }]
         end
       end
 
