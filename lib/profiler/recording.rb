@@ -119,6 +119,8 @@ module Profiler
       facts[:interval] = @options[:interval]
       facts[:pid] = Process.pid
       facts[:ruby] = RUBY_VERSION
+      facts[:jit] = JIT.enabled
+      facts[:options] = Options.describe(@options)
       @memory&.then { |memory| facts.merge!(memory.stats.compact) }
       facts.merge!(@notes)
     end

@@ -10,9 +10,10 @@ module Profiler
         diff [options] BEFORE AFTER
 
         Shows what grew and what shrank. Each side is a file or a directory of them. Time in JIT code counts
-        as its method's, so a run with a JIT compares with one without.
+        as its method's, so a run with a JIT compares with one without. One run of each side cannot tell a change
+        in time from noise; `profiler compare` can.
 
-          profiler diff main.pb.gz branch.pb.gz --type cpu --fail-over 10
+          profiler diff tmp/monday tmp/tuesday --per request --by endpoint
           profiler diff main.pb.gz branch.pb.gz --out diff.html
           profiler diff early.pb.gz late.pb.gz --type inuse_space --by line
       TEXT
@@ -37,6 +38,8 @@ module Profiler
       end
 
       def define_options(parser)
+        parser.on("--per UNIT", "Divide each side by its count of these: request, job,",
+                  "test, file, second, minute or hour") { |word| options[:per] = UTF8.scrub(word).strip.downcase }
         parser.on("--fail-over PERCENT", /\A\d+(?:\.\d+)?%?\z/, "Exit with 1 if the total grew by more") do |percent|
           options[:fail_over] = percent.to_f
         end

@@ -40,6 +40,9 @@ module Profiler
 
     DEFAULTS = TABLE.transform_values(&:default).freeze
 
+    # Those that change what a profile measures or what that costs. `mode:` and `interval:` have stats of their own.
+    MEASURING = (TABLE.keys - %i[mode interval labels max_memory out]).freeze
+
     class << self
       # Checks the given keywords and returns them with the defaults filled in.
       def resolve(given)
@@ -67,6 +70,12 @@ module Profiler
       def from_env(env = ENV, table = TABLE)
         table.select { |_, option| env[option.variable]&.scrub&.match?(/\S/) }
              .transform_values { |option| option.parse(env[option.variable], as: option.variable) }
+      end
+
+      # Those of MEASURING that are not at their defaults, as "allocations=1 events=sql,view", or else "default".
+      def describe(options)
+        changed = MEASURING.reject { |name| options[name] == DEFAULTS[name] }
+        changed.empty? ? "default" : changed.map { |name| "#{name}=#{Array(options[name]).join(",")}" }.join(" ")
       end
 
       def fetch(name) = TABLE.fetch(name) { unknown(name, TABLE.keys) }

@@ -4,7 +4,7 @@ module Profiler
   # How many files a merged profile was made of. A request's or a job's file is one unit of work, so these tell a query
   # that one request repeats from one that each request makes once.
   module FileCounts
-    # Where the merged files hold events: a line for each endpoint, with the count of files that have it and its name.
+    # Where the merged files hold events or requests: a line for each endpoint, with its count of files and its name.
     KEY = :profiles_by_endpoint
     MOST_ENDPOINTS = 1000
 
@@ -34,7 +34,7 @@ module Profiler
 
       def endpoints(profile)
         tables = Tables.of(profile)
-        return [] unless tables.column("event_count")
+        return [] unless tables.column("event_count") || profile.stats.key?(:requests)
 
         known = by_endpoint(profile.stats)
         names = tables.labels.filter_map { |set| endpoint(set) }.uniq.grep_v(/\n/)

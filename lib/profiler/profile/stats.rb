@@ -13,7 +13,7 @@ module Profiler
     PAIR = /\b(\w++)=(:?"(?:[^"\\]|\\.)*+"|\S+)/
 
     SUMS = %i[samples dropped truncated skipped_ticks abandoned_walks timeline_dropped cost_ns duration_ns
-              allocation_samples native_fallbacks unsampled_ns queries queue_ns profiles].freeze
+              allocation_samples native_fallbacks unsampled_ns queries queue_ns profiles requests].freeze
     TEXTS = %i[warning note].freeze
     LOSSES = {
       dropped: "samples charged to (dropped)",

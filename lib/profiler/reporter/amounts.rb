@@ -41,7 +41,7 @@ module Profiler
         # The unit's name and size, and how many decimals give about three digits.
         def scale(value, unit)
           name, size = SCALES[unit]&.find { |_name, _size, from| value.abs >= from }
-          return [(unit unless unit == "count" || unit.empty?), 1, 0] unless name && size
+          return [(unit unless ["count", ""].include?(unit)), 1, (value % 1).zero? ? 0 : 2] unless name && size
 
           [name, size, size == 1 ? 0 : [9.995, 99.95].count { |bound| value.abs < bound * size }]
         end

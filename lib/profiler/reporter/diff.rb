@@ -5,8 +5,10 @@ module Profiler
     # What changed between two profiles.
     class Diff
       COLUMNS = { change: :change, percent: :percent, before: :amount, after: :amount }.freeze
+      NOTHING = { self: 0, total: 0 }.freeze
+      NOISE = "too small for its samples to show"
 
-      # The options are those of `profiler diff`, as Symbols.
+      # The options are those of `profiler diff`, as Symbols, and `scale:`, a Scale.
       def self.of(before, after, **options) = new(Pair.new(before, after, Query.new([before, after], **options)))
 
       attr_reader :pair
@@ -14,9 +16,9 @@ module Profiler
       def initialize(pair, default = "method")
         @pair = pair
         @query = pair.query
-        by = @query.by.empty? ? [default] : @query.by
-        @was = Breakdown.new(pair.before, by, pair.counterparts.first)
-        @now = Breakdown.new(pair.after, by, pair.counterparts.last)
+        @by = @query.by.empty? ? [default] : @query.by
+        @was = Breakdown.new(pair.before, @by, pair.counterparts.first)
+        @now = Breakdown.new(pair.after, @by, pair.counterparts.last)
       end
 
       def document
@@ -24,7 +26,7 @@ module Profiler
         heap = heap_diff
         periods = sides.filter_map { |name, side| Period.new(side).text&.then { |text| "#{name}: #{text}" } }
         idle = "Idle threads are set aside (--idle counts them)" if sides.values.any? { |side| side.idle_rows.any? }
-        Document.new([headline, heap&.headline, *periods, idle].compact, warnings, facts,
+        Document.new([headline, heap&.headline, pair.scaling.note, *periods, idle].compact, warnings, facts,
                      [table, heap&.table(:heap)].compact)
       end
 
@@ -33,18 +35,26 @@ module Profiler
       def headline
         was, now = pair.totals
         share = format(", %+.1f%%", pair.growth) if pair.growth.finite?
-        "#{pair.type}: #{Amounts.text(was, pair.unit)} -> #{Amounts.text(now, pair.unit)} " \
-          "(#{Amounts.signed(now - was, pair.unit)}#{share})"
+        "#{measure}: #{Amounts.text(was, pair.unit)} -> #{Amounts.text(now, pair.unit)} " \
+          "(#{Amounts.signed(pair.round(now - was), pair.unit)}#{share}#{", #{NOISE}" if noise?})"
       end
 
       def table(key = @now.key)
         order = (@query[:sort]&.to_sym || :self if @now.frames?) || :total
-        columns = COLUMNS.merge(order == :self ? { total_change: :change } : {}, @now.columns)
-        Table.new(key, "Changes in #{pair.type} by #{@now.title}#{" (#{order})" if @now.frames?}", columns, rows(order),
+        rows = rows(order)
+        marked = (@query.limit.zero? ? rows : rows.first(@query.limit)).any? { |row| row[:noise] }
+        title = "Changes in #{measure} by #{@now.title}#{" (#{order})" if @now.frames?}#{"; ~ is #{NOISE}" if marked}"
+        Table.new(key, title, columns(order, marked), rows,
                   unit: pair.unit, whole: pair.totals.first, limit: @query.limit, empty: "no change")
       end
 
       private
+
+      def measure = [pair.type, pair.scaling.per].compact.join(" per ")
+
+      def columns(order, marked)
+        { noise: (:mark if marked), **COLUMNS, total_change: (:change if order == :self), **@now.columns }.compact
+      end
 
       def sides = { "before" => pair.before, "after" => pair.after }
 
@@ -57,38 +67,50 @@ module Profiler
       end
 
       def rows(order)
-        was = scaled(@was, pair.before)
-        now = scaled(@now, pair.after)
-        nothing = { self: 0, total: 0 } # : row
-        all = (was.keys | now.keys).map { |key| compare(was.fetch(key, nothing), now.fetch(key, nothing), order) }
+        all = (@was.keyed_rows.keys | @now.keyed_rows.keys).map { |key| compare(key, order) }
         Table.rank(all.reject { |row| row[:change].zero? }) { |row| row[:change].abs }
       end
 
-      def scaled(breakdown, side)
-        return breakdown.keyed_rows unless pair.counted?
+      def compare(key, order)
+        found = [@was, @now].map { |breakdown| breakdown.keyed_rows[key] || NOTHING }
+        row = found.reduce(:merge).slice(:name, :title, :by, :place, :file, :line, :kind, :owner)
+        endpoint = @by == ["label:endpoint"] ? row[:name] : row.dig(:by, "endpoint")
+        before, after, change = scaled(found.map { _1[order] }, endpoint)
+        variances = errors.zip(found).map { |error, values| error.variance(values[order], key, order) }
+        row.update(before:, after:, change:, percent: Amounts.percent(change, before.abs),
+                   total_change: scaled(found.map { _1[:total] }, endpoint).last,
+                   noise: within?(change, variances, endpoint))
+      end
 
-        breakdown.keyed_rows.transform_values do |row|
-          row.merge(row.slice(:self, :total).transform_values { |value| pair.scale(value, side) })
+      # Before, after, and the change.
+      def scaled(values, endpoint)
+        was, now = sides.values.zip(values).map { |side, value| pair.scale(value, side, endpoint) }
+        [was, now, pair.round(now - was)]
+      end
+
+      def errors
+        @errors ||= sides.values.zip(pair.counterparts).map do |side, counterparts|
+          SamplingError.new(side) { |selection| Breakdown.new(selection, @by, counterparts) }
         end
       end
 
-      def compare(was, now, order)
-        change = now[order] - was[order]
-        (now[:name] ? now : was).slice(:name, :title, :by, :place, :file, :line, :kind, :owner).update(
-          before: was[order], after: now[order], change:, percent: Amounts.percent(change, was[order].abs),
-          total_change: now[:total] - was[:total]
-        )
+      def noise? = pair.totals.uniq.size > 1 && within?(pair.totals.reduce(:-), errors.map(&:total_variance))
+
+      def within?(change, variances, endpoint = nil)
+        sum = sides.values.zip(variances).sum { |side, variance| variance.fdiv(pair.divisor(side, endpoint)**2) }
+        change.abs < SamplingError::WIDTH * Math.sqrt(sum)
       end
 
       def warnings
-        pair.after.filter.misses +
+        pair.after.filter.misses + Likeness.new(pair).warnings +
           sides.flat_map { |name, side| Stats.warnings(side.profile.stats).map { |text| "#{name}: #{text}" } }
       end
 
       def facts
         was, now = pair.totals
-        { type: pair.type, unit: pair.unit, before: was, after: now, change: now - was,
-          percent: Amounts.percent(now - was, was.abs), periods: sides.transform_values { Period.new(_1).facts } }
+        { type: pair.type, unit: pair.unit, before: was, after: now, change: pair.round(now - was),
+          percent: (pair.growth.round(2) unless was.zero?), noise: noise?, scale: pair.scaling.facts,
+          periods: sides.transform_values { Period.new(_1).facts } }
       end
     end
   end

@@ -28,13 +28,25 @@ module Profiler
       # Before, and after.
       def counterparts = @counterparts ||= Counterparts.of(before, after)
 
+      def scaling = @scaling ||= Scale.of(before, after)
+
       # How much of one side's values makes one of the pair's unit.
-      def divisor(side) = counted? ? Intervals.length(side.tables, side.tables.column(side.type).to_i) : 1
-      def scale(value, side) = counted? ? value.fdiv(divisor(side)).round : value
+      def divisor(side, endpoint = nil)
+        interval = counted? ? Intervals.length(side.tables, side.tables.column(side.type).to_i) : 1
+        interval * scaling.divisor(side.equal?(before) ? 0 : 1, endpoint)
+      end
+
+      # Whole, but for a scaled count: a request can make 2.5 queries.
+      def scale(value, side, endpoint = nil) = round(value.quo(divisor(side, endpoint)))
+
+      def round(value)
+        rounded = value.round(scaling.any? && unit == "count" ? 2 : 0)
+        rounded == rounded.to_i ? rounded.to_i : rounded.to_f
+      end
 
       # By how many percent the total grew. Infinite when there was nothing before.
       def growth
-        was, now = totals
+        was, now = [before, after].map { |side| side.total.quo(divisor(side)) } # : [number, number]
         now == was ? 0.0 : 100.0 * (now - was) / was.abs
       end
 

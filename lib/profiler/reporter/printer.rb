@@ -5,7 +5,7 @@ module Profiler
     # Shows a Document as text. Everything from the profile goes through Terminal.safe.
     class Printer
       HEADINGS = { running: "CPU", gvl_wait: "GVL wait", gc: "GC", total_change: "in total", percent: "",
-                   name: "", place: "", source: "", endpoint: "", event_time: "event time" }.freeze
+                   name: "", place: "", source: "", endpoint: "", event_time: "event time", noise: "" }.freeze
       TEXT = %i[name detail].freeze
 
       BOLD = 1
@@ -84,6 +84,7 @@ module Profiler
 
       def cell(table, row, key, style)
         value = key.is_a?(String) ? row[:by][key] : (row[:title] if key == :name) || row[key]
+        return value ? "~" : "" if style == :mark
         return style == :percent ? "new" : "" if value.nil?
 
         written(table, value, style)
@@ -108,7 +109,7 @@ module Profiler
 
       def colour(row, key, style)
         case style
-        when :change then { 1 => RED, -1 => GREEN }[row[key] <=> 0]
+        when :change then row[:noise] ? DIM : { 1 => RED, -1 => GREEN }[row[key] <=> 0]
         when :name then KIND_COLOURS[row[:kind]]
         when :detail, :number then DIM
         end

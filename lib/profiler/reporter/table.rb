@@ -3,8 +3,8 @@
 module Profiler
   module Reporter
     # One view's rows. `columns` maps the keys that the text form shows to how: :amount, :share (an amount and its
-    # part of `whole`), :change, :percent, :count, :duration, :name or :detail. A key that is a String is one of a
-    # row's :by. JSON gets every key, under the table's `key`.
+    # part of `whole`), :change, :percent, :count, :duration, :mark, :name or :detail. A key that is a String is one
+    # of a row's :by. JSON gets every key, under the table's `key`.
     class Table
       attr_reader :key, :title, :columns, :rows, :unit, :whole, :limit, :empty
 

@@ -79,7 +79,7 @@ module Profiler
         duration = Clock.now - timed.started
         next timed.recording.discard unless keep?(timed, duration)
 
-        timed.recording.__send__(:note, queries: queries(timed), queue_ns: timed.queue_ns)
+        timed.recording.__send__(:note, requests: 1, queries: queries(timed), queue_ns: timed.queue_ns)
         timed.recording.finish
         name = ProfileName.new(time: timed.time, endpoint: endpoint, duration: duration, id: id(timed))
         wait ? write([[timed.recording, name]]) : @queue.push([timed.recording, name])

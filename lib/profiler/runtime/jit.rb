@@ -21,7 +21,10 @@ module Profiler
         end
       end
 
-      def note(jit) = jit.enabled? && Sampler.note_jit(jit.name.delete_prefix("RubyVM::").to_sym)
+      def note(jit) = jit.enabled? && Sampler.note_jit(@enabled = jit.name.delete_prefix("RubyVM::").to_sym)
+
+      # :yjit, :zjit, :mjit or :none.
+      def enabled = @enabled&.downcase || :none
     end
   end
   private_constant :JIT

@@ -76,10 +76,11 @@ module Profiler
         end
 
         def notices
-          return @sides.fetch(0).notices unless @pair
+          pair = @pair or return @sides.fetch(0).notices
 
           options = @selection.query.narrowing
-          [("Written with #{options.join(" ")}" if options.any?), *@selection.filter.misses].compact +
+          [("Written with #{options.join(" ")}" if options.any?), *@selection.filter.misses,
+           pair.scaling.note, *Reporter::Likeness.new(pair).warnings].compact +
             @sides.zip(%w[After Before]).flat_map { |side, word| side.notices.map { |notice| "#{word}: #{notice}" } }
         end
 
