@@ -68,19 +68,17 @@ class PageTestCase < ProfilerTest
     [left + (width * fraction), top + ((row + 0.5) * ROW_HEIGHT)]
   end
 
-  def hover(fraction, row)
-    chromium.call("mouse.move", *point("#frames", fraction, row))
+  # Firefox reports no move to where the pointer already is, so it arrives from the next pixel.
+  def hover(fraction, row, over: "#frames")
+    x, y = point(over, fraction, row)
+    [y + 1, y].each { |height| chromium.call("mouse.move", x, height) }
     tooltip
   end
 
   def frame_at(fraction, row) = hover(fraction, row) && text("#tooltip strong")
   def column_at(fraction) = (1..).lazy.map { |row| frame_at(fraction, row) }.take_while(&:itself).to_a
 
-  # Firefox reports no move to where the pointer already is, so it leaves again.
-  def click_frame(fraction, row)
-    chromium.call("mouse.click", *point("#frames", fraction, row))
-    act("mouse.move", 1, 1)
-  end
+  def click_frame(fraction, row) = act("mouse.click", *point("#frames", fraction, row))
 
   def drag(selector, from, to)
     chromium.call("mouse.move", *point(selector, from, 0))

@@ -7,7 +7,7 @@ import { viewId } from "./state.js";
 
 /** @param {Store} store */
 export function focusView(store) {
-  find(viewId(store.state), HTMLElement).focus();
+  find(viewId(store.state), HTMLElement).focus({ preventScroll: true });
 }
 
 /**
