@@ -23,7 +23,8 @@ module Profiler
   end
 
   # A Timeout or Thread#raise waits for samples that are on their way to a Profile, or they would be lost.
-  UNINTERRUPTED = { Object => :never }.freeze
+  # Thread.handle_interrupt copies a mask at each call, unless it is frozen and compared by identity.
+  UNINTERRUPTED = { Object => :never }.compare_by_identity.freeze
   NO_FEATURES = Hash.new(false).freeze
   private_constant :UNINTERRUPTED, :NO_FEATURES
 

@@ -22,7 +22,7 @@ module Profiler
 
     # What another thread raises in the app's `profile_if` would look like that code's own fault. So such an error
     # waits until it has returned, unless it blocks. Timeout and rack-timeout raise other classes, which never wait.
-    FAULTS_ON_BLOCKING = Log::FAULTS.to_h { |fault| [fault, :on_blocking] }.freeze
+    FAULTS_ON_BLOCKING = Log::FAULTS.to_h { |fault| [fault, :on_blocking] }.compare_by_identity.freeze
 
     option = Options::Option
     SETTINGS = Options.table(

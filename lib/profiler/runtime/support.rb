@@ -24,15 +24,20 @@ module Profiler
         reason = left_out(options) || refusal(options) || memory_refusal(options)
         raise UnsupportedError, reason if reason
 
-        [Forks, Exits, JIT, TickSignal].each(&:watch)
+        watch_host unless @watching
         Inheritance.watch_threads if options[:threads] == :current && !Sampler::FEATURES[:fiber_storage]
         Inheritance.watch_pools
-        # The allocation and GC hooks must come off before they can crash a new Ractor.
-        Wrap.install(Ractor.singleton_class, Sampler::RactorHook)
         Sampler.note_ractors(Ractor.count > 1)
       end
 
       private
+
+      def watch_host
+        [Forks, Exits, JIT, TickSignal].each(&:watch)
+        # The allocation and GC hooks must come off before they can crash a new Ractor.
+        Wrap.install(Ractor.singleton_class, Sampler::RactorHook)
+        @watching = true
+      end
 
       # What this build of the extension does not have.
       def left_out(options)
