@@ -33,10 +33,7 @@ class PageEventsTest < PageTestCase
 
   def test_events_have_lanes_and_are_no_part_of_a_threads_time
     open_page(dash_profile)
-    tooltips = [0, 1, 2].map do |lane|
-      chromium.call("mouse.move", *point("#lanes", 0.5, lane))
-      tooltip
-    end
+    tooltips = [0, 1, 2].map { |lane| hover(0.5, lane, over: "#lanes") }
 
     assert_equal "main (421) view sql", text("#threads")
     assert_match(/ms blocked 100.0%\z/, tooltips[0])
