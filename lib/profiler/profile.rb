@@ -39,17 +39,19 @@ module Profiler
 
     # The sum of one sample type, or else of the default one, in that type's unit. Takes the keywords of #report.
     def total(type = nil, **keywords)
-      reporting(type ? keywords.merge(type:) : keywords) { |options| Reporter.select(self, **options).total }
+      reporting(type ? keywords.merge(type:) : keywords) { |part, options| Reporter.select(part, **options).total }
     end
 
     # The Hash that `profiler report --json` prints, with String keys. The keywords are that command's options.
     def report(**keywords)
-      reporting(keywords) { |options| Reporter.build(self, limit: 0, json: true, **options).plain }
+      reporting(keywords) { |part, options| Reporter.build(part, limit: 0, json: true, **options).plain }
     end
 
     # The text that `profiler report` prints. Takes the keywords of #report.
     def to_s(color: false, **keywords)
-      reporting(keywords) { |options| Reporter::Printer.new(nil, colour: color).text(Reporter.build(self, **options)) }
+      reporting(keywords) do |part, options|
+        Reporter::Printer.new(nil, colour: color).text(Reporter.build(part, **options))
+      end
     end
 
     def inspect = "#<#{self.class} #{stats.map { |key, value| "#{key}: #{value.inspect}" }.join(", ")}>"
@@ -57,8 +59,11 @@ module Profiler
     private
 
     def reporting(keywords)
-      Traps.loading { Catalog && require_relative("reporter") }
-      Traps.outside { yield Reporter::Keywords.check(keywords) }
+      Traps.loading { [Catalog, Merge, require_relative("reporter"), require_relative("formats/span_reader")] }
+      Traps.outside do
+        options = Reporter::Keywords.check(keywords)
+        yield SpanReader.part_of(self, options), options
+      end
     end
   end
 end

@@ -37,14 +37,21 @@ module Profiler
 
       def needs_extension? = true
 
-      # Reads files, directories and "-" (standard input) as one Profile.
+      # Reads files, directories and "-" (standard input) as one Profile. A block can change each file's.
       def read(paths)
-        raise UsageError, "name a profile to read" if paths.empty?
-
         files = Loader.expand(paths)
         Progress.show(err, "Reading", files.size) do |progress|
-          Loader.load_all(files.map { |path| path == "-" ? $stdin : path }) { progress.step }
+          Loader.load_all(inputs(files)) do |profile|
+            progress.step
+            block_given? ? yield(profile) : profile
+          end
         end
+      end
+
+      def inputs(paths)
+        raise UsageError, "name a profile to read" if paths.empty?
+
+        paths.map { |path| path == "-" ? $stdin : path }
       end
     end
   end

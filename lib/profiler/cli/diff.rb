@@ -11,16 +11,18 @@ module Profiler
 
         Shows what grew and what shrank. Each side is a file or a directory of them. Time in JIT code counts
         as its method's, so a run with a JIT compares with one without. One run of each side cannot tell a change
-        in time from noise; `profiler compare` can.
+        in time from noise; `profiler compare` can. Given one folder and a span of time, it compares that with
+        the time before it, scaled by their lengths.
 
           profiler diff tmp/monday tmp/tuesday --per request --by endpoint
+          profiler diff tmp/continuous --at 14:03 --against 1h
           profiler diff main.pb.gz branch.pb.gz --out diff.html
           profiler diff early.pb.gz late.pb.gz --type inuse_space --by line
       TEXT
 
       def run(arguments)
         paths = parse_paths(arguments)
-        diff = Reporter::Diff.of(read(paths.first(1)), read(paths.last(1)), **report_options)
+        diff = read_diff(paths)
         show(Progress.show(err, "Summing") { diff.document })
         write_page(diff.pair, options[:out]) if options[:out]
         gate(diff.pair, options[:fail_over]) if options[:fail_over]
@@ -31,10 +33,18 @@ module Profiler
 
       def parse_paths(arguments)
         paths = parse(arguments, ABOUT) { |parser| define_options(parser) }
-        raise UsageError, "name two profiles, BEFORE and AFTER" unless paths.size == 2
+        unless paths.size == 2 || (paths.one? && times.any?)
+          raise UsageError, "name two profiles, BEFORE and AFTER, or one folder and a span of it with --at or --since"
+        end
 
         Overwriting.refuse(options[:out], :html, paths) if options[:out]
         paths
+      end
+
+      def read_diff(paths)
+        base = paths.first(1) unless paths.uniq.one? && times.any?
+        before, after, scale = read_sides(base, paths.last(1), by_minute: by_minute?)
+        Reporter::Diff.of(before, after, scale:, **report_options)
       end
 
       def define_options(parser)
@@ -49,6 +59,7 @@ module Profiler
           options[:out] = path
         end
         report_flags(parser)
+        against_option(parser)
       end
 
       def write_page(pair, path)

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "overwriting"
+require_relative "time_flags"
 require_relative "../reporter"
 require_relative "../runtime/utf8"
 
@@ -8,9 +9,13 @@ module Profiler
   module CLI
     # The options that the commands which read profiles share. They gather in `options`, for Reporter.
     class Reading < Command
+      include TimeFlags
+
       private
 
       def options = @options ||= {}
+
+      def by_minute? = Minutes.wanted?(options[:by])
 
       def report_flags(parser)
         display_options(parser)
@@ -28,11 +33,12 @@ module Profiler
         list_option(parser, :threads, "--thread PATTERN", "Only threads with this name or id")
         list_option(parser, :focus, "--focus PATTERN", "Only stacks through a matching method or file")
         list_option(parser, :ignore, "--ignore PATTERN", "No stacks through a matching method or file")
+        time_options(parser)
       end
 
       def display_options(parser)
         parser.on("-b", "--by WHAT", "Sum by method, line, file, gem, library, thread, class,",
-                  "endpoint or any other label; or by several: thread,endpoint") do |by|
+                  "minute, endpoint or any label; or by several: thread,endpoint") do |by|
           options[:by] = [*options[:by], UTF8.scrub(by)]
         end
         parser.on("-s", "--sort ORDER", "self or total") { |order| options[:sort] = sort_order(UTF8.scrub(order)) }

@@ -16,6 +16,8 @@ module Profiler
           profiler report app.pb.gz --by thread,endpoint
           profiler report app.pb.gz --events
           profiler report tmp/profiles --label endpoint=users#show --app
+          profiler report tmp/continuous --by minute
+          profiler report tmp/continuous --at 14:03
           profiler report app.pb.gz --method Cart#total --source Cart#total
       TEXT
 
@@ -24,7 +26,7 @@ module Profiler
           view_options(parser)
           report_flags(parser)
         end
-        profile = read(paths)
+        profile = read_span(paths, by_minute: by_minute?)
         out.puts(Progress.show(err, "Summing") { answer(profile, options.except(:json, :colour)) })
         0
       end

@@ -3,12 +3,15 @@
 require "shellwords"
 require "tmpdir"
 require_relative "overwriting"
+require_relative "time_flags"
 require_relative "../runtime/utf8"
 
 module Profiler
   module CLI
     # `profiler view`: writes the HTML page and opens it.
     class View < Command
+      include TimeFlags
+
       ABOUT = <<~TEXT
         view [options] FILE...
 
@@ -25,10 +28,8 @@ module Profiler
         settings = DEFAULTS.dup
         paths = parse(arguments, ABOUT) { |parser| define_options(parser, settings) }
         check_target(settings[:out], [*paths, *settings[:base]]) if settings[:out]
-        profile = read(paths)
-        base = settings[:base] && read([settings[:base]])
-        title = [*(name([settings[:base]]) if base), name(paths)].join(" → ")
-        page = write(settings[:out], profile, base: base, title: title, source: settings[:source])
+        base = settings[:base]&.then { |path| [path] }
+        page = base || times[:against] ? write_diff(base, paths, settings) : write_one(paths, settings)
         out.puts Terminal.safe(page)
         out.flush
         show(page) if settings[:open]
@@ -42,6 +43,8 @@ module Profiler
         parser.on("--base FILE", "Show what changed since this profile") { |path| settings[:base] = path }
         parser.on("--no-source", "Leave source lines out of the page") { settings[:source] = false }
         parser.on("--no-open", "Only write the page") { settings[:open] = false }
+        time_options(parser)
+        against_option(parser)
       end
 
       def check_target(target, inputs)
@@ -55,12 +58,23 @@ module Profiler
         paths == ["-"] ? "Profile" : UTF8.scrub(File.basename(paths.fetch(0)))
       end
 
+      def write_one(paths, settings)
+        profile = read_span(paths, echo: true)
+        write(settings[:out]) { |io| Formats::HTML.write(profile, io, title: name(paths), source: settings[:source]) }
+      end
+
+      def write_diff(base, paths, settings)
+        before, after, scale = read_sides(base, paths)
+        { "Before" => before, "After" => after }.each { |side, profile| echo_span(profile, side) } if times.any?
+        pair = Reporter::Diff.of(before, after, scale:).pair
+        title = [base, paths].compact.map { |side| name(side) }.join(" → ")
+        write(settings[:out]) { |io| Formats::HTML.write_pair(pair, io, title:) }
+      end
+
       # The temporary folder is the user's alone, and stays, since the browser reads it after this process has ended.
-      def write(target, profile, **options)
+      def write(target, &writer)
         path = File.expand_path(target || File.join(Dir.mktmpdir("profiler-"), "profile.html"))
-        Progress.show(err, "Writing") do
-          Destination.open(path) { |io| Formats::HTML.write(profile, io, **options) }
-        end
+        Progress.show(err, "Writing") { Destination.open(path, &writer) }
         path
       end
 

@@ -33,7 +33,7 @@ module Profiler
         end
 
         Overwriting.refuse(target, format, paths) unless target == "-"
-        profile = filtered(read(paths))
+        profile = filtered(read_span(paths, echo: true))
         return profile.export(out, format:) && 0 if target == "-"
 
         Progress.show(err, "Writing") { profile.export(target, format:) }

@@ -1,16 +1,15 @@
 # frozen_string_literal: true
 
 require_relative "../files/bounded_directory"
+require_relative "../files/window_name"
 
 module Profiler
   module Continuous
     # Writes each profile to a directory, whose oldest files make room. It answers what an Uploader does.
     class DirectoryWriter
-      FILE_NAME = /\Acontinuous-\d{8}T\d{6}\.\d{6}Z-\d+\.pb\.gz\z/
-
       def initialize(settings, status)
         @status = status
-        @directory = BoundedDirectory.new(settings.directory.to_s, pattern: FILE_NAME,
+        @directory = BoundedDirectory.new(settings.directory.to_s, pattern: WindowName::PATTERN,
                                                                    max_bytes: settings.max_bytes,
                                                                    max_age: settings.max_age)
         BoundedDirectory.create(@directory.path)
@@ -20,8 +19,7 @@ module Profiler
       end
 
       def deliver(profile)
-        name = "continuous-#{Time.now.utc.strftime("%Y%m%dT%H%M%S.%6NZ")}-#{Process.pid}.pb.gz"
-        @directory.add(name) { |path| profile.export(path) }
+        @directory.add(WindowName.of(Time.now, Process.pid)) { |path| profile.export(path) }
         @status.add(:sent)
       end
 

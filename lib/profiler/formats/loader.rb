@@ -27,12 +27,14 @@ module Profiler
         raise FormatError, "cannot read #{Destination.path(source) || "the profile"}: #{e.message}", cause: nil
       end
 
-      # Several sources as one Profile. Yields after each.
-      def load_all(sources)
-        return load(sources.fetch(0)) if sources.size == 1
-
-        Merge.files(sources) { |source| load(source).tap { yield if block_given? } }
+      # Several sources as one Profile. A block gets each, and returns the Profile to use.
+      def load_all(sources, &change)
+        one = ->(source) { change ? change.call(load(source)) : load(source) }
+        sources.size == 1 ? one.call(sources.fetch(0)) : Merge.files(sources) { |source| one.call(source) }
       end
+
+      # The names in a directory that are those of pprof files, in any order. It looks at none of them.
+      def listed(directory) = Dir.children(directory).select { |name| LISTED.match?(name.b) }
 
       # Replaces each directory with the pprof files in it, or else with other tools' profiles, in order of name.
       def expand(paths)

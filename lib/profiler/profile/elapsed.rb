@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "../options/time_span"
+
 module Profiler
   # How long a profile took by the clock. A merged file's duration is the sum of its sources', as pprof has it, so its
   # stats carry the span from the earliest start to the latest end.
@@ -7,6 +9,8 @@ module Profiler
     # `summed_ns` is the duration that the span belongs to. Another program that merges the file again changes the
     # duration and keeps the stats, which shows that the span is out of date.
     KEYS = %i[elapsed_ns summed_ns].freeze
+    # The ends of the span that a profile was chosen by, if it was.
+    ASKED = %i[since_ns until_ns].freeze
 
     class << self
       # Nanoseconds, or nil where durations were added up and nothing tells the span.
@@ -16,6 +20,20 @@ module Profiler
         return elapsed if elapsed.is_a?(Integer) && summed == tables.duration_nanos
 
         recorded == tables.duration_nanos && processes(tables.labels) > 1 ? timeline(tables) : tables.duration_nanos
+      end
+
+      # The TimeSpan that it covers, or nil if it does not say when it began.
+      def span(profile)
+        tables = Tables.of(profile)
+        start = tables.time_nanos
+        return unless start.positive?
+
+        TimeSpan.new(start, start + ((of(profile) || tables.duration_nanos).nonzero? || timeline(tables) || 0))
+      end
+
+      def asked(profile)
+        from, to = profile.stats.values_at(*ASKED)
+        TimeSpan.new(from, to) if from.is_a?(Integer) && to.is_a?(Integer)
       end
 
       # The stats of `target`, which these were merged into. None where no file says when it began.

@@ -68,10 +68,11 @@ module Profiler
         ordered = profiles.sort_by { |profile| Tables.of(profile).time_nanos }.map(&:stats)
         merged = Stats.merge([*ordered, *caveats(profiles).map { |text| { warning: text } }])
         merged.update(FileCounts.merge(profiles)).compact!
+        merged.delete(:pid) if merged.key?(:pid) && Elapsed.processes(target.labels) > 1 # A source had several.
         merged.update(memory(ordered)) if merged.key?(:pid)
         column = target.column("samples")
         merged[:samples] = target.row_values(column).sum if filtered && column
-        merged.except(*Elapsed::KEYS).merge(Elapsed.stats(profiles, target))
+        merged.except(*Elapsed::KEYS, *Elapsed::ASKED).merge(Elapsed.stats(profiles, target))
       end
 
       # One process over several periods went from the first one's start to the last one's end.

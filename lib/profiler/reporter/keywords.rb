@@ -21,6 +21,8 @@ module Profiler
         option(:sort, ":self or :total", :self, :total, "self", "total"),
         option(:limit, "a number of rows, or 0 for all", 0..(2**31)),
         option(:labels, "a Hash of labels and their values, in which * is any text", LABELS),
+        *%i[since until].map { |name| option(name, "a Time, or text such as 14:03 or 10m", Time, String) },
+        option(:at, "a Time, a Range of them, or text such as 14:03", Time, String, Range),
         *%i[method source].map { |name| option(name, "a String or a Regexp", PATTERN) },
         *%i[threads focus ignore hide].map { |name| list(name, "a String or a Regexp", PATTERN) },
         *%i[tree interpreted events gvl idle app native].map { |name| option(name, "true or false", true, false) }
@@ -34,7 +36,7 @@ module Profiler
           end
           [option.name, value.nil? ? nil : option.check(value, as: name)]
         end
-        options.reject { |_name, value| value.nil? || (value.is_a?(Enumerable) && value.none?) }
+        options.reject { |_name, value| value.nil? || ((value.is_a?(Array) || value.is_a?(Hash)) && value.empty?) }
       end
     end
   end

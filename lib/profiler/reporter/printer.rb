@@ -5,7 +5,8 @@ module Profiler
     # Shows a Document as text. Everything from the profile goes through Terminal.safe.
     class Printer
       HEADINGS = { running: "CPU", gvl_wait: "GVL wait", gc: "GC", total_change: "in total", percent: "",
-                   name: "", place: "", source: "", endpoint: "", event_time: "event time", noise: "" }.freeze
+                   name: "", place: "", source: "", endpoint: "", event_time: "event time", noise: "",
+                   bar: "" }.freeze
       TEXT = %i[name detail].freeze
 
       BOLD = 1

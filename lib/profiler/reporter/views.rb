@@ -103,7 +103,8 @@ module Profiler
 
         columns = { total: :share }.merge(states, events.columns, breakdown.columns)
         ranked = rows.sort_by { |row| [-row[:total], -row[:event_time].to_i, row[:name]] }
-        table(breakdown.key, "By #{breakdown.title}", columns, ranked)
+        found = table(breakdown.key, "By #{breakdown.title}", columns, ranked)
+        @query.by.include?("label:#{Minutes::KEY}") ? MinuteView.new(found, @query).table : found
       end
 
       def loading(rows)

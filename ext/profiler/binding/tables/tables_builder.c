@@ -153,6 +153,14 @@ static VALUE add_event(VALUE self, VALUE row, VALUE start, VALUE length)
     return tables_built(profile, profile->timeline.count);
 }
 
+static VALUE clear_rows(VALUE self)
+{
+    struct profile *profile = tables_writable(self);
+    table_free(&profile->rows);
+    vec_free(&profile->timeline);
+    return self;
+}
+
 void tables_define_builder(VALUE tables)
 {
     rb_define_singleton_method(tables, "create", create, 0);
@@ -168,4 +176,5 @@ void tables_define_builder(VALUE tables)
     rb_define_method(tables, "add_label_set", add_label_set, 1);
     rb_define_method(tables, "add_row", add_row, 3);
     rb_define_method(tables, "add_event", add_event, 3);
+    rb_define_method(tables, "clear_rows", clear_rows, 0);
 }
