@@ -88,6 +88,9 @@ module Profiler
     # Leaves out the waits of the threads and fibers that are still there at its end.
     def as_request = tap { @sampler.as_request }
 
+    # From now on keeps the objects of its live heap from dying, up to so many bytes. Lets go of those kept so far.
+    def keep_alive(bytes) = @sampler.keep_alive(bytes)
+
     # The count and the nanoseconds of one kind of event since the last flush, or nil if it is not recorded.
     def event_totals(kind) = @sampler.event_totals(kind)
 

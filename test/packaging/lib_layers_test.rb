@@ -8,9 +8,9 @@ class LibLayersTest < ProfilerTest
   ROOT = File.expand_path("../../lib/profiler", __dir__)
 
   # From the bottom up.
-  ORDER = %w[version errors runtime files options profile reporter page formats events recording browser integrations
-             opentelemetry listen continuous requests middleware sidekiq_middleware rake_task tasks railtie run
-             autostart cli].freeze
+  ORDER = %w[version errors runtime files options profile reporter page formats events recording budget minitest rspec
+             browser integrations opentelemetry listen continuous requests middleware sidekiq_middleware rake_task
+             tasks railtie run autostart cli].freeze
 
   # With profiler.rb, this names every way in, so it stands above them all.
   ENTRY = "integrations.rb"

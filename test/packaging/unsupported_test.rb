@@ -104,6 +104,16 @@ class UnsupportedTest < ProfilerTest
     assert_equal 3, result.err.lines.grep(/#{REASON}/o).size, result.err
   end
 
+  def test_a_budget_skips_with_the_reason
+    result = app(<<~RUBY)
+      require "profiler/minitest"
+      test = Class.new(Minitest::Test) { def test_it = assert_profile(allocations: 0) { puts "ran" } }.new(:test_it).run
+      puts test.skipped?, test.failure.message
+    RUBY
+
+    assert_match(/\Atrue\n#{REASON}/o, result.out, result.err)
+  end
+
   def test_autostart_lets_the_program_run
     result = app('require "profiler/autostart"; puts "ran"')
 

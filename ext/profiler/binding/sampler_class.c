@@ -13,6 +13,7 @@
 #include "session/process.h"
 #include "session/sampler.h"
 #include "signal/signal_handler.h"
+#include "vm/gc.h"
 #include "vm/ractors.h"
 
 static void mark(void *data)
@@ -23,16 +24,20 @@ static void mark(void *data)
     rb_gc_mark(recording->thread);
     rb_gc_mark(recording->labels);
     rb_gc_mark(recording->options.events);
+    for (uint32_t index = 0; index < recording->kept.count; index++)
+        rb_gc_mark(*(VALUE *)vec_at(&recording->kept, index));
 }
 
 // The sampler keeps a running recording alive, so one is freed only when the VM ends.
 static void release(void *data)
 {
     struct recording *recording = data;
-    if (recording->running)
+    if (recording->running) {
         process_shut_down();
-    else
-        ruby_xfree(recording);
+        return;
+    }
+    if (recording->kept.items) vec_free(&recording->kept);
+    ruby_xfree(recording);
 }
 
 static const rb_data_type_t recording_type = {
@@ -135,6 +140,7 @@ static VALUE sampler_s_start(VALUE klass, VALUE given)
     VALUE self = TypedData_Make_Struct(klass, struct recording, &recording_type, recording);
     VALUE labels = OPTION("labels");
     recording->self = self;
+    vec_init(&recording->kept, sizeof(VALUE), pages_allocator);
     recording->options = options_of(given);
     recording->labels = RHASH_EMPTY_P(labels) ? Qnil : scopes_with_labels(labels);
     recording->scope = recording->options.follow ? scopes_new(SCOPE_FOLLOW) : Qnil;
@@ -203,6 +209,29 @@ static VALUE sampler_as_request(VALUE self)
     struct options *options = &recording_of(self)->options;
     options->request = options->follow;
     return Qnil;
+}
+
+// Lets go of the objects that it kept alive, and keeps those to come, up to so many bytes.
+static VALUE sampler_keep_alive(VALUE self, VALUE bytes)
+{
+    struct recording *recording = recording_of(self);
+    recording->kept_room = NUM2ULL(bytes);
+    if (recording->kept.items) vec_free(&recording->kept);
+    return Qnil;
+}
+
+__attribute__((noinline)) static VALUE yield_for(bool wants_value)
+{
+    VALUE value = rb_yield_values2(0, NULL);
+    return wants_value ? value : Qnil;
+}
+
+// Leaves no word on the machine stack that would keep the block's objects alive.
+static VALUE sampler_s_run_block(VALUE klass, VALUE wants_value)
+{
+    VALUE value = yield_for(RTEST(wants_value));
+    vm_gc_wipe_stack();
+    return value;
 }
 
 static VALUE sampler_s_ignore_current_thread(VALUE klass)
@@ -286,6 +315,8 @@ void sampler_class_define(VALUE module)
     rb_define_singleton_method(klass, "perf?", sampler_s_perf_p, 0);
     rb_define_singleton_method(klass, "kernel_frames?", sampler_s_kernel_frames_p, 0);
     rb_define_singleton_method(klass, "native_lines?", sampler_s_native_lines_p, 0);
+    rb_define_singleton_method(klass, "run_block", sampler_s_run_block, 1);
+    rb_define_method(klass, "keep_alive", sampler_keep_alive, 1);
     rb_define_method(klass, "peek", sampler_peek, 0);
     rb_define_method(klass, "flush", sampler_flush, 0);
     rb_define_method(klass, "stop", sampler_stop, 0);

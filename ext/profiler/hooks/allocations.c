@@ -73,10 +73,18 @@ static void adapt(uint64_t cost, uint64_t now)
 static void weigh(struct birth *birth)
 {
     if (birth->size) return;
-    birth->klass = vm_class_of(birth->object);
+    VALUE klass = vm_class_of(birth->object);
+    if (!NIL_P(klass)) birth->klass = klass;
     birth->size = vm_size_of(birth->object);
     birth->tracked &= !NIL_P(birth->klass);
     if (!birth->tracked) birth->object = Qnil;
+}
+
+static void keep(struct recording *recording, const struct birth *birth)
+{
+    recording->kept_room = beyond(recording->kept_room, birth->size);
+    if (!vec_append(&recording->kept, &birth->object, 1))
+        recording->samples.warnings |= WARNING_OUT_OF_MEMORY;
 }
 
 static void charge(const struct birth *birth)
@@ -100,6 +108,7 @@ static void charge(const struct birth *birth)
         if (!each->options.allocation_gap) continue;
         uint32_t entry = sample_add(each, &where, values);
         each->samples.allocation_samples++;
+        if (each->kept_room && birth->tracked) keep(each, birth);
         if (entry && each->options.heap && birth->tracked)
             live_heap_track(each, entry, birth->object, birth->weight, &key);
     }
@@ -131,8 +140,9 @@ static void enqueue(struct thread *thread, VALUE object, uint64_t weight)
     if (!walked) site = site_marked(site, MARK_NOT_SAMPLED);
     sample_share_growth(&sample);
     VALUE klass = vm_class_of(object);
+    // sort_by hides its result while it calls the block, which may be when that is weighed.
     queue[tail % QUEUE_SIZE] = (struct birth){.object = object,
-                                              .klass = Qnil,
+                                              .klass = klass == rb_cArray ? klass : Qnil,
                                               .identity = thread->identity,
                                               .site = site,
                                               .serial = counted,

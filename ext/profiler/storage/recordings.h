@@ -47,6 +47,8 @@ struct recording {
     VALUE labels;      // a scope with the labels for every sample
     uint64_t began_at; // in this process; no flush moves it
     uint64_t sample_credit;
+    struct vec kept;    // objects of its live heap that it keeps alive; needs only the GVL
+    uint64_t kept_room; // the bytes that it will still keep
     size_t objects_when_pruned;
     unsigned heap_halvings; // the heap follows one in 2 to this power of the sampled objects
     bool running;

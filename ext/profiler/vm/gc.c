@@ -43,8 +43,15 @@ size_t vm_gc_epoch(void)
     return 2 * rb_gc_count() - is_marking();
 }
 
+__attribute__((noinline)) void vm_gc_wipe_stack(void)
+{
+    volatile uintptr_t words[2048];
+    for (size_t index = 0; index < sizeof words / sizeof *words; index++) words[index] = 0;
+}
+
 void vm_gc_collect(void)
 {
+    vm_gc_wipe_stack();
     rb_funcall(rb_mGC, rb_intern("start"), 0);
 }
 

@@ -23,6 +23,10 @@ size_t vm_gc_epoch(void);
 // A full collection, also under GC.disable. Calls Ruby.
 void vm_gc_collect(void);
 
+// Zeroes the machine stack just past the caller's frame. Later frames would have its stale words in
+// their unset slots, where a collection takes them for references.
+void vm_gc_wipe_stack(void);
+
 // Does a finalizer's work. Under GC.start, Ruby runs trap handlers inside a finalizer and discards
 // what they raise, so that is raised again once the finalizers are done. Calls Ruby.
 void vm_gc_finalize(void (*work)(void));

@@ -4,14 +4,15 @@ require_relative "sql"
 
 module Profiler
   module EventSources
-    # For the libraries that publish no notification. All but Redis are for Wrap.
+    # For the libraries that publish no notification. All but Redis are for Wrap. Those that a budget can meet take no
+    # `*rest`, whose Array would count as the caller's.
     module Hooks
       # For Net::HTTP. With no connection, the method makes one and calls itself.
       module HTTP
-        def request(request, *rest, &)
-          return unprofiled_request(request, *rest, &) unless started? && Event.wanted?(:http)
+        def request(request, body = nil, &)
+          return unprofiled_request(request, body, &) unless started? && Event.wanted?(:http)
 
-          Profiler.event(:http, "#{request.method} #{address}") { unprofiled_request(request, *rest, &) }
+          Profiler.event(:http, "#{request.method} #{address}") { unprofiled_request(request, body, &) }
         end
       end
 
@@ -35,10 +36,11 @@ module Profiler
 
       # For Sequel::Database, which passes every statement through this.
       module Database
-        def log_connection_yield(sql, *rest, &)
-          return unprofiled_log_connection_yield(sql, *rest, &) unless Event.wanted?(:sql)
+        def log_connection_yield(sql, connection, binds = nil, &)
+          return unprofiled_log_connection_yield(sql, connection, binds, &) unless Event.wanted?(:sql)
 
-          Profiler.event(:sql, SQL.shape(sql, database_type)) { unprofiled_log_connection_yield(sql, *rest, &) }
+          shape = SQL.shape(sql, database_type)
+          Profiler.event(:sql, shape) { unprofiled_log_connection_yield(sql, connection, binds, &) }
         end
       end
 

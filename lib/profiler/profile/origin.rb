@@ -18,6 +18,8 @@ module Profiler
                   gem:([^:]+?)-\d)}mx
     # Installed with `path:`, this gem has no version in its path.
     OURS = %r{/lib/profiler(?:/|\.rb\z)}
+    # Our methods in these have the names of those that they wrap.
+    WRAPPERS = %r{/lib/profiler/(?:events/hooks|runtime/inheritance)\.rb\z}
     STDLIB = %r{\A(?:rubylib:|/usr/share/ruby/)|/lib(?:64)?/(?:[\w-]+/)?ruby/(?:\d+\.\d+|site_ruby/|vendor_ruby/)}
     # Pyroscope's agent leaves only `net/http.rb` of a path in the standard library, so it is known by its name.
     BARE_STDLIB = %r{\A(base64|bundler|cgi|csv|date|digest|erb|fileutils|forwardable|ipaddr|json|logger|monitor|net|
@@ -60,7 +62,7 @@ module Profiler
         return new(:c) if name.end_with?(C_NAME)
         return new(:stdlib) if bare_stdlib?(name, file)
 
-        new(:gem, "profiler") if name.include?("Profiler") && OURS.match?(file)
+        new(:gem, "profiler") if (name.include?("Profiler") ? OURS : WRAPPERS).match?(file)
       end
 
       # A script of the user's can be called `time.rb` too. So the frame must be in a class named like the library, or

@@ -47,7 +47,7 @@ module Profiler
       # By how many percent the total grew. Infinite when there was nothing before.
       def growth
         was, now = [before, after].map { |side| side.total.quo(divisor(side)) } # : [number, number]
-        now == was ? 0.0 : 100.0 * (now - was) / was.abs
+        now == was ? 0.0 : ((now - was) * 100).fdiv(was.abs)
       end
 
       # A profile of bare counts, such as folded stacks, compares with the other's time counted in intervals.

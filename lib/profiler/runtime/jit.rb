@@ -23,6 +23,16 @@ module Profiler
 
       def note(jit) = jit.enabled? && Sampler.note_jit(@enabled = jit.name.delete_prefix("RubyVM::").to_sym)
 
+      # Leaves all code to the interpreter, for good. A JIT cannot be turned off, but once a TracePoint has been on,
+      # Ruby keeps the tracing form of each instruction, which no JIT compiles.
+      def retire
+        watch
+        return if @retired || !@enabled
+
+        TracePoint.new(:line, :call, :b_call) { nil }.tap(&:enable).disable
+        @retired = true
+      end
+
       # :yjit, :zjit, :mjit or :none.
       def enabled = @enabled&.downcase || :none
     end
