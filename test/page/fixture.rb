@@ -62,6 +62,11 @@ class Fixture
     @tables.add_row(@tables.add_stack(0, frames), set, values)
   end
 
+  # Of one sample type, from so many samples of one size.
+  def estimate(frames, samples, size, labels = {})
+    @tables.add_variance(row(frames, [samples * size], labels), 0, samples * (size**2.0))
+  end
+
   # A row and its stretch of the timeline, in milliseconds.
   def time(frames, start, length, state = "running", **labels)
     cpu = %w[running gc].include?(state) ? length : 0

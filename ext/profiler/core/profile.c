@@ -1,5 +1,6 @@
 #include "core/profile.h"
 
+#include <float.h>
 #include <string.h>
 
 enum { ROW_KEY_SIZE = sizeof(struct row) };
@@ -22,6 +23,7 @@ void profile_init(struct profile *profile)
     vec_init(&profile->columns, sizeof(struct value_type), heap_allocator);
     vec_init(&profile->timeline, sizeof(struct event), heap_allocator);
     vec_init(&profile->comments, sizeof(uint32_t), heap_allocator);
+    vec_init(&profile->variances, sizeof(float), heap_allocator);
 }
 
 void profile_free(struct profile *profile)
@@ -36,6 +38,7 @@ void profile_free(struct profile *profile)
     vec_free(&profile->columns);
     vec_free(&profile->timeline);
     vec_free(&profile->comments);
+    vec_free(&profile->variances);
 }
 
 size_t profile_bytes(const struct profile *profile)
@@ -44,7 +47,8 @@ size_t profile_bytes(const struct profile *profile)
            table_bytes(&profile->mappings) + table_bytes(&profile->functions) +
            table_bytes(&profile->frames) + table_bytes(&profile->stacks) +
            table_bytes(&profile->rows) + vec_bytes(&profile->columns) +
-           vec_bytes(&profile->timeline) + vec_bytes(&profile->comments);
+           vec_bytes(&profile->timeline) + vec_bytes(&profile->comments) +
+           vec_bytes(&profile->variances);
 }
 
 static uint32_t intern(struct profile *profile, struct table *table, const void *key)
@@ -138,6 +142,32 @@ uint32_t profile_add(struct profile *profile, uint32_t stack, uint32_t labels,
 void profile_add_event(struct profile *profile, struct event event)
 {
     append(profile, &profile->timeline, &event);
+}
+
+static size_t variance_index(const struct profile *profile, uint32_t row, uint32_t column)
+{
+    return (size_t)(row - 1) * profile->columns.count + column;
+}
+
+// It can come from a file: what is negative or no number is left out, and the sum stays finite.
+void profile_add_variance(struct profile *profile, uint32_t row, uint32_t column, double variance)
+{
+    if (row == 0 || !(variance > 0)) return;
+
+    struct vec *all = &profile->variances;
+    size_t index = variance_index(profile, row, column);
+    if (index >= all->count && !vec_append(all, NULL, index + 1 - all->count)) {
+        profile->failed = true;
+        return;
+    }
+    float *sum = vec_at(all, index);
+    *sum = *sum + variance < FLT_MAX ? (float)(*sum + variance) : FLT_MAX;
+}
+
+float profile_variance(const struct profile *profile, uint32_t row, uint32_t column)
+{
+    size_t index = variance_index(profile, row, column);
+    return index < profile->variances.count ? *(float *)vec_at(&profile->variances, index) : 0;
 }
 
 const struct label *profile_labels_at(const struct profile *profile, uint32_t id, size_t *count)

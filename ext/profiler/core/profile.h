@@ -72,9 +72,10 @@ struct profile {
     struct table frames;
     struct table stacks;
     struct table rows;
-    struct vec columns;  // struct value_type
-    struct vec timeline; // struct event, in any order
-    struct vec comments; // string ids
+    struct vec columns;   // struct value_type
+    struct vec timeline;  // struct event, in any order
+    struct vec comments;  // string ids
+    struct vec variances; // a float for each column of each row, as far as the last estimate
     struct value_type period_type;
     int64_t period;
     int64_t time_nanos;
@@ -106,6 +107,11 @@ uint32_t profile_label_set(struct profile *profile, struct label *labels, size_t
 uint32_t profile_add(struct profile *profile, uint32_t stack, uint32_t labels,
                      const int64_t *values);
 void profile_add_event(struct profile *profile, struct event event);
+
+// A value that is estimated from samples has a variance, which adds up as the value does. That of
+// an exact value is 0.
+void profile_add_variance(struct profile *profile, uint32_t row, uint32_t column, double variance);
+float profile_variance(const struct profile *profile, uint32_t row, uint32_t column);
 
 // The labels of a set, valid until the next profile_label_set.
 const struct label *profile_labels_at(const struct profile *profile, uint32_t id, size_t *count);

@@ -120,6 +120,16 @@ static uint32_t copy_label_set(struct copier *copier, uint32_t id)
     return copier->label_sets[id] = profile_label_set(copier->target, labels, count);
 }
 
+static void copy_variances(struct copier *copier, uint32_t id)
+{
+    for (uint32_t column = 0; column < copier->target->columns.count; column++) {
+        uint32_t from = copier->plan->columns[column];
+        if (from == COPY_NONE) continue;
+        profile_add_variance(copier->target, copier->rows[id], column,
+                             profile_variance(copier->source, id, from));
+    }
+}
+
 static void copy_row(struct copier *copier, uint32_t id)
 {
     const struct copy_plan *plan = copier->plan;
@@ -137,6 +147,7 @@ static void copy_row(struct copier *copier, uint32_t id)
     uint32_t stack = copy_stack(copier, row->stack);
     uint32_t labels = copy_label_set(copier, row->labels);
     copier->rows[id] = profile_add(copier->target, stack, labels, copier->values);
+    if (copier->source->variances.count > 0) copy_variances(copier, id);
 }
 
 static void copy_events(struct copier *copier)

@@ -14,9 +14,16 @@ enum {
     LEAST_GAP = 4,
     MOST_GAP = 20000,
     COST_SHARE = 300, // an adaptive rate spends one part in this many of the time
+    DENSE_SHARE = 5,  // and for a live heap, one in this many until DENSE_TIME
     WINDOW_SAMPLES = 16,
 };
 #define LONGEST_WINDOW (10 * MILLISECOND)
+#define EXACT_TIME (20 * MILLISECOND) // a live heap begins with every object
+#define DENSE_TIME (5 * SECOND)
+
+// A sample may also charge part of the queue, so it can take longer than a tick's. A slower one
+// than this is taken to have been preempted, unless the one before it was as slow.
+#define SLOW_BIRTH (200 * MICROSECOND)
 
 struct birth {
     VALUE object; // nil once it is weighed, unless the live heap wants it
@@ -34,11 +41,12 @@ static struct birth queue[QUEUE_SIZE];
 static uint64_t head, tail;
 
 static bool hooked;
-static uint64_t gap, counted, random_state;
+static uint64_t gap, counted, random_state, last_cost;
 static struct {
     uint64_t gap;
     uint64_t start;
     uint64_t cost;
+    uint64_t heap_began_at; // that of the last live heap to get its dense start
     unsigned samples;
 } adaptive;
 
@@ -57,17 +65,50 @@ static void draw_gap(void)
     vm_allocations_left = (long)gap;
 }
 
+static const struct recording *newest_heap(void)
+{
+    const struct recording *newest = NULL;
+    for (const struct recording *each = NULL; (each = recordings_next(each));) {
+        bool adapts = each->options.heap && each->options.allocation_gap == ADAPTIVE_GAP;
+        if (adapts && (!newest || each->began_at > newest->began_at)) newest = each;
+    }
+    return newest;
+}
+
+// Few of the sampled objects stay alive, so the live heap needs far more samples at first. Gaps
+// that then grow with the recording's age keep the margin of a steady leak from widening.
+static uint64_t dense_time_due(uint64_t now)
+{
+    const struct recording *heap = recordings.demands.heap ? newest_heap() : NULL;
+    if (!heap || sample_table_used(&heap->samples) > heap->options.max_memory / 4 * 3)
+        return UINT64_MAX;
+
+    uint64_t age = beyond(now, heap->began_at);
+    if (age < EXACT_TIME) return 0;
+    uint64_t cost = adaptive.cost + adaptive.samples * live_heap_cost();
+    return cost * DENSE_SHARE * (most(age, DENSE_TIME) / MILLISECOND) / (DENSE_TIME / MILLISECOND);
+}
+
 static void adapt(uint64_t cost, uint64_t now)
 {
-    uint64_t elapsed = now - adaptive.start;
-    adaptive.cost += least(cost, 200 * MICROSECOND); // more is a preemption
+    uint64_t elapsed = most(now - adaptive.start, 1);
+    adaptive.cost += least(cost, SLOW_BIRTH);
     if (++adaptive.samples < WINDOW_SAMPLES && elapsed < LONGEST_WINDOW) return;
 
-    uint64_t wanted = adaptive.gap * adaptive.cost * COST_SHARE / most(elapsed, 1);
+    // The time in which these samples would have had just their share.
+    uint64_t due = least(adaptive.cost * COST_SHARE, dense_time_due(now));
+    uint64_t wanted = (adaptive.gap * due + random_below(&random_state, elapsed)) / elapsed;
     wanted = least(most(wanted, adaptive.gap / 2), adaptive.gap * 4);
-    adaptive.gap = least(most(wanted, LEAST_GAP), MOST_GAP);
+    adaptive.gap = least(most(wanted, recordings.demands.heap ? 1 : LEAST_GAP), MOST_GAP);
     adaptive.start = now;
     adaptive.cost = adaptive.samples = 0;
+}
+
+static uint64_t without_preemption(uint64_t cost)
+{
+    uint64_t bound = most(SLOW_BIRTH, last_cost);
+    last_cost = cost;
+    return least(cost, bound);
 }
 
 static void weigh(struct birth *birth)
@@ -107,6 +148,7 @@ static void charge(const struct birth *birth)
     for (struct recording *each = sample.recipients; each; each = each->next_recipient) {
         if (!each->options.allocation_gap) continue;
         uint32_t entry = sample_add(each, &where, values);
+        sample_table_add_variance(&each->samples, entry, ALLOC_OBJECTS, birth->weight, birth->size);
         each->samples.allocation_samples++;
         if (each->kept_room && birth->tracked) keep(each, birth);
         if (entry && each->options.heap && birth->tracked)
@@ -171,9 +213,18 @@ static void on_sampled(VALUE object)
     enqueue(thread, object, weight);
     sampler_unlock();
 
-    uint64_t now = clock_now();
-    pending_ticks_count(&thread->ticks, (struct counters){.cost = now - start});
-    adapt(now - start, now);
+    uint64_t now = clock_now(), cost = without_preemption(now - start);
+    pending_ticks_count(&thread->ticks, (struct counters){.cost = cost});
+    adapt(cost, now);
+}
+
+static void start_dense(void)
+{
+    const struct recording *heap = newest_heap();
+    if (!heap || heap->began_at <= adaptive.heap_began_at) return;
+    adaptive.heap_began_at = heap->began_at;
+    adaptive.gap = 1;
+    draw_gap();
 }
 
 void allocations_update(void)
@@ -186,6 +237,7 @@ void allocations_update(void)
         adaptive.gap = FIRST_GAP;
         adaptive.start = random_state = clock_now();
     }
+    if (wanted && demands->heap) start_dense();
     // A gap that was drawn for a coarser recording would give the next sample too much weight.
     if (wanted && (!hooked || gap / 2 > demands->allocation_gap || demands->allocation_gap == 1))
         draw_gap();

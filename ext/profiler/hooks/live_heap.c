@@ -8,7 +8,7 @@
 #include "vm/ractors.h"
 #include "vm/weak.h"
 
-enum { SENTINELS = 3, LEAST_OBJECTS = 64, LEAST_TO_PRUNE = 1024 };
+enum { SENTINELS = 3, LEAST_OBJECTS = 64, LEAST_TO_PRUNE = 1024, LATELY_OBJECTS = 1 << 16 };
 
 // The objects that have no weak reference yet. Keys count up, so the first one's is enough.
 static struct vec held;
@@ -21,6 +21,10 @@ static const struct thread *worker, *armer;
 static size_t armed_in, finalized_in; // the count of collections then, plus 1
 static uintptr_t batch;               // of the latest sentinels
 static uint64_t random_state;
+static struct {
+    uint64_t cpu;
+    uint64_t objects;
+} lately;
 
 void live_heap_mark(void)
 {
@@ -28,44 +32,51 @@ void live_heap_mark(void)
         rb_gc_mark(*(VALUE *)vec_at(&held, index));
 }
 
-static bool one_in(uint64_t count)
-{
-    return random_below(&random_state, count) == 0;
-}
-
 static size_t most_objects(const struct recording *recording)
 {
     return most(LEAST_OBJECTS, recording->options.max_memory / 2 / LIVE_OBJECT_COST);
 }
 
-// With `halve`, half of the living go too, and the rest stand for them.
-static void compact(struct recording *recording, bool halve)
+// An object that is too light is either dropped, with a weight of 0, or made to stand for those
+// that are. Sparing the heavy ones loses least, where early samples were denser than later ones.
+static uint64_t thinned(const struct recording *recording, uint64_t weight)
+{
+    uint64_t floor = recording->least_live_weight;
+    if (weight >= floor) return weight;
+    return random_below(&random_state, floor) < weight ? floor : 0;
+}
+
+static void compact(struct recording *recording, bool thin)
 {
     struct vec *objects = &recording->samples.objects;
     uint32_t kept = 0;
     for (uint32_t index = 0; index < objects->count; index++) {
         struct live_object object = *(struct live_object *)vec_at(objects, index);
-        if (object.weight == 0 || (halve && one_in(2))) continue;
-        object.weight <<= halve;
-        *(struct live_object *)vec_at(objects, kept++) = object;
+        if (thin) object.weight = thinned(recording, object.weight);
+        if (object.weight > 0) *(struct live_object *)vec_at(objects, kept++) = object;
     }
     objects->count = kept;
+}
+
+static void make_room(struct recording *recording)
+{
+    while (recording->samples.objects.count > most_objects(recording) / 8 * 7) {
+        recording->least_live_weight += recording->least_live_weight / 4 + 1;
+        compact(recording, true);
+    }
 }
 
 void live_heap_track(struct recording *recording, uint32_t entry_id, VALUE object, uint64_t weight,
                      uint64_t *key)
 {
     struct vec *objects = &recording->samples.objects;
-    if (objects->count >= most_objects(recording)) {
-        compact(recording, true);
-        recording->heap_halvings++;
-    }
-    if (!one_in(UINT64_C(1) << recording->heap_halvings)) return;
+    if (objects->count >= most_objects(recording)) make_room(recording);
+    weight = thinned(recording, weight);
+    if (weight == 0) return;
 
     if (*key == 0 && vec_append(&held, &object, 1)) *key = first_held_key + held.count - 1;
     const struct entry *entry = table_at(&recording->samples.entries, entry_id);
-    struct live_object live = {*key, weight << recording->heap_halvings, 0, entry->stack,
-                               entry->context};
+    struct live_object live = {*key, weight, 0, entry->stack, entry->context};
     if (*key == 0 || !vec_append(objects, &live, 1))
         recording->samples.warnings |= WARNING_OUT_OF_MEMORY;
 }
@@ -174,8 +185,8 @@ static VALUE check_all(VALUE argument)
     sampler_lock();
     compact(recording, false);
     recording->objects_when_pruned = recording->samples.objects.count;
-    if (recording->heap_halvings && recording->samples.objects.count < most_objects(recording) / 8)
-        recording->heap_halvings--;
+    if (recording->samples.objects.count < most_objects(recording) / 4)
+        recording->least_live_weight /= 2;
     sampler_unlock();
     return Qnil;
 }
@@ -230,12 +241,28 @@ void live_heap_recover(void)
     if (vm_gc_unmute_finalizer()) arm();
 }
 
+static void note_cost(uint64_t cpu, uint64_t objects)
+{
+    lately.cpu += cpu;
+    lately.objects += objects;
+    if (lately.objects < LATELY_OBJECTS) return;
+    lately.cpu /= 2;
+    lately.objects /= 2;
+}
+
+uint64_t live_heap_cost(void)
+{
+    return lately.cpu / (lately.objects + LEAST_TO_PRUNE);
+}
+
 // Whichever Ractor collected runs this. Any but the main one only arms it again.
 static void after_gc(void)
 {
     if (finalized_in != rb_gc_count() + 1 && thread_self() && LOAD(recordings.active)) {
+        uint64_t cpu = clock_cpu(os_thread_id()), first_key = first_held_key;
         release();
         prune_one();
+        note_cost(beyond(clock_cpu(os_thread_id()), cpu), first_held_key - first_key);
         finalized_in = rb_gc_count() + 1;
     }
 }
@@ -309,15 +336,15 @@ void live_heap_survey(struct recording *recording, bool collect)
 void live_heap_report(struct recording *recording)
 {
     struct sample_table *samples = &recording->samples;
-    for (uint32_t id = 1; id <= table_count(&samples->entries); id++) {
-        struct entry *entry = table_at(&samples->entries, id);
-        entry->values[INUSE_OBJECTS] = entry->values[INUSE_SPACE] = 0;
-    }
+    sample_table_clear_inuse(samples);
     for (uint32_t index = 0; index < samples->objects.count; index++) {
         const struct live_object *live = vec_at(&samples->objects, index);
+        if (live->size == 0) continue;
+
         uint64_t values[MEASURES] = {
             [INUSE_OBJECTS] = live->weight, [INUSE_SPACE] = live->weight * live->size};
-        if (live->size && !sample_table_add(samples, live->stack, live->context, values, true))
-            samples->warnings |= WARNING_OUT_OF_MEMORY;
+        uint32_t entry = sample_table_add(samples, live->stack, live->context, values, true);
+        if (!entry) samples->warnings |= WARNING_OUT_OF_MEMORY;
+        sample_table_add_variance(samples, entry, INUSE_OBJECTS, live->weight, live->size);
     }
 }

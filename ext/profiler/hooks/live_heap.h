@@ -2,7 +2,7 @@
 //
 // They are held weakly, which needs no hook on every free. That means calling Ruby, which no hook
 // or job may do, so a finalizer does it after each GC: the VM holds exceptions back meanwhile.
-// Until then the objects are marked, so each outlives one collection at most.
+// Until then the objects are marked, so each outlives the first collection after its birth.
 #ifndef PROFILER_HOOKS_LIVE_HEAP_H
 #define PROFILER_HOOKS_LIVE_HEAP_H
 
@@ -27,6 +27,9 @@ bool live_heap_other_is_finalizing(void);
 // Follows an object on behalf of one entry. `key` is 0 for the object's first recording. Lock held.
 void live_heap_track(struct recording *recording, uint32_t entry, VALUE object, uint64_t weight,
                      uint64_t *key);
+
+// The CPU time that following one object has lately taken, after it was sampled.
+uint64_t live_heap_cost(void);
 
 // Finds what is alive, and weighs it again. With `collect`, runs a full GC first. Calls Ruby.
 void live_heap_survey(struct recording *recording, bool collect);

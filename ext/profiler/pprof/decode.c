@@ -279,6 +279,9 @@ static bool read_sample(void *context, const Pprof__Profile *part)
     uint32_t labels = read_labels(decoder, sample);
     uint32_t row = profile_add(decoder->profile, stack, labels, sample->values);
     if (sample->breakdown && decoder->has_ticks) read_events(decoder, sample->breakdown, row);
+    if (sample->n_variances == sample->n_values)
+        for (uint32_t column = 0; column < sample->n_values; column++)
+            profile_add_variance(decoder->profile, row, column, sample->variances[column]);
     return finish_record(decoder, sample->n_labels);
 }
 

@@ -29,7 +29,7 @@ struct encoder {
     struct vec events; // sorted by row, then start
     uint32_t next_event;
     // Scratch space for the repeated fields of one message.
-    struct vec ids, children, pointers, gaps, lengths;
+    struct vec ids, children, pointers, gaps, lengths, variances;
     bool failed;
 };
 
@@ -188,6 +188,15 @@ static void fill_breakdown(struct encoder *encoder, Pprof__Breakdown *breakdown,
     breakdown->n_gaps = breakdown->n_lengths = count;
 }
 
+static void fill_variances(struct encoder *encoder, Pprof__Sample *sample, uint32_t row)
+{
+    sample->variances = scratch(encoder, &encoder->variances, sample->n_values);
+    for (uint32_t column = 0; sample->variances && column < sample->n_values; column++) {
+        sample->variances[column] = profile_variance(encoder->profile, row, column);
+        if (sample->variances[column] > 0) sample->n_variances = sample->n_values;
+    }
+}
+
 static void write_sample(struct encoder *encoder, uint32_t id)
 {
     struct row *row = table_at(&encoder->profile->rows, id);
@@ -199,6 +208,7 @@ static void write_sample(struct encoder *encoder, uint32_t id)
     fill_labels(encoder, &sample, row->labels);
     fill_breakdown(encoder, &breakdown, id);
     if (breakdown.n_gaps > 0) sample.breakdown = &breakdown;
+    if (encoder->profile->variances.count > 0) fill_variances(encoder, &sample, id);
     if (encoder->failed) return;
 
     Pprof__Profile part = PPROF__PROFILE__INIT;
@@ -333,7 +343,7 @@ bool pprof_encode(const struct profile *profile, const struct blobs *notes, stru
         {&encoder.steps, sizeof(struct step)}, {&encoder.events, sizeof(struct event)},
         {&encoder.ids, sizeof(uint64_t)},      {&encoder.children, sizeof(Pprof__Label)},
         {&encoder.pointers, sizeof(void *)},   {&encoder.gaps, sizeof(int64_t)},
-        {&encoder.lengths, sizeof(uint32_t)},
+        {&encoder.lengths, sizeof(uint32_t)},  {&encoder.variances, sizeof(float)},
     };
     enum { VEC_COUNT = sizeof vecs / sizeof *vecs };
     for (size_t index = 0; index < VEC_COUNT; index++)

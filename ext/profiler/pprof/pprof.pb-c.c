@@ -659,7 +659,7 @@ const ProtobufCMessageDescriptor pprof__value_type__descriptor =
   (ProtobufCMessageInit) pprof__value_type__init,
   NULL,NULL,NULL    /* reserved[123] */
 };
-static const ProtobufCFieldDescriptor pprof__sample__field_descriptors[4] =
+static const ProtobufCFieldDescriptor pprof__sample__field_descriptors[5] =
 {
   {
     "location_ids",
@@ -709,18 +709,31 @@ static const ProtobufCFieldDescriptor pprof__sample__field_descriptors[4] =
     0,             /* flags */
     0,NULL,NULL    /* reserved1,reserved2, etc */
   },
+  {
+    "variances",
+    1001,
+    PROTOBUF_C_LABEL_REPEATED,
+    PROTOBUF_C_TYPE_FLOAT,
+    offsetof(Pprof__Sample, n_variances),
+    offsetof(Pprof__Sample, variances),
+    NULL,
+    NULL,
+    0 | PROTOBUF_C_FIELD_FLAG_PACKED,             /* flags */
+    0,NULL,NULL    /* reserved1,reserved2, etc */
+  },
 };
 static const unsigned pprof__sample__field_indices_by_name[] = {
   3,   /* field[3] = breakdown */
   2,   /* field[2] = labels */
   0,   /* field[0] = location_ids */
   1,   /* field[1] = values */
+  4,   /* field[4] = variances */
 };
 static const ProtobufCIntRange pprof__sample__number_ranges[2 + 1] =
 {
   { 1, 0 },
   { 1000, 3 },
-  { 0, 4 }
+  { 0, 5 }
 };
 const ProtobufCMessageDescriptor pprof__sample__descriptor =
 {
@@ -730,7 +743,7 @@ const ProtobufCMessageDescriptor pprof__sample__descriptor =
   "Pprof__Sample",
   "pprof",
   sizeof(Pprof__Sample),
-  4,
+  5,
   pprof__sample__field_descriptors,
   pprof__sample__field_indices_by_name,
   2,  pprof__sample__number_ranges,

@@ -102,10 +102,15 @@ struct  Pprof__Sample
   size_t n_labels;
   Pprof__Label **labels;
   Pprof__Breakdown *breakdown;
+  /*
+   * Where values are estimates: the variance of each, in its unit squared.
+   */
+  size_t n_variances;
+  float *variances;
 };
 #define PPROF__SAMPLE__INIT \
  { PROTOBUF_C_MESSAGE_INIT (&pprof__sample__descriptor) \
-    , 0,NULL, 0,NULL, 0,NULL, NULL }
+    , 0,NULL, 0,NULL, 0,NULL, NULL, 0,NULL }
 
 
 /*

@@ -50,7 +50,7 @@ struct recording {
     struct vec kept;    // objects of its live heap that it keeps alive; needs only the GVL
     uint64_t kept_room; // the bytes that it will still keep
     size_t objects_when_pruned;
-    unsigned heap_halvings; // the heap follows one in 2 to this power of the sampled objects
+    uint64_t least_live_weight; // a sampled object that stands for fewer is followed only by chance
     bool running;
     struct recording *next;           // in its list
     struct recording *next_recipient; // among those that get the sample being taken

@@ -8,6 +8,7 @@ void sample_table_init(struct sample_table *samples, allocator allocate, uint64_
 {
     *samples = (struct sample_table){.started_at = now};
     table_init(&samples->entries, ENTRY_KEY_SIZE, sizeof(struct entry), allocate);
+    vec_init(&samples->variances, sizeof(struct variances), allocate);
     vec_init(&samples->timeline, sizeof(struct timeline_event), allocate);
     vec_init(&samples->objects, sizeof(struct live_object), allocate);
     event_names_init(&samples->event_names, allocate);
@@ -16,6 +17,7 @@ void sample_table_init(struct sample_table *samples, allocator allocate, uint64_
 void sample_table_free(struct sample_table *samples)
 {
     table_free(&samples->entries);
+    vec_free(&samples->variances);
     vec_free(&samples->timeline);
     vec_free(&samples->objects);
     event_names_free(&samples->event_names);
@@ -39,6 +41,7 @@ size_t sample_table_used(const struct sample_table *samples)
 {
     return samples->stacks_used + (size_t)table_count(&samples->entries) * ENTRY_COST +
            timeline_used(samples) + (size_t)samples->objects.count * LIVE_OBJECT_COST +
+           samples->variances.count * sizeof(struct variances) +
            event_names_used(&samples->event_names);
 }
 
@@ -57,6 +60,49 @@ uint32_t sample_table_add(struct sample_table *samples, uint32_t stack, uint32_t
     return id;
 }
 
+static double *variances_of(struct sample_table *samples, uint32_t entry)
+{
+    struct vec *all = &samples->variances;
+    if (entry >= all->count && !vec_append(all, NULL, entry + 1 - all->count)) return NULL;
+    return ((struct variances *)vec_at(all, entry))->of;
+}
+
+// Horvitz and Thompson's estimate, for objects that are each sampled with a chance of 1 in
+// `weight`. Our gaps are more even than that, so it errs on the high side.
+void sample_table_add_variance(struct sample_table *samples, uint32_t entry, enum measure objects,
+                               uint64_t weight, uint64_t size)
+{
+    if (entry == 0 || weight <= 1) return;
+    double *sums = variances_of(samples, entry);
+    if (!sums) {
+        samples->warnings |= WARNING_OUT_OF_MEMORY;
+        return;
+    }
+    double variance = (double)weight * (double)(weight - 1);
+    sums[objects - ALLOC_OBJECTS] += variance;
+    sums[objects - ALLOC_OBJECTS + 1] += variance * (double)size * (double)size;
+}
+
+double sample_table_variance(const struct sample_table *samples, uint32_t entry,
+                             enum measure measure)
+{
+    if (entry >= samples->variances.count || measure < ALLOC_OBJECTS || measure > INUSE_SPACE)
+        return 0;
+    return ((struct variances *)vec_at(&samples->variances, entry))->of[measure - ALLOC_OBJECTS];
+}
+
+void sample_table_clear_inuse(struct sample_table *samples)
+{
+    for (uint32_t id = 1; id <= table_count(&samples->entries); id++) {
+        struct entry *entry = table_at(&samples->entries, id);
+        entry->values[INUSE_OBJECTS] = entry->values[INUSE_SPACE] = 0;
+    }
+    for (uint32_t id = 1; id < samples->variances.count; id++) {
+        double *sums = variances_of(samples, id);
+        sums[INUSE_OBJECTS - ALLOC_OBJECTS] = sums[INUSE_SPACE - ALLOC_OBJECTS] = 0;
+    }
+}
+
 bool sample_table_add_event(struct sample_table *samples, uint32_t entry, uint64_t start,
                             uint64_t length, size_t room)
 {
@@ -68,6 +114,18 @@ bool sample_table_add_event(struct sample_table *samples, uint32_t entry, uint64
             return false;
         start += event.microseconds * MICROSECOND;
         left -= event.microseconds;
+    }
+    return true;
+}
+
+static bool copy_variances(struct sample_table *to, const struct sample_table *from,
+                           const uint32_t *new_ids)
+{
+    for (uint32_t id = 1; id < from->variances.count; id++) {
+        double *sums = variances_of(to, new_ids[id]);
+        if (!sums) return false;
+        for (enum measure measure = ALLOC_OBJECTS; measure <= INUSE_SPACE; measure++)
+            sums[measure - ALLOC_OBJECTS] += sample_table_variance(from, id, measure);
     }
     return true;
 }
@@ -97,6 +155,7 @@ bool sample_table_copy(struct sample_table *to, const struct sample_table *from,
 {
     struct sample_table counters = *from;
     counters.entries = to->entries;
+    counters.variances = to->variances;
     counters.timeline = to->timeline;
     counters.objects = to->objects;
     counters.event_names = to->event_names;
@@ -105,6 +164,7 @@ bool sample_table_copy(struct sample_table *to, const struct sample_table *from,
     size_t used = copy->to->used;
     uint32_t *new_ids = malloc(((size_t)table_count(&from->entries) + 1) * sizeof *new_ids);
     bool copied = new_ids && copy_entries(to, from, copy, new_ids) &&
+                  copy_variances(to, from, new_ids) &&
                   event_names_copy(&to->event_names, &from->event_names);
     free(new_ids);
     to->stacks_used = copy->to->used - used;

@@ -25,6 +25,11 @@ struct entry {
     uint64_t values[MEASURES];
 };
 
+// How uncertain an entry's memory is, for each measure from ALLOC_OBJECTS to INUSE_SPACE.
+struct variances {
+    double of[INUSE_SPACE - ALLOC_OBJECTS + 1];
+};
+
 // A stretch of an entry's time, on the monotonic clock.
 struct timeline_event {
     uint64_t start;
@@ -63,6 +68,7 @@ static inline void counters_add(struct counters *sum, struct counters more)
 
 struct sample_table {
     struct table entries;
+    struct vec variances; // by entry id, as far as the last that has any
     struct vec timeline;
     struct vec objects; // these alone outlast a flush
     struct event_names event_names;
@@ -101,6 +107,16 @@ size_t sample_table_used(const struct sample_table *samples);
 // Adds to an entry, making it if `may_grow`, and returns its id or else 0.
 uint32_t sample_table_add(struct sample_table *samples, uint32_t stack, uint32_t context,
                           const uint64_t *values, bool may_grow);
+
+// Notes the doubt that comes with one object of this size that stands for `weight`. `objects` is
+// ALLOC_OBJECTS or INUSE_OBJECTS, and the entry may be 0.
+void sample_table_add_variance(struct sample_table *samples, uint32_t entry, enum measure objects,
+                               uint64_t weight, uint64_t size);
+double sample_table_variance(const struct sample_table *samples, uint32_t entry,
+                             enum measure measure);
+
+// Zeroes every entry's INUSE measures.
+void sample_table_clear_inuse(struct sample_table *samples);
 
 // False when the timeline would take more than `room` bytes.
 bool sample_table_add_event(struct sample_table *samples, uint32_t entry, uint64_t start,

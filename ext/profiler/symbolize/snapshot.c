@@ -114,6 +114,16 @@ static uint32_t name_entry(struct naming *naming, const struct entry *entry)
     return profile_add(naming->profile, stack, *labels, values);
 }
 
+static void add_variances(const struct naming *naming, uint32_t entry)
+{
+    const struct snapshot *snapshot = naming->snapshot;
+    uint32_t column = 0;
+    for (enum measure measure = 0; measure <= INUSE_SPACE; measure++)
+        if (has_column(&snapshot->options, measure))
+            profile_add_variance(naming->profile, naming->rows[entry], column++,
+                                 sample_table_variance(&snapshot->samples, entry, measure));
+}
+
 // As one is whose live objects have died since an earlier snapshot.
 static bool is_empty(const struct entry *entry)
 {
@@ -130,6 +140,7 @@ static VALUE name_all(VALUE argument)
     for (uint32_t id = 1; id <= table_count(&samples->entries) && !profile->failed; id++) {
         const struct entry *entry = table_at(&samples->entries, id);
         if (!is_empty(entry)) naming->rows[id] = name_entry(naming, entry);
+        if (id < samples->variances.count) add_variances(naming, id);
         thread_give_way(&naming->holding_since);
     }
     int64_t start = (int64_t)(samples->started_at / MICROSECOND);

@@ -2,7 +2,7 @@
 // only once something that it rests on has changed.
 
 import { chartedThread, timeTree } from "./chart.js";
-import { amount } from "./format.js";
+import { amount, marginWidth } from "./format.js";
 import { HIDDEN_METHOD } from "./model.js";
 import { Palette } from "./palette.js";
 import { Totals } from "./totals.js";
@@ -10,6 +10,7 @@ import { bottomUpTree, topDownTree } from "./trees.js";
 import { Weights } from "./weights.js";
 /** @import { Model } from "./model.js" */
 /** @import { State, Store } from "./state.js" */
+/** @import { Pair } from "./weights.js" */
 
 /** Remembers the last result under each name. */
 export class Memo {
@@ -80,6 +81,23 @@ export class Analysis {
   /** @param {number} value */
   amount(value) {
     return amount(value, this.unit);
+  }
+
+  /**
+   * "± 2 MiB" for an estimate, and otherwise nothing.
+   * @param {Pair} weight
+   */
+  margin({ value, beside }) {
+    const width = this.weights.estimated ? marginWidth(value, beside, this.model.rules) : 0;
+    return width > 0 ? `± ${this.amount(width)}` : "";
+  }
+
+  /**
+   * An amount, with its margin if it has one.
+   * @param {Pair} weight
+   */
+  estimate(weight) {
+    return `${this.amount(weight.value)} ${this.margin(weight)}`.trimEnd();
   }
 
   get palette() {

@@ -7,6 +7,7 @@ import { KINDS } from "./palette.js";
 /** @import { Analysis } from "./analysis.js" */
 /** @import { Box } from "./layout.js" */
 /** @import { Method } from "./model.js" */
+/** @import { Pair } from "./weights.js" */
 
 const CHAIN_PREVIEW = 8;
 
@@ -48,15 +49,19 @@ function boxFigures(analysis, { node, chain }) {
     ];
   }
 
+  /** @param {Pair} weight */
+  const figure = (weight) =>
+    weights.estimated ? `${analysis.estimate(weight)} (${percent(weight.value, whole)})` : share(weight.value, whole);
   const upward = state.view === "bottom-up";
   /** @type {[string, string][]} */
-  const figures = [[upward && node.depth === 1 && !state.focus ? "Self" : "Total", share(node.value, whole)]];
+  const figures = [[upward && node.depth === 1 && !state.focus ? "Self" : "Total", figure(node)]];
   if (!upward && chain.length === 1) {
     const callees = node.children.filter(({ method }) => model.methods[method].kind !== "jit");
     const self = node.value - callees.reduce((sum, { value }) => sum + value, 0);
-    figures.push(["Self", share(self < 0.5 ? 0 : self, whole)]);
+    const beside = node.beside - callees.reduce((sum, callee) => sum + callee.beside, 0);
+    figures.push(["Self", figure({ value: self < 0.5 ? 0 : self, beside: Math.max(beside, 0) })]);
   }
-  if (node.beside > 0) figures.push(["Waiting", share(node.beside, whole)]);
+  if (node.beside > 0 && !weights.estimated) figures.push(["Waiting", share(node.beside, whole)]);
   if (timed) figures.push(["At", amount(node.start, unit)]);
   return figures;
 }

@@ -49,9 +49,8 @@ export class Controls {
     for (const tab of this.#tabs) tab.ariaPressed = String(tab.value === state.view);
     if (this.#search.value !== state.search) this.#search.value = state.search;
     const matched = this.analysis.matched[side];
-    find("matched", HTMLElement).textContent = matches
-      ? `${this.analysis.amount(matched)} (${percent(matched, weights.total[side])})`
-      : "";
+    const size = weights.estimated ? this.analysis.estimate(this.analysis.matched) : this.analysis.amount(matched);
+    find("matched", HTMLElement).textContent = matches ? `${size} (${percent(matched, weights.total[side])})` : "";
 
     for (const key of SWITCHES) find(key, HTMLInputElement).checked = state[key];
     find("aside", HTMLElement).textContent =

@@ -45,6 +45,16 @@ export function equation(parts, unit) {
   return { total: `${sum} ${name}`.trim(), terms };
 }
 
+/**
+ * How far an estimate may be from the truth, as reporter/margins.rb has it.
+ * @param {number} value @param {number} variance @param {Rules} rules
+ */
+export function marginWidth(value, variance, { deviations }) {
+  if (value <= 0) return 0;
+  const half = (deviations ** 2 * variance) / value / 2;
+  return Math.ceil(half + Math.sqrt(deviations ** 2 * variance + half ** 2));
+}
+
 /** @param {number} part @param {number} whole */
 export function percent(part, whole) {
   const share = whole > 0 ? (100 * part) / whole : 0;

@@ -79,6 +79,7 @@ export class Model {
       labels: new Uint32Array(rows),
       idle: new Uint32Array(rows),
       values: names.types.map(() => new Float64Array(rows)),
+      variances: new Map(names.types.flatMap((type) => (type.estimated ? [[type.name, new Float64Array(rows)]] : []))),
     };
     this.trie = this.#readSides(columns);
 
@@ -121,7 +122,9 @@ export class Model {
       }
       columns.read(rows.stack, row, side.rows);
       for (let at = row; at < row + side.rows; at++) if (rows.stack[at] !== 0) rows.stack[at] += stack;
-      for (const column of [rows.labels, rows.idle, ...rows.values]) columns.read(column, row, side.rows);
+      for (const column of [rows.labels, rows.idle, ...rows.values, ...rows.variances.values()]) {
+        columns.read(column, row, side.rows);
+      }
       frame += side.frames;
       stack += side.stacks;
       row += side.rows;

@@ -16,7 +16,7 @@ const NARROWEST_LABEL = 34;
  * @param {{top: number, height: number, zoomed: TreeNode, cursor: Box | undefined}} view
  */
 export function paint(context, analysis, rows, { top, height, zoomed, cursor }) {
-  const { palette, matches, model, state } = analysis;
+  const { palette, matches, model, state, weights } = analysis;
   const last = Math.min(rows.length, Math.ceil((top + height) / ROW_HEIGHT));
   for (let index = Math.max(0, Math.floor(top / ROW_HEIGHT)); index < last; index++) {
     const y = index * ROW_HEIGHT - top;
@@ -30,7 +30,10 @@ export function paint(context, analysis, rows, { top, height, zoomed, cursor }) 
       const width = box.right - left - (box.right - left > 3 ? 1 : 0.5);
       const muted = matches ? !matches[node.method] : node.depth < zoomed.depth;
       context.globalAlpha = (muted ? 0.3 : 1) * (box.chain.length > 1 ? 0.6 : 1);
-      context.fillStyle = palette.frame(model.methods[node.method], node);
+      context.fillStyle = palette.frame(
+        model.methods[node.method],
+        weights.estimated ? { value: node.value, beside: 0 } : node,
+      );
       context.fillRect(left, y, width, ROW_HEIGHT - 1);
 
       context.globalAlpha = muted ? 0.6 : 1;

@@ -96,7 +96,7 @@ export class Panel {
     const { analysis } = this;
     const text = analysis.model.isDiff
       ? `${analysis.amount(beside)} → ${analysis.amount(value)}, ${change(value - beside, analysis.unit)} (${growth(value, beside)})`
-      : `${analysis.amount(value)} (${percent(value, analysis.weights.total.value)})`;
+      : `${analysis.estimate({ value, beside })} (${percent(value, analysis.weights.total.value)})`;
     return [element("dt", {}, name), element("dd", {}, text)];
   }
 }

@@ -18,6 +18,7 @@ import { find } from "./dom.js";
  * @property {string} unit
  * @property {string} noun What follows its total.
  * @property {Record<string, string> | null} terms If its total is written as a sum: the term that each state goes to.
+ * @property {boolean} estimated Whether its values have variances.
  *
  * @typedef {object} Traits What the report would do with a method.
  * @property {string} name
@@ -40,6 +41,8 @@ import { find } from "./dom.js";
  * @property {string} none The value of a label that a sample lacks.
  * @property {string} cpuWait
  * @property {string} lineless
+ * @property {number} deviations How many standard deviations make a margin.
+ * @property {number} confidence How many times in 100 a margin covers the truth.
  * @property {number} shortestChain
  * @property {number} unbranched A frame is a link in a chain while one callee keeps this much of the first link.
  *

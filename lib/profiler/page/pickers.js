@@ -83,7 +83,7 @@ export class Pickers {
 
   /** @param {string} name @param {Pair} weight @param {string} value */
   #option(name, weight, value) {
-    return new Option(`${name} — ${this.analysis.amount(weight.value)}`, value);
+    return new Option(`${name} — ${this.analysis.estimate(weight)}`, value);
   }
 
   #fillThreads() {

@@ -63,6 +63,7 @@ export function rankedSection(analysis, title, items) {
         colour !== undefined && swatch(colour),
         element("span", { className: "name" }, element("bdi", {}, ...(method ? nameParts(method) : [name]))),
         element("span", {}, figureText(analysis, weight)),
+        analysis.weights.estimated && element("small", { className: "margin" }, analysis.margin(weight)),
         element("small", {}, percent(size, whole)),
       ),
       size / whole,

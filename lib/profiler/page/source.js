@@ -23,7 +23,7 @@ export function sourceSection(analysis, id) {
   const heaviest = Math.max(...[...entries.values()].map(({ total }) => total.value));
   /** @param {Pair | undefined} weight @param {string} className */
   const figure = (weight, className) =>
-    withBar(element("td", { className }, weight && analysis.amount(weight.value)), (weight?.value ?? 0) / heaviest);
+    withBar(element("td", { className }, weight && analysis.estimate(weight)), (weight?.value ?? 0) / heaviest);
   const rows = numbers.map((number, at) => {
     const entry = entries.get(number);
     return element(

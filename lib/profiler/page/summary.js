@@ -2,7 +2,7 @@
 
 import { Memo } from "./analysis.js";
 import { element, fill, find, swatch } from "./dom.js";
-import { change, equation, growth, percent } from "./format.js";
+import { change, equation, growth, marginWidth, percent } from "./format.js";
 import { HIDDEN_METHOD } from "./model.js";
 import { KINDS, STATE_COLOURS } from "./palette.js";
 import { isTimed, sumSets, Weights } from "./weights.js";
@@ -50,7 +50,15 @@ export class Summary {
     const { analysis } = this;
     const { weights, model, state } = analysis;
     const { noun = "", terms } = model.types.find(({ name }) => name === state.type) ?? {};
-    if (!terms) return [element("strong", {}, analysis.amount(weights.total.value)), ` ${noun}`];
+    if (!terms) {
+      // As in the report, a total with no samples may hide a few.
+      const unseen = Math.ceil(model.rules.deviations ** 2 * weights.grain);
+      const margin =
+        analysis.margin(weights.total) ||
+        (weights.total.value === 0 && unseen > 0 ? `± ${analysis.amount(unseen)}` : "");
+      const clause = margin && ` (${margin}, with ${model.rules.confidence}% confidence)`;
+      return [element("strong", {}, analysis.amount(weights.total.value)), ` ${noun}${clause}`];
+    }
 
     const sums = sumSets(weights.bySet(), (set) => terms[model.states[set]]);
     const shown = model.rules.states.filter(([key]) => terms[key] === key);
@@ -96,9 +104,12 @@ export class Summary {
         " with the older profile scaled to match",
       ];
     }
+    const { variance } = analysis.weights;
+    const { rules } = analysis.model;
+    const margin = Math.hypot(marginWidth(value, variance.value, rules), marginWidth(beside, variance.beside, rules));
     return [
       element("strong", {}, `${state.type}: ${analysis.amount(beside)} → ${analysis.amount(value)}`),
-      ` (${change(value - beside, unit)}, ${growth(value, beside)})`,
+      ` (${change(value - beside, unit)}, ${growth(value, beside)}${margin > 0 ? `, ± ${analysis.amount(Math.ceil(margin))}` : ""})`,
     ];
   }
 

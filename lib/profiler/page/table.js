@@ -21,7 +21,7 @@ const PAGE_OF_ROWS = 200;
 function numberColumns(analysis) {
   const {
     model,
-    weights: { total: all },
+    weights: { total: all, estimated },
   } = analysis;
   /** @param {string} text @param {string} aside @param {number} fraction */
   const figure = (text, aside, fraction) =>
@@ -59,10 +59,22 @@ function numberColumns(analysis) {
       plain("after", "Total after", ({ total }) => total.value, all.value),
     ];
   }
+  /** @param {"self" | "total"} key */
+  const margin = (key) => ({
+    key: `${key}-margin`,
+    title: "Margin",
+    rank: (/** @type {Entry} */ entry) => entry[key].beside,
+    cell: (/** @type {Entry} */ entry) => element("td", { className: "number quiet" }, analysis.margin(entry[key])),
+  });
+  const [self, total] = [
+    plain("self", "Self", (entry) => entry.self.value, all.value),
+    plain("total", "Total", (entry) => entry.total.value, all.value),
+  ];
+  if (estimated) return [self, margin("self"), total, margin("total")];
   return [
-    plain("self", "Self", ({ self }) => self.value, all.value),
-    plain("total", "Total", ({ total }) => total.value, all.value),
-    ...(all.beside > 0 ? [plain("waiting", "Total waiting", ({ total }) => total.beside, all.value)] : []),
+    self,
+    total,
+    ...(all.beside > 0 ? [plain("waiting", "Total waiting", (entry) => entry.total.beside, all.value)] : []),
   ];
 }
 

@@ -1,7 +1,7 @@
 // What each row and each stack weighs under the chosen sample type and filters.
 //
-// Every weight is a pair. `value` is the sample type's. `beside` is the older profile's in a diff, and otherwise the
-// part of `value` that was spent waiting.
+// Every weight is a pair. `value` is the sample type's. `beside` is the older profile's in a diff. Otherwise it
+// is the variance of a `value` that is an estimate, and of any other the part that was spent waiting.
 
 import { labelFilters } from "./state.js";
 /** @import { Model } from "./model.js" */
@@ -67,6 +67,7 @@ export class Weights {
   constructor(model, state, type = state.type) {
     const { rows, sides } = model;
     const values = model.valuesOf(type) ?? new Float64Array(rows.count);
+    const variances = rows.variances.get(type);
     const passing = passingSets(model, state);
     const fractions = state.range.length > 0 && isTimed(state.type) ? fractionsIn(model, state.range) : undefined;
     const own = model.valuesOf(state.type) ?? values;
@@ -76,6 +77,8 @@ export class Weights {
     let beside = new Float64Array(rows.count);
     /** The weight that was left out as idle. */
     this.idle = 0;
+    /** @type {Pair} The variance of each side's total. */
+    this.variance = { value: 0, beside: 0 };
     /** @param {number} from @param {number} to @param {Float64Array} into */
     const weigh = (from, to, into) => {
       // As in the report, nothing is set aside if nothing else would be left.
@@ -87,7 +90,10 @@ export class Weights {
         const weight = fractions ? values[row] * fractions[row] : values[row];
         if (!rows.idle[row] || keepsIdle || !busy) into[row] = weight;
         else if (into === value) this.idle += weight;
-        if (!model.isDiff && model.waiting[rows.labels[row]]) beside[row] = value[row];
+        if (variances) this.variance[into === value ? "value" : "beside"] += variances[row];
+        if (model.isDiff) continue;
+        if (variances) beside[row] = variances[row];
+        else if (model.waiting[rows.labels[row]]) beside[row] = value[row];
       }
     };
     weigh(0, sides[0].rows, value);
@@ -98,6 +104,10 @@ export class Weights {
     }
 
     this.model = model;
+    /** What one sample of an estimate usually stands for. */
+    this.grain = variances ? sum(variances) / (sum(values) || 1) : 0;
+    /** Whether `beside` is a variance. */
+    this.estimated = variances !== undefined && !model.isDiff;
     this.rows = { value, beside };
     /** @type {Pair} */
     this.total = { value: sum(value), beside: sum(beside) };

@@ -16,6 +16,7 @@ module Profiler
       @timed = @columns.map { |name| !UNTIMED.match?(name) }
       @count, @event_time = %w[event_count event_time].map { |name| tables.column(name) }
       @clock = tables.column("wall") || tables.column("cpu")
+      @variances = @columns.each_index.to_h { |column| [column, @tables.row_variances(column)] }.compact
     end
 
     # Returns new Tables, whose timeline is `shift` microseconds earlier. It can be called once.
@@ -26,12 +27,13 @@ module Profiler
     def call(pieces, shift: 0)
       sets = @tables.label_sets
       made = {} # : Hash[untyped, Integer?]
-      take_rows.each do |stack, set, values, entries|
+      take_rows.each.with_index(1) do |(stack, set, values, entries), source|
         parts(values, entries, pieces) do |part, amounts, kept|
           labels = made[[set, part]] ||= yield(part)&.then { |more| @tables.add_label_set(sets[set] + more.to_a) }
           next unless labels
 
           row = @tables.add_row(stack, labels, amounts)
+          copy_variances(source, row) if part == REST
           kept.each { |_part, start, length| @tables.add_event(row, start - shift, length) }
         end
       end
@@ -61,6 +63,7 @@ module Profiler
       yield REST, rest, [] if rest.any?(&:nonzero?) && !rounded_away?(values, wholes)
     end
 
+    def copy_variances(source, row) = @variances.each { |column, all| @tables.add_variance(row, column, all[source]) }
     def event?(values) = @count&.then { |column| values[column].positive? } || false
 
     # A row of under a microsecond has no entry.

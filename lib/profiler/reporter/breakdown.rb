@@ -33,10 +33,9 @@ module Profiler
       def rows = keyed_rows.values
 
       def keyed_rows
-        @keyed_rows ||= if !frames? then label_rows
-                        elsif @labels.empty? then frame_rows
-                        else crossed_rows
-                        end
+        @keyed_rows ||= Margins.rows(@selection) do |selection|
+          selection == @selection ? summed_rows : Breakdown.new(selection, @by, @counterparts).keyed_rows
+        end
       end
 
       # Where a row of the profile is among the #keyed_rows of a sum by labels.
@@ -61,6 +60,12 @@ module Profiler
       end
 
       private
+
+      def summed_rows
+        return label_rows unless frames?
+
+        @labels.empty? ? frame_rows : crossed_rows
+      end
 
       def heading(dimension) = dimension.delete_prefix("label:")
 

@@ -14,7 +14,7 @@ module Profiler
       # A method, as reached by one path of callers.
       class Node
         attr_reader :group, :parent, :children
-        attr_accessor :own, :total
+        attr_accessor :own, :total, :variances
 
         def initialize(group, parent)
           @group = group
@@ -32,6 +32,9 @@ module Profiler
         @root = Node.new(0, nil)
         @nodes = []
         weigh(by_stack)
+        @margins = selection.margins
+        twins = @margins&.then { |margins| CallTree.new(margins.selection).nodes }
+        nodes.zip(twins) { |node, twin| node.variances = twin } if twins
       end
 
       # Every call path, or the `limit` heaviest unless that is 0.
@@ -48,6 +51,11 @@ module Profiler
           [chain.one? ? describe(node) : describe_chain(chain), heavy.sort_by { -_1.total } + lumped(light)]
         end
       end
+
+      protected
+
+      # In an order that does not depend on the weights.
+      def nodes = [@root, *@nodes]
 
       private
 
@@ -82,7 +90,14 @@ module Profiler
         rows
       end
 
-      def describe(node) = @breakdown.describe(node.group).update(self: node.own, total: node.total)
+      def describe(node) = summed(@breakdown.describe(node.group), [node]) { { self: _1[0].own, total: _1[0].total } }
+
+      # The block sums some nodes, and is asked the same of their variances.
+      def summed(row, nodes)
+        row.update(yield(nodes))
+        @margins&.add(row, yield(nodes.map(&:variances))) || row
+      end
+
       def heavy?(total) = total * 100 >= @root.total * LEAST_PERCENT
       def code(node) = @breakdown.groups.sites[node.group].code
 
@@ -101,13 +116,14 @@ module Profiler
 
       def describe_chain(chain)
         owners = chain.filter_map { |node| code(node).origin.name }.uniq
-        { name: "... #{chain.size} frames#{" in #{owners.join(", ")}" if owners.any?}", self: chain.sum(&:own),
-          total: chain.fetch(0).total }
+        name = "... #{chain.size} frames#{" in #{owners.join(", ")}" if owners.any?}"
+        summed({ name: }, chain) { |links| { self: links.sum(&:own), total: links.fetch(0).total } }
       end
 
       def lumped(nodes)
-        total = nodes.sum(&:total)
-        nodes.any? && heavy?(total) ? [{ name: "(#{nodes.size} more)", total: }] : []
+        return [] unless nodes.any? && heavy?(nodes.sum(&:total))
+
+        [summed({ name: "(#{nodes.size} more)" }, nodes) { |all| { total: all.sum(&:total) } }]
       end
     end
   end

@@ -36,7 +36,7 @@ module Profiler
         was, now = pair.totals
         share = format(", %+.1f%%", pair.growth) if pair.growth.finite?
         "#{measure}: #{Amounts.text(was, pair.unit)} -> #{Amounts.text(now, pair.unit)} " \
-          "(#{Amounts.signed(pair.round(now - was), pair.unit)}#{share}#{", #{NOISE}" if noise?})"
+          "(#{Amounts.signed(pair.round(now - was), pair.unit)}#{share}#{doubts})"
       end
 
       def table(key = @now.key)
@@ -76,10 +76,25 @@ module Profiler
         row = found.reduce(:merge).slice(:name, :title, :by, :place, :file, :line, :kind, :owner)
         endpoint = @by == ["label:endpoint"] ? row[:name] : row.dig(:by, "endpoint")
         before, after, change = scaled(found.map { _1[order] }, endpoint)
-        variances = errors.zip(found).map { |error, values| error.variance(values[order], key, order) }
         row.update(before:, after:, change:, percent: Amounts.percent(change, before.abs),
                    total_change: scaled(found.map { _1[:total] }, endpoint).last,
-                   noise: within?(change, variances, endpoint))
+                   **doubt(change, found, key, order, endpoint))
+      end
+
+      # Sampled memory has margins of its own. For the rest, the error is worked out from counts of samples.
+      def doubt(change, found, key, order, endpoint)
+        margin = scaled_margin(found.map { |values| values[Margins::KEYS[order]] }, endpoint)
+        return { change_margin: margin, noise: change.abs < margin } if margin
+
+        variances = errors.zip(found).map { |error, values| error.variance(values[order], key, order) }
+        { noise: within?(change, variances, endpoint) }
+      end
+
+      def doubts = [Margins.text(margin, pair.unit), (NOISE if noise?)].compact.map { |doubt| ", #{doubt}" }.join
+      def margin = scaled_margin(sides.values.map { |side| side.margins&.total })
+
+      def scaled_margin(margins, endpoint = nil)
+        Margins.of_change(*sides.values.zip(margins).map { |side, each| each&.fdiv(pair.divisor(side, endpoint)) })
       end
 
       # Before, after, and the change.
@@ -94,7 +109,11 @@ module Profiler
         end
       end
 
-      def noise? = pair.totals.uniq.size > 1 && within?(pair.totals.reduce(:-), errors.map(&:total_variance))
+      def noise?
+        change = pair.totals.reduce(:-).abs
+        bound = margin
+        change.positive? && (bound ? change < bound : within?(change, errors.map(&:total_variance)))
+      end
 
       def within?(change, variances, endpoint = nil)
         sum = sides.values.zip(variances).sum { |side, variance| variance.fdiv(pair.divisor(side, endpoint)**2) }
@@ -109,7 +128,7 @@ module Profiler
       def facts
         was, now = pair.totals
         { type: pair.type, unit: pair.unit, before: was, after: now, change: pair.round(now - was),
-          percent: (pair.growth.round(2) unless was.zero?), noise: noise?, scale: pair.scaling.facts,
+          percent: (pair.growth.round(2) unless was.zero?), margin:, noise: noise?, scale: pair.scaling.facts,
           periods: sides.transform_values { Period.new(_1).facts } }
       end
     end

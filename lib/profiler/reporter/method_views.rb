@@ -21,19 +21,17 @@ module Profiler
       end
 
       def neighbours
-        callers, callees = @selection.tables.neighbours(@breakdown.groups.ids, @selection.weights, @group)
-        own = @breakdown.describe(@group).update(self: @selves[@group], total: @totals[@group])
+        own = @breakdown.keyed_rows.fetch(@breakdown.groups.keys[@group])
         [table(:method, "Method#{rivals}", Views::FRAME_COLUMNS, [own]),
-         calls(:callers, "Called by", callers), calls(:callees, "Calls", callees)]
+         calls(:callers, "Called by", 0), calls(:callees, "Calls", 1)]
       end
 
       def source
-        sums = line_sums
+        sums = Margins.rows(@selection) { |selection| line_sums(selection) }
         unplaced = lineless(sums.delete(0))
         text = read(@code.file)
         rows = shown_lines(sums.keys, text).map do |line|
-          own, total = sums[line]
-          { line:, self: own, total:, source: text[line - 1]&.rstrip&.gsub("\t", "  ") }.compact
+          { line:, **sums[line].to_h, source: text[line - 1]&.rstrip&.gsub("\t", "  ") }.compact
         end
         title = "#{@code.title} in #{@code.file}#{" (the source is not at hand)" if text.empty?}#{rivals}"
         [table(:source, title, { self: :share, total: :share, line: :number, source: :name }, rows + unplaced)]
@@ -65,25 +63,30 @@ module Profiler
         "no method matches #{pattern.text} with these options, though the profile has one"
       end
 
-      def calls(key, title, sums)
-        rows = sums.each_index.filter_map { |id| @breakdown.describe(id).update(total: sums[id]) unless sums[id].zero? }
+      # `side` is 0 for the callers, and 1 for the callees.
+      def calls(key, title, side)
+        found = Margins.rows(@selection) do |selection|
+          sums = selection.tables.neighbours(@breakdown.groups.ids, selection.weights, @group).fetch(side)
+          sums.each_index.reject { |id| sums[id].zero? }.to_h { |id| [id, { total: sums[id] }] }
+        end
+        rows = found.map { |id, sums| @breakdown.describe(id).update(sums) }
         table(key, title, { total: :share, name: :name, place: :detail },
               rows.sort_by { |row| [-row[:total], row[:name]] }, limit: @selection.query.limit)
       end
 
       def lineless(sums)
-        sums ? [{ line: 0, self: sums[0], total: sums[1], source: MethodViews.lineless(@selection.catalog.codes) }] : []
+        sums ? [{ line: 0, **sums, source: MethodViews.lineless(@selection.catalog.codes) }] : []
       end
 
       # Line => self and total, for the method and the blocks in it that it called. A line's self takes in the C that
       # it calls, and its waits.
-      def line_sums
+      def line_sums(selection)
         own = own_code
         groups = @selection.group { |site| own[site.code.identity] ? site.line : site.origin.ruby? && :other }
-        weights = @selection.weights_under { |code| code.identity == @code.identity }
+        weights = selection.weights_under { |code| code.identity == @code.identity }
         selves, totals = @selection.tables.totals(groups.ids, weights)
         lines = groups.each_id.reject { |id| groups.keys[id] == :other || totals[id].zero? }
-        lines.to_h { |id| [groups.keys[id], [selves[id], totals[id]]] }
+        lines.to_h { |id| [groups.keys[id], { self: selves[id], total: totals[id] }] }
       end
 
       # An enclosure comes before what it encloses.

@@ -6,7 +6,7 @@ module Profiler
     class Printer
       HEADINGS = { running: "CPU", gvl_wait: "GVL wait", gc: "GC", total_change: "in total", percent: "",
                    name: "", place: "", source: "", endpoint: "", event_time: "event time", noise: "",
-                   bar: "" }.freeze
+                   bar: "", **Margins::KEYS.values.to_h { |key| [key, "margin"] } }.freeze
       TEXT = %i[name detail].freeze
 
       BOLD = 1
@@ -56,10 +56,21 @@ module Profiler
         rows = table.to_a
         return ["  (#{table.empty})"] if rows.empty?
 
-        columns = table.columns.map { |key, style| column(table, rows, key, style) }
+        columns = with_margins(table.columns, rows).map { |key, style| column(table, rows, key, style) }
         lines = columns.transpose.map { |cells| "  #{cells.join("  ")}".rstrip }
         more = table.rows.size - rows.size
         more.zero? ? lines : lines << paint("  ... and #{more} more (--limit)", DIM)
+      end
+
+      # An estimate has its margin beside it.
+      def with_margins(columns, rows)
+        all = {} # : Hash[untyped, Symbol]
+        columns.each do |key, style|
+          all[key] = style
+          margin = Margins::KEYS[key]
+          all[margin] = :margin if margin && rows.any? { |row| row[margin] }
+        end
+        all
       end
 
       # The heading and the cells, padded and painted.
@@ -95,6 +106,7 @@ module Profiler
         case style
         when :amount then Amounts.text(value, table.unit)
         when :share then share(table, value)
+        when :margin then Margins.text(value, table.unit).to_s
         when :change then Amounts.signed(value, table.unit)
         when :percent then format("%+.0f%%", value)
         when :count then Amounts.text(value, "count")
@@ -112,7 +124,7 @@ module Profiler
         case style
         when :change then row[:noise] ? DIM : { 1 => RED, -1 => GREEN }[row[key] <=> 0]
         when :name then KIND_COLOURS[row[:kind]]
-        when :detail, :number then DIM
+        when :detail, :number, :margin then DIM
         end
       end
     end

@@ -25,6 +25,10 @@ module Profiler
       def total = @total ||= weights.sum
       def labels_of(row) = labels[row_labels[row]]
       def events = @events ||= Events.new(self)
+      def margins = defined?(@margins) ? @margins : @margins = Margins.of(self)
+
+      # The same samples with other weights, which are by row id and exact.
+      def reweighted(weights) = dup.tap { |copy| copy.weigh(weights) }
 
       # By row id: whether it passes the filters, idle or not.
       def passing = @passing ||= filter.rows(self)
@@ -94,6 +98,13 @@ module Profiler
         part.default_type = type
         tables.comments.each { |text| part.add_comment(text) }
         Profile.new(part, chosen_stats)
+      end
+
+      protected
+
+      def weigh(weights)
+        @weights = only(chosen, weights)
+        @total = @margins = nil
       end
 
       private

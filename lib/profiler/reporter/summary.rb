@@ -41,8 +41,9 @@ module Profiler
 
       def facts
         stats = @stats.reject { |_key, value| value.is_a?(Float) && !value.finite? }
-        { type: @selection.type, unit: @selection.unit, total: @selection.total, states:, cpu_wait:, jit_percent:,
-          idle:, note: Stats.note(@stats), types: @selection.tables.columns.to_h, stats:, **@period.facts }
+        { type: @selection.type, unit: @selection.unit, total: @selection.total, margin:, states:, cpu_wait:,
+          jit_percent:, idle:, note: Stats.note(@stats), types: @selection.tables.columns.to_h, stats:,
+          **@period.facts }
       end
 
       def memory_line
@@ -71,8 +72,11 @@ module Profiler
         (STATES.keys & (always | sums.keys)).to_h { |state| [state, sums[state]] }
       end
 
+      def margin = @selection.margins&.total
+      def sum = "#{amount(@selection.total)} #{Summary.noun(@selection.type)}#{Margins.clause(margin, @selection.unit)}"
+
       def headline
-        return "#{amount(@selection.total)} #{Summary.noun(@selection.type)}" unless timed?
+        return sum unless timed?
 
         sums = states
         parts = TERMS.fetch(@selection.type).group_by(&:last).to_h do |term, pairs|

@@ -144,6 +144,17 @@ static VALUE add_row(VALUE self, VALUE stack, VALUE labels, VALUE amounts)
     return tables_built(profile, id);
 }
 
+static VALUE add_variance(VALUE self, VALUE row, VALUE column, VALUE variance)
+{
+    struct profile *profile = tables_writable(self);
+    uint32_t id = tables_id(row, 1, table_count(&profile->rows));
+    if (profile->columns.count == 0) rb_raise(rb_eIndexError, "there are no columns");
+    Check_Type(variance, T_FLOAT);
+    profile_add_variance(profile, id, tables_id(column, 0, profile->columns.count - 1),
+                         RFLOAT_VALUE(variance));
+    return tables_built(profile, id);
+}
+
 static VALUE add_event(VALUE self, VALUE row, VALUE start, VALUE length)
 {
     struct profile *profile = tables_writable(self);
@@ -158,6 +169,7 @@ static VALUE clear_rows(VALUE self)
     struct profile *profile = tables_writable(self);
     table_free(&profile->rows);
     vec_free(&profile->timeline);
+    vec_free(&profile->variances);
     return self;
 }
 
@@ -175,6 +187,7 @@ void tables_define_builder(VALUE tables)
     rb_define_method(tables, "add_stack", add_stack, 2);
     rb_define_method(tables, "add_label_set", add_label_set, 1);
     rb_define_method(tables, "add_row", add_row, 3);
+    rb_define_method(tables, "add_variance", add_variance, 3);
     rb_define_method(tables, "add_event", add_event, 3);
     rb_define_method(tables, "clear_rows", clear_rows, 0);
 }

@@ -199,6 +199,22 @@ static VALUE row_values(VALUE self, VALUE index)
     return all;
 }
 
+static VALUE row_variances(VALUE self, VALUE index)
+{
+    const struct profile *profile = tables_readable(self);
+    if (profile->variances.count == 0) return Qnil;
+
+    uint32_t column = tables_id(index, 0, profile->columns.count - 1);
+    VALUE all = array_by_id(table_count(&profile->rows), DBL2NUM(0));
+    bool any = false;
+    for (uint32_t id = 1; id <= table_count(&profile->rows); id++) {
+        float variance = profile_variance(profile, id, column);
+        any |= variance > 0;
+        rb_ary_push(all, DBL2NUM(variance));
+    }
+    return any ? all : Qnil;
+}
+
 static VALUE path(VALUE self, VALUE stack)
 {
     const struct profile *profile = tables_readable(self);
@@ -255,6 +271,7 @@ void tables_define_readers(VALUE tables)
     rb_define_method(tables, "row_stacks", row_stacks, 0);
     rb_define_method(tables, "row_labels", row_labels, 0);
     rb_define_method(tables, "row_values", row_values, 1);
+    rb_define_method(tables, "row_variances", row_variances, 1);
     rb_define_method(tables, "path", path, 1);
     rb_define_method(tables, "events", events, 0);
 }

@@ -41,7 +41,7 @@ module Profiler
           deflate do |write|
             @sides.zip(@methods.by_frame) do |side, methods|
               write.call(methods.to_a.pack(Side::IDS))
-              side.each_column(types.map(&:first), sets, &write)
+              side.each_column(types.map(&:first), estimated, sets, &write)
             end
             @sides.fetch(0).each_event_column(&write) unless @pair
           end
@@ -57,8 +57,11 @@ module Profiler
 
         def events = @pair ? { findings: [], eventKinds: [] } : EventTable.new(@selection, @methods).to_h
 
+        def estimated = @estimated ||= types.map(&:first).select { |name| @sides.any? { _1.estimated?(name) } }
+
         def describe(name, unit)
-          { name:, unit:, noun: Reporter::Summary.noun(name), terms: Reporter::Summary.terms(name, @selection.labels) }
+          { name:, unit:, noun: Reporter::Summary.noun(name), terms: Reporter::Summary.terms(name, @selection.labels),
+            estimated: estimated.include?(name) }
         end
 
         # The choices that the page opens with.
@@ -72,6 +75,7 @@ module Profiler
           { scales: Reporter::Amounts::SCALES, states: Reporter::Summary::STATES.to_a, none: Reporter::Breakdown::NONE,
             waitingStates: Reporter::Summary::WAITING, cpuWait: Reporter::Summary::CPU_WAIT,
             lineless: Reporter::MethodViews.lineless(@selection.catalog.codes),
+            deviations: Reporter::Margins::DEVIATIONS, confidence: Reporter::Margins::CONFIDENCE,
             shortestChain: Reporter::CallTree::SHORTEST_CHAIN, unbranched: Reporter::CallTree::UNBRANCHED }
         end
 

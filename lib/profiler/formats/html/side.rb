@@ -44,7 +44,7 @@ module Profiler
         end
 
         # `set_numbers` gives each of #label_sets its place in the Payload.
-        def each_column(types, set_numbers, &)
+        def each_column(types, estimated, set_numbers, &)
           yield @selection.catalog.sites.drop(1).map(&:line).pack(IDS)
           # A stack's parent is most often the stack before it, so the distances deflate to almost nothing.
           @tables.packed_stacks.each(&)
@@ -52,7 +52,10 @@ module Profiler
           yield row_labels(set_numbers).pack(IDS)
           yield idle_flags.pack(IDS)
           types.each { |type| yield values(type).pack(AMOUNTS) }
+          estimated.each { |type| yield variances(type).pack(AMOUNTS) }
         end
+
+        def estimated?(type) = !recorded_variances(type).nil?
 
         def each_event_column
           [timeline.samples, timeline.events].each do |entries|
@@ -90,6 +93,14 @@ module Profiler
           divisor = @pair&.divisor(@selection) || 1
           passing = @selection.passing
           Array.new(all.size - 1) { |at| passing[at + 1] && all[at + 1].positive? ? all[at + 1].fdiv(divisor) : 0 }
+        end
+
+        def recorded_variances(type) = @tables.column(type)&.then { |column| @tables.row_variances(column) }
+
+        def variances(type)
+          all = recorded_variances(type)
+          square = (@pair&.divisor(@selection) || 1)**2
+          Array.new(@tables.row_count) { |at| all && @selection.passing[at + 1] ? all[at + 1].fdiv(square) : 0 }
         end
 
         def idle_flags
