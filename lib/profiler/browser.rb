@@ -5,7 +5,8 @@ require_relative "../profiler"
 require_relative "files/profile_name"
 
 module Profiler
-  # A Rack app that lists the profiles which the middleware wrote, and opens each as the HTML page.
+  # A Rack app that lists the profiles which the middleware wrote, and opens each as the HTML page. It shows the
+  # files of continuous mode over time, and opens any span of them.
   #
   #   mount Profiler::Browser.new(directory: "tmp/profiles", authorize: ->(env) { env["warden"].user&.admin? }),
   #         at: "/profiles"
@@ -14,6 +15,12 @@ module Profiler
     require_relative "browser/folder"
     require_relative "browser/listing"
     require_relative "browser/merged"
+
+    # These bring in the reporter, which an app that only mounts this need not load.
+    { SpanChoice: "span_choice", Strip: "strip", WindowTotals: "window_totals" }.each do |name, file|
+      autoload name, "#{__dir__}/browser/#{file}"
+      private_constant name
+    end
 
     # A request names a profile by its id, which is looked up in the folder's listing and never becomes a path.
     PROFILE_PATH = %r{\A/(\h{16})(\.pb\.gz)?\z}
@@ -55,12 +62,41 @@ module Profiler
       return one(ProfileId.new(id), download, Listing.root(env)) if id
 
       case path
-      when "", "/" then respond(200, HTML_TYPE, Listing.new(@folder, env).to_html, policy(Listing::POLICY))
+      when "", "/" then home(env)
+      when "/continuous" then strip(env) || text(404, "The folder has no continuous profiles")
+      when "/span", "/span.pb.gz" then span(env, download: path.end_with?(".gz"))
       when "/merged", "/merged.pb.gz" then merged(Listing.new(@folder, env), download: path.end_with?(".gz"))
       else text(404, "Not found")
       end
     rescue Error, SystemCallError => e
       text(500, "Cannot read the profiles: #{@folder.reason(e)}")
+    end
+
+    def home(env)
+      (strip(env) unless @folder.requests?) ||
+        respond(200, HTML_TYPE, Listing.new(@folder, env).to_html, policy(Listing::POLICY))
+    end
+
+    def strip(env)
+      names = @folder.window_names
+      return if names.empty?
+
+      strip = Strip.new(@folder, names, env)
+      respond(strip.refusal ? 400 : 200, HTML_TYPE, strip.to_html, policy(Strip::POLICY))
+    end
+
+    # The strip shows these in a frame.
+    def span(env, download:)
+      choice = SpanChoice.new(@folder, Listing.query(env))
+      return attachment(choice.profile.to_pprof, "span.pb.gz") if download
+
+      title = choice.span.text
+      return html("'self'") { |io| Formats::HTML.write_pair(choice.pair, io, title:) } if choice.compared?
+
+      links = { "pprof" => "#{Listing.root(env)}/span.pb.gz?#{URI.encode_www_form(at: SpanChoice.range(choice.span))}" }
+      html("'self'") { |io| Formats::HTML.write(choice.profile, io, title:, source: @source, links:) }
+    rescue TypedTime::Refusal, SpanReader::Empty => e
+      text(e.is_a?(Error) ? 404 : 400, e.message)
     end
 
     def one(id, download, root)
@@ -94,13 +130,17 @@ module Profiler
     end
 
     def page(profile, title, list:, pprof:)
-      io = StringIO.new(+"")
-      Formats::HTML.write(profile, io, title:, source: @source, links: { "← Profiles" => list, "pprof" => pprof })
-      respond(200, HTML_TYPE, io.string, policy(Formats::HTML.policy))
+      links = { "← Profiles" => list, "pprof" => pprof }
+      html("'none'") { |io| Formats::HTML.write(profile, io, title:, source: @source, links:) }
+    end
+
+    def html(framers)
+      yield io = StringIO.new(+"")
+      respond(200, HTML_TYPE, io.string, policy(Formats::HTML.policy, framers))
     end
 
     # Rails adds the app's own policy, which would stop the page's script, only to a response that has none.
-    def policy(rules) = { "content-security-policy" => "#{rules}; frame-ancestors 'none'" }
+    def policy(rules, framers = "'none'") = { "content-security-policy" => "#{rules}; frame-ancestors #{framers}" }
 
     def text(status, message, headers = {}) = respond(status, "text/plain; charset=utf-8", "#{message}\n", headers)
 

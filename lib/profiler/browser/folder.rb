@@ -2,12 +2,14 @@
 
 require_relative "../files/profile_id"
 require_relative "../files/profile_name"
+require_relative "../files/window_name"
 require_relative "../runtime/clock"
-require_relative "query_counts"
+require_relative "cache"
 
 module Profiler
   class Browser
-    # The middleware's folder. Only plain files with its names are read, and no error shows the server's path.
+    # The folder of the middleware or of continuous mode. Only plain files with their names are read, and no error
+    # shows the server's path.
     class Folder
       # A file is written in the background, perhaps by another process, a moment after its response ends. These are
       # the seconds to wait for one that is known to be on its way, and for one that only may be.
@@ -17,9 +19,17 @@ module Profiler
       # Seconds after which a profile that was to be kept is no longer expected.
       RECENT = 30
 
+      # Files of which something is remembered.
+      MOST_REQUESTS = 5000
+      MOST_WINDOWS = 20_000
+
+      # A Cache of each continuous file's WindowTotals.
+      attr_reader :totals
+
       def initialize(path)
         @path = File.expand_path(path)
-        @queries = QueryCounts.new(self)
+        @queries = Cache.new(MOST_REQUESTS) { |name| count_queries(name) }
+        @totals = Cache.new(MOST_WINDOWS) { |name| load(name)&.then { |profile| WindowTotals.of(profile) } }
         freeze
       end
 
@@ -27,6 +37,11 @@ module Profiler
 
       # Newest first.
       def names = ProfileName.list(@path).select { |name| plain?(File.join(@path, name.to_s)) }
+
+      # Those of continuous files, in any order.
+      def window_names = entries.select(&:valid_encoding?).grep(WindowName::PATTERN)
+
+      def requests? = entries.any? { |name| ProfileName::PATTERN.match?(name.b) }
 
       # The name that ends in this id, once it is there. Nil if it does not come.
       def await(id)
@@ -67,6 +82,11 @@ module Profiler
       def reason(error) = UTF8.scrub(error.message.b.gsub("#{@path}/".b, "").gsub(@path.b, "the folder"))
 
       private
+
+      def count_queries(name) = load(name)&.then { |profile| profile.stats.values_at(:queries).grep(Integer).first }
+
+      # Dir.children can wait for the GVL at each entry. An install with no extension could read none of the files.
+      def entries = exist? && !Extension.refusal ? Disk.list(@path) : []
 
       def plain?(path) = !File.symlink?(path) && File.file?(path)
 

@@ -20,12 +20,13 @@ module Profiler
 
         # The path that the app is mounted at. One that began with two slashes would name another host.
         def root(env) = UTF8.scrub(env["SCRIPT_NAME"].to_s).squeeze("/").chomp("/")
+        def query(env) = URI.decode_www_form(env["QUERY_STRING"].to_s.b.delete("^ -~")).to_h
       end
 
       attr_reader :endpoint
 
       def initialize(folder, env)
-        query = URI.decode_www_form(env["QUERY_STRING"].to_s.b.delete("^ -~")).to_h
+        query = Listing.query(env)
         @folder = folder
         @root = Listing.root(env)
         @endpoint = query["endpoint"]&.then { |text| ProfileName.shorten(text) }

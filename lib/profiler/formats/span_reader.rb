@@ -75,7 +75,7 @@ module Profiler
 
     # From the first start to the last end.
     def covered
-      @covered ||= TimeSpan.around([*@windows.filter_map { |_folder, windows| windows.covered },
+      @covered ||= TimeSpan.around([*@windows.map { |_folder, windows| windows.covered },
                                     *@requests.map(&:last), *other_spans.compact]) ||
                    raise(Error, "#{@subject} does not say when it was recorded, so no time can be chosen from it")
     end
@@ -84,7 +84,7 @@ module Profiler
     # evenly. Raises Empty, with what is covered, if there is nothing.
     def read(span, most: nil, **options)
       merge = SpanMerge.new(span, **options)
-      merge.share = Rational(most, [@windows.sum { |_folder, windows| windows.count(span) }, most].max) if most
+      merge.share = Rational(most, [@windows.sum { |_, windows| windows.ending_in(span).size }, most].max) if most
       @windows.each { |folder, windows| read_windows(merge, folder, windows) }
       @requests.each { |folder, name, named| add(merge, @load.call(folder, name)) if span.overlap?(named) }
       read_others(merge)

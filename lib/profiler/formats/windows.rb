@@ -14,24 +14,28 @@ module Profiler
 
     attr_reader :names
 
+    # `names` is not empty.
     def initialize(names)
       @names = names.sort
       @chains = @names.group_by { |name| WindowName.pid(name) }.values
     end
 
     # By the names alone, so its start is a guess.
-    def covered
-      return if @names.empty?
+    def covered = TimeSpan.new(WindowName.time(@names.fetch(0)) - (usual || 0), WindowName.time(@names.fetch(-1)))
 
-      TimeSpan.new(WindowName.time(@names.fetch(0)) - (usual || 0), WindowName.time(@names.fetch(-1)))
+    def ending_in(span)
+      @names[WindowName.index_after(@names, span.from)...WindowName.index_after(@names, span.to)].to_a
     end
 
-    # How many end inside the span.
-    def count(span) = WindowName.index_after(@names, span.to) - WindowName.index_after(@names, span.from)
+    # Those that came a flush or more late and may hold some of the span, the longest first.
+    def long(span)
+      found = @chains.flat_map { |chain| late(chain, 0, chain.size - 1) }
+      found.select { |_name, gap| span.overlap?(gap) }.sort_by { |_name, gap| -gap.length }.map(&:first)
+    end
 
     # The usual length of a window, or nil if no process has two.
     def usual
-      @usual ||= @chains.flat_map { |chain| gaps(chain.first(8)) }.sort.then { |gaps| gaps[gaps.size / 2] }
+      @usual ||= @chains.flat_map { |chain| gaps(chain.first(8)) }.sort.then { |gaps| gaps[(gaps.size - 1) / 2] }
     end
 
     # Yields each name that may hold some of the span, and whether that is likely. The block returns the time that
@@ -41,6 +45,16 @@ module Profiler
     private
 
     def gaps(chain) = chain.map { |name| WindowName.time(name) }.each_cons(2).map { |pair| pair[1] - pair[0] }
+
+    # Flushes keep to a schedule, so a run of them that took no longer than its count explains has no late one.
+    def late(chain, first, last)
+      gap = TimeSpan.new(WindowName.time(chain[first]), WindowName.time(chain[last]))
+      return [] if first == last || gap.length < (last - first + 0.5) * usual.to_i
+      return [[chain[last], gap]] if last == first + 1
+
+      middle = (first + last) / 2
+      late(chain, first, middle) + late(chain, middle, last)
+    end
 
     def walk(chain, span)
       first = WindowName.index_after(chain, span.from)

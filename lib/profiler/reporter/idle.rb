@@ -21,6 +21,9 @@ module Profiler
       # A pool waits near the root of its thread. Deeper down, the same call is work that waits for a resource.
       SHALLOW = 12
 
+      # Whether these labels are of a wait outside any work, which is the only kind that can be idle.
+      def self.waiting?(labels) = labels["state"] == "blocked" && WORK_LABELS.none? { |key| labels.key?(key) }
+
       def initialize(selection)
         @selection = selection
         @tables = selection.tables
@@ -28,7 +31,7 @@ module Profiler
       end
 
       def rows
-        waiting = @selection.labels.map { |set| waiting?(set) }
+        waiting = @selection.labels.map { |set| Idle.waiting?(set) }
         return [] if waiting.none?
 
         waits = @selection.catalog.group_codes { |code| wait(code) }
@@ -41,8 +44,6 @@ module Profiler
       end
 
       private
-
-      def waiting?(labels) = labels["state"] == "blocked" && WORK_LABELS.none? { |key| labels.key?(key) }
 
       # By row id: whether a coordinator is on the stack, with none of the app's code below it.
       def coordinating_rows

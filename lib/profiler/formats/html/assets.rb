@@ -22,15 +22,18 @@ module Profiler
             imported = code.scan(IMPORT).flatten.map { |file| bundle(file, seen) }
             "#{imported.join}#{code.gsub(IMPORT, "").gsub(/^export /, "")}\n"
           end
+
+          # The browser runs this one script and no other, and lets it reach nothing.
+          def policy(script)
+            "default-src 'none'; script-src 'sha256-#{Digest::SHA256.base64digest(script)}'; " \
+              "style-src 'unsafe-inline'; img-src data:; base-uri 'none'"
+          end
         end
 
         MARKUP = read("page.html").freeze
         STYLE = %w[base.css controls.css views.css events.css].map { |name| read(name) }.join.freeze
         SCRIPT = bundle("main.js").freeze
-
-        # The browser runs this one script and no other, and lets it reach nothing.
-        POLICY = "default-src 'none'; script-src 'sha256-#{Digest::SHA256.base64digest(SCRIPT)}'; " \
-                 "style-src 'unsafe-inline'; img-src data:; base-uri 'none'".freeze
+        POLICY = policy(SCRIPT).freeze
       end
     end
   end
