@@ -16,7 +16,8 @@ module Profiler
     autoload name, "#{__dir__}/profiler/#{name.downcase}"
   end
   %w[files/destination files/file_format formats formats/loader options/options profile/catalog profile/merge
-     profile/origin profile/stats runtime/continuations runtime/forks runtime/support].each do |path|
+     profile/heap_snapshot profile/origin profile/stats runtime/continuations runtime/forks
+     runtime/support].each do |path|
     name = File.basename(path).split("_").map(&:capitalize).join.to_sym
     autoload name, "#{__dir__}/profiler/#{path}"
     private_constant name
@@ -83,6 +84,13 @@ module Profiler
       ensure
         Exits.stop_without_raising(self) if pending
       end
+    end
+
+    # A Profile of every reachable object, whose stacks are paths from the roots. It needs no recording, and no other
+    # thread runs during the walk. Raises UnsupportedError where that is not safe, or NoMemoryError.
+    def heap_snapshot
+      Extension.check
+      (@heap_snapshot ||= Traps.loading { HeapSnapshot }).take
     end
 
     # Reads pprof or another format of docs/formats.md, gzipped or not, from a path or an IO. Raises FormatError for

@@ -11,6 +11,7 @@ module Profiler
     COMMANDS = {
       "run" => "Profile a Ruby command",
       "dump" => "Get a profile out of a live process",
+      "heap" => "Show what holds the memory of a live process",
       "report" => "Show where a profile's time or memory went",
       "view" => "Open a profile in a browser, as a flame graph",
       "diff" => "Compare two profiles",

@@ -9,8 +9,8 @@ class CLayersTest < ProfilerTest
 
   # From the bottom up.
   WITHOUT_RUBY = %w[core pprof os native accounting].freeze
-  ORDER = [*WITHOUT_RUBY, "vm", "storage", "threads", "timers", "samples", "hooks", "signal", "symbolize", "session",
-           "binding"].freeze
+  ORDER = [*WITHOUT_RUBY, "vm", "heap", "storage", "threads", "timers", "samples", "hooks", "signal", "symbolize",
+           "session", "binding"].freeze
 
   def test_no_folder_includes_one_above_it
     upward = includes.flat_map { |from, all| all.select { |to| level(to) > level(from) }.map { "#{from} > #{_1}" } }

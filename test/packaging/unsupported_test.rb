@@ -44,7 +44,7 @@ class UnsupportedTest < ProfilerTest
   def test_whatever_gives_a_profile_raises_the_reason
     result = app(<<~RUBY)
       [-> { Profiler.start }, -> { Profiler.start }, -> { Profiler.run { puts "ran" } }, -> { Profiler::Recording.start },
-       -> { Profiler.load("app.rb") }].each do |call|
+       -> { Profiler.load("app.rb") }, -> { Profiler.heap_snapshot }].each do |call|
         call.call
       rescue Profiler::UnsupportedError => e
         puts e.message
@@ -52,7 +52,7 @@ class UnsupportedTest < ProfilerTest
       p Profiler.running?, Profiler.stop
     RUBY
 
-    assert_match(/\A(#{REASON}.*\n){5}false\nnil\n\z/o, result.out, result.err)
+    assert_match(/\A(#{REASON}.*\n){6}false\nnil\n\z/o, result.out, result.err)
   end
 
   def test_the_api_has_the_same_names_and_no_feature

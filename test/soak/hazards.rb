@@ -12,6 +12,8 @@ class Hazards
 
   class Changed < StandardError; end
 
+  Link = Struct.new(:rest)
+
   def self.once = yield
 
   # This is what makes a walk in the handler fault. A class body cannot be written inside a method.
@@ -22,7 +24,7 @@ class Hazards
   end
 
   # These are left out of an unprofiled run, which has no `options`.
-  OF_THE_PROFILER = %i[labels recordings killed_while_recording starts_from_many_threads].freeze
+  OF_THE_PROFILER = %i[labels recordings killed_while_recording starts_from_many_threads heap_snapshots].freeze
 
   def self.names = (public_instance_methods(false) + Upheavals.public_instance_methods).sort
 
@@ -135,10 +137,17 @@ class Hazards
   end
 
   def recordings
-    recording = Profiler::Recording.start(**@options.call, threads: heads? ? :all : :current, heap: false)
+    recording = Profiler::Recording.start(**@options.call, threads: heads? ? :all : :current, heap: false,
+                                                           retainers: false)
     send(%i[arithmetic garbage fibers threads pipes].sample(random: @random))
     recording.public_send(%i[flush snapshot totals finish].sample(random: @random))
     heads? ? recording.discard : same(true) { recording.stop.to_pprof.size.positive? }
+  end
+
+  def heap_snapshots
+    list = 500.times.inject(nil) { |rest, _| Link.new(rest) }
+    heap = Profiler.heap_snapshot
+    same(true) { heap.total(:retained_objects, labels: { class: Link.name }) >= 500 && !list.nil? }
   end
 
   def killed_while_recording

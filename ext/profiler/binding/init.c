@@ -1,5 +1,6 @@
 #include "binding/disk.h"
 #include "binding/events.h"
+#include "binding/heap_class.h"
 #include "binding/load_hooks.h"
 #include "binding/rails_watch.h"
 #include "binding/sampler_class.h"
@@ -22,4 +23,5 @@ void Init_profiler(void)
     sampler_class_define(module);
     rails_watch_define(module);
     disk_define(module);
+    heap_class_define(module);
 }

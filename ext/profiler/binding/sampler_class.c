@@ -99,6 +99,7 @@ static struct options options_of(VALUE given)
         .allocation_gap = allocation_gap_of(OPTION("allocations"), OPTION("heap")),
         .events = event_kinds_of(OPTION("events")),
         .heap = RTEST(OPTION("heap")),
+        .retainers = RTEST(OPTION("retainers")),
         .native = native_of(OPTION("native")),
         .max_memory = NUM2SIZET(OPTION("max_memory")),
         .max_depth = NUM2INT(OPTION("max_depth")),

@@ -68,9 +68,9 @@ static VALUE facts_of(const struct snapshot *snapshot, const struct naming_count
     static const char *const SOURCES[] = {NULL, "perf", "cpu", "monotonic", "portable"};
     static const char *const CAPTURES[] = {NULL, "job", "signal"};
     static const char *const WARNINGS[] = {
-        "no_timer",         "signal_taken",    "too_many_fibers",   "out_of_memory",
-        "allocations_lost", "ractor_started",  "no_kernel_sampler", "pauses_untimed",
-        "ticks_lost",       "coarse_cpu_clock"};
+        "no_timer",         "signal_taken",     "too_many_fibers",   "out_of_memory",
+        "allocations_lost", "ractor_started",   "no_kernel_sampler", "pauses_untimed",
+        "ticks_lost",       "coarse_cpu_clock", "no_retainers"};
     const struct sample_table *samples = &snapshot->samples;
 
     VALUE facts = vm_hash_new(24);
@@ -82,6 +82,7 @@ static VALUE facts_of(const struct snapshot *snapshot, const struct naming_count
     PUT(facts, "timeline_dropped", ULL2NUM(samples->timeline_dropped));
     if (snapshot->options.allocation_gap)
         PUT(facts, "allocation_samples", ULL2NUM(samples->allocation_samples));
+    if (snapshot->retainers.found) PUT(facts, "pause_ns", ULL2NUM(snapshot->retainers.walk.pause));
     if (snapshot->options.native)
         PUT(facts, "native_fallbacks", ULL2NUM(samples->counters.native_fallbacks));
     PUT(facts, "cost_ns", ULL2NUM(samples->counters.cost));

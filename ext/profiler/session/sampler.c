@@ -242,13 +242,18 @@ bool sampler_cut(struct recording *recording, enum cut cut, struct snapshot *sna
     const struct thread *self = thread_self();
     if (snapshot && recording->running && recording->options.heap)
         live_heap_survey(recording, cut == CUT_STOP || !self || !self->timer.ignored);
+    if (snapshot && recording->running && recording->options.retainers)
+        retainers_find(&snapshot->retainers, recording);
     prepare(recording);
     if (!recording->running) return false;
 
     sampler_lock();
     uint64_t now = clock_now();
     complete_samples(recording, cut, now);
-    if (snapshot && recording->options.heap) live_heap_report(recording);
+    if (snapshot && snapshot->retainers.found)
+        sample_table_clear_inuse(&recording->samples); // its objects are named one by one
+    else if (snapshot && recording->options.heap)
+        live_heap_report(recording);
     if (snapshot) snapshot_take(snapshot, recording, cut == CUT_PEEK, now);
     if (cut == CUT_STOP)
         thread_timers_remove_recording(recording, now);

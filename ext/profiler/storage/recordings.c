@@ -135,6 +135,8 @@ static bool copy_out(const struct recording *recording, struct sample_table *sam
     sample_table_init(samples, heap_allocator, 0);
     stack_table_copy_init(&copy, &recordings.stacks, stacks);
     bool copied = sample_table_copy(samples, &recording->samples, &copy);
+    if (copied && recording->options.retainers)
+        copied = sample_table_copy_objects(samples, &recording->samples, &copy);
     stack_table_copy_free(&copy);
     return copied;
 }

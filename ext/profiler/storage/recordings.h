@@ -27,6 +27,7 @@ struct options {
     bool inline_gc;
     bool timeline;
     bool heap;
+    bool retainers;
 };
 
 static inline bool options_want_event(const struct options *options, VALUE kind)

@@ -67,8 +67,6 @@ static double *variances_of(struct sample_table *samples, uint32_t entry)
     return ((struct variances *)vec_at(all, entry))->of;
 }
 
-// Horvitz and Thompson's estimate, for objects that are each sampled with a chance of 1 in
-// `weight`. Our gaps are more even than that, so it errs on the high side.
 void sample_table_add_variance(struct sample_table *samples, uint32_t entry, enum measure objects,
                                uint64_t weight, uint64_t size)
 {
@@ -78,9 +76,8 @@ void sample_table_add_variance(struct sample_table *samples, uint32_t entry, enu
         samples->warnings |= WARNING_OUT_OF_MEMORY;
         return;
     }
-    double variance = (double)weight * (double)(weight - 1);
-    sums[objects - ALLOC_OBJECTS] += variance;
-    sums[objects - ALLOC_OBJECTS + 1] += variance * (double)size * (double)size;
+    sums[objects - ALLOC_OBJECTS] += sampling_variance(weight, 1);
+    sums[objects - ALLOC_OBJECTS + 1] += sampling_variance(weight, size);
 }
 
 double sample_table_variance(const struct sample_table *samples, uint32_t entry,

@@ -96,6 +96,7 @@ enum warning {
     WARNING_PAUSES_UNTIMED = 1 << 7,
     WARNING_TICKS_LOST = 1 << 8,
     WARNING_COARSE_CPU_CLOCK = 1 << 9,
+    WARNING_NO_RETAINERS = 1 << 10,
 };
 
 void sample_table_init(struct sample_table *samples, allocator allocate, uint64_t now);
@@ -107,6 +108,13 @@ size_t sample_table_used(const struct sample_table *samples);
 // Adds to an entry, making it if `may_grow`, and returns its id or else 0.
 uint32_t sample_table_add(struct sample_table *samples, uint32_t stack, uint32_t context,
                           const uint64_t *values, bool may_grow);
+
+// Horvitz and Thompson's estimate, for objects that are each sampled with a chance of 1 in
+// `weight`. Our gaps are more even than that, so it errs on the high side.
+static inline double sampling_variance(uint64_t weight, uint64_t size)
+{
+    return (double)weight * (double)(weight - 1) * (double)size * (double)size;
+}
 
 // Notes the doubt that comes with one object of this size that stands for `weight`. `objects` is
 // ALLOC_OBJECTS or INUSE_OBJECTS, and the entry may be 0.

@@ -37,6 +37,7 @@ void snapshot_mark(const struct snapshot *snapshot)
 
 void snapshot_free(struct snapshot *snapshot)
 {
+    retainers_free(&snapshot->retainers);
     if (!snapshot->taken) return;
     snapshot->taken = false;
     sampler_lock();
@@ -86,7 +87,9 @@ static bool is_unsampled(const struct stack_table *stacks, uint32_t stack)
     return node && node->line == NODE_MARK && node->value == MARK_NOT_SAMPLED;
 }
 
-static uint32_t name_entry(struct naming *naming, const struct entry *entry)
+// `live` is NULL, or the one object that the entry stands for.
+static uint32_t name_entry(struct naming *naming, const struct entry *entry,
+                           const struct live_object *live)
 {
     const struct snapshot *snapshot = naming->snapshot;
     const struct context *context = stack_table_context_at(&snapshot->stacks, entry->context);
@@ -111,7 +114,9 @@ static uint32_t name_entry(struct naming *naming, const struct entry *entry)
     int64_t values[MEASURES], *value = values;
     for (enum measure measure = 0; measure < MEASURES; measure++)
         if (has_column(&snapshot->options, measure)) *value++ = (int64_t)entry->values[measure];
-    return profile_add(naming->profile, stack, *labels, values);
+    uint32_t set =
+        live ? retainers_label(&snapshot->retainers, live->key, naming->profile, *labels) : *labels;
+    return profile_add(naming->profile, stack, set, values);
 }
 
 static void add_variances(const struct naming *naming, uint32_t entry)
@@ -131,6 +136,27 @@ static bool is_empty(const struct entry *entry)
     return memcmp(entry->values, zeros, sizeof zeros) == 0;
 }
 
+// Objects from one entry can have different retainers, so each is named by itself.
+static void name_live_objects(struct naming *naming)
+{
+    const struct vec *objects = &naming->snapshot->samples.objects;
+    uint32_t column = 0;
+    for (enum measure measure = 0; measure < INUSE_OBJECTS; measure++)
+        column += has_column(&naming->snapshot->options, measure);
+    for (uint32_t index = 0; index < objects->count && !naming->profile->failed; index++) {
+        const struct live_object *live = vec_at(objects, index);
+        struct entry entry = {
+            live->stack,
+            live->context,
+            {[INUSE_OBJECTS] = live->weight, [INUSE_SPACE] = live->weight * live->size}};
+        uint32_t row = entry.values[INUSE_SPACE] ? name_entry(naming, &entry, live) : 0;
+        profile_add_variance(naming->profile, row, column, sampling_variance(live->weight, 1));
+        profile_add_variance(naming->profile, row, column + 1,
+                             sampling_variance(live->weight, live->size));
+        thread_give_way(&naming->holding_since);
+    }
+}
+
 static VALUE name_all(VALUE argument)
 {
     struct naming *naming = (struct naming *)argument;
@@ -139,10 +165,11 @@ static VALUE name_all(VALUE argument)
     stack_names_resolve_native(&naming->stacks);
     for (uint32_t id = 1; id <= table_count(&samples->entries) && !profile->failed; id++) {
         const struct entry *entry = table_at(&samples->entries, id);
-        if (!is_empty(entry)) naming->rows[id] = name_entry(naming, entry);
+        if (!is_empty(entry)) naming->rows[id] = name_entry(naming, entry, NULL);
         if (id < samples->variances.count) add_variances(naming, id);
         thread_give_way(&naming->holding_since);
     }
+    if (naming->snapshot->retainers.found) name_live_objects(naming);
     int64_t start = (int64_t)(samples->started_at / MICROSECOND);
     for (uint32_t index = 0; index < samples->timeline.count && !profile->failed; index++) {
         const struct timeline_event *event = vec_at(&samples->timeline, index);

@@ -3,13 +3,14 @@
 #define PROFILER_SYMBOLIZE_SNAPSHOT_H
 
 #include "core/profile.h"
-#include "storage/recordings.h"
+#include "symbolize/retainers.h"
 
 // All zeros is an empty snapshot.
 struct snapshot {
     struct options options;
     struct sample_table samples;
     struct stack_table stacks;
+    struct retainers retainers;
     VALUE labels;
     uint64_t ended_at;
     uint64_t ended_unix;

@@ -79,6 +79,11 @@ bool vm_is_handle(VALUE value)
     return kind == kinds[0] || kind == kinds[1];
 }
 
+bool vm_handles_are_alike(VALUE one, VALUE other)
+{
+    return kind_of(one) == kind_of(other);
+}
+
 // Asking for a C method's absolute path can allocate.
 bool vm_looks_generated(VALUE handle)
 {

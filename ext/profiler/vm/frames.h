@@ -23,6 +23,9 @@ int vm_top_line(VALUE handle, int line);
 // anything but a true handle. May fault, so call it under the guard.
 bool vm_is_handle(VALUE value);
 
+// Whether both are method entries, or both are code.
+bool vm_handles_are_alike(VALUE one, VALUE other);
+
 // Before Ruby 3.3.4, nothing makes the interpreter fill a frame before it publishes it. The top one
 // could then still hold the handle of an earlier call, which GC may have found dead since. False
 // for such a handle. Call it under the guard.

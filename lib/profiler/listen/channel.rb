@@ -16,6 +16,7 @@ module Profiler
   class Channel
     # Requests.
     DUMP = "?"
+    HEAP = "h"
 
     # Answers.
     STARTED = "S"

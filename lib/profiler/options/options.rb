@@ -30,6 +30,7 @@ module Profiler
       Option.new(:allocations, false, [true, false, 1..1_000_000_000],
                  "sample allocations: at an adaptive rate, or one object in about N"),
       Option.new(:heap, false, [true, false], "report the sampled objects that are still alive"),
+      Option.new(:retainers, false, [true, false], "say what holds each of those objects, from a root"),
       Option.kinds(:events, "count and time queries, views and other events: all, or only these KIND,KIND"),
       Option.new(:native, false, [true, false, :kernel], "add C frames; kernel adds kernel frames too"),
       Option.pairs(:labels, no_labels.freeze, "labels for every sample, as KEY=VALUE,KEY=VALUE", test: LABELS),
@@ -49,7 +50,9 @@ module Profiler
         return DEFAULTS if given.empty?
 
         given.each { |name, value| fetch(name).check(value) }
-        for_output(DEFAULTS.merge(given), given[:out]).freeze
+        options = DEFAULTS.merge(given)
+        options[:heap] = true if options[:retainers]
+        for_output(options, given[:out]).freeze
       end
 
       # Adds what writing to `out` needs, which for a trace is a timeline.

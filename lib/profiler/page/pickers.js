@@ -17,6 +17,8 @@ const TYPE_NAMES = new Map([
   ["alloc_space", "Allocated bytes"],
   ["inuse_objects", "Live objects"],
   ["inuse_space", "Live bytes"],
+  ["retained_objects", "Held objects"],
+  ["retained_space", "Held bytes"],
   ["event_count", "Event count"],
   ["event_time", "Event time"],
 ]);

@@ -8,6 +8,7 @@ module Profiler
   # Joins profiles into one.
   module Merge
     BATCH = 64
+    HEAPS = %w[inuse_space retained_space].freeze
 
     class << self
       # Each sample gets the `pid` of its profile, unless it has one. A block sees each set of labels and returns
@@ -83,7 +84,7 @@ module Profiler
       def caveats(profiles)
         types = profiles.map { |profile| Tables.of(profile).columns.map(&:first) }.reject(&:empty?)
         partial = types.flatten.uniq - types.reduce(:&).to_a
-        heaps = profiles.select { |profile| Tables.of(profile).column("inuse_space") }
+        heaps = profiles.select { |profile| Tables.of(profile).columns.any? { |type, _unit| HEAPS.include?(type) } }
                         .filter_map { |profile| profile.stats[:pid] }
         [("only some of the merged profiles have #{partial.join(", ")}" if partial.any?),
          ("several live-heap snapshots of one process are added up" if heaps.uniq.size < heaps.size)].compact

@@ -14,6 +14,8 @@ module Profiler
 
     SUMS = %i[samples dropped truncated skipped_ticks abandoned_walks timeline_dropped cost_ns duration_ns
               allocation_samples native_fallbacks unsampled_ns queries queue_ns profiles requests].freeze
+    # Of these the least is kept, or the greatest.
+    EXTREMES = { tick_ns: 0, pause_ns: 1 }.freeze
     TEXTS = %i[warning note].freeze
     LOSSES = {
       dropped: "samples charged to (dropped)",
@@ -60,7 +62,7 @@ module Profiler
 
       def combine(key, values)
         return values.sum { |value| count(value) } if SUMS.include?(key)
-        return values.grep(Integer).min if key == :tick_ns
+        return values.grep(Integer).minmax.at(EXTREMES.fetch(key)) if EXTREMES.key?(key)
         return values.flat_map { |value| value.to_s.split("; ") }.uniq.join("; ") if TEXTS.include?(key) && values.any?
 
         values.first if values.uniq.size == 1

@@ -12,8 +12,10 @@ module Profiler
       # Evaluated code has no file to open.
       def self.app?(site) = site.kind == :app && !site.file.empty? && !site.file.start_with?("(eval")
 
-      def initialize(selection)
-        @groups = selection.catalog.group { |site| [site.file, site.line] if AppLines.app?(site) }
+      # A block chooses other lines than the app's.
+      def initialize(selection, &wanted)
+        wanted ||= AppLines.method(:app?)
+        @groups = selection.catalog.group { |site| [site.file, site.line] if wanted.call(site) }
         @leaves = selection.tables.row_leaves(@groups.ids)
       end
 

@@ -27,7 +27,7 @@ module Profiler
         periods = sides.filter_map { |name, side| Period.new(side).text&.then { |text| "#{name}: #{text}" } }
         idle = "Idle threads are set aside (--idle counts them)" if sides.values.any? { |side| side.idle_rows.any? }
         Document.new([headline, heap&.headline, pair.scaling.note, *periods, idle].compact, warnings, facts,
-                     [table, heap&.table(:heap)].compact)
+                     [holders, table, heap&.table(:heap)].compact)
       end
 
       protected
@@ -65,6 +65,8 @@ module Profiler
 
         Diff.new(Pair.new(pair.before.profile, pair.after.profile, @query, Pair::HEAP), "line")
       end
+
+      def holders = (Holders.new(pair.after, pair.before).changes(pair) if Holders.in?(pair.after) && @query.by.empty?)
 
       def rows(order)
         all = (@was.keyed_rows.keys | @now.keyed_rows.keys).map { |key| compare(key, order) }

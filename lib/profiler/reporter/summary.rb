@@ -9,6 +9,7 @@ module Profiler
         "wall" => "of wall time", "cpu" => "of CPU time", "samples" => "samples",
         "alloc_space" => "allocated", "alloc_objects" => "objects allocated",
         "inuse_space" => "still alive", "inuse_objects" => "objects still alive",
+        "retained_space" => "reachable", "retained_objects" => "objects reachable",
         "event_count" => "events", "event_time" => "in events"
       }.freeze
       # For each sample type whose total is written as a sum: the term that each state's time goes to. A thread uses a

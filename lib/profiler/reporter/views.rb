@@ -25,7 +25,7 @@ module Profiler
 
       # Whether no view was asked for, and time is what is shown.
       def overview?
-        @query.by.empty? && CHOICES.none? { |option| @query[option] } && !@selection.type.match?(/alloc|inuse/)
+        @query.by.empty? && CHOICES.none? { |option| @query[option] } && !@selection.type.match?(/alloc|inuse|retained/)
       end
 
       def tables
@@ -51,8 +51,21 @@ module Profiler
       end
 
       def overview
+        return snapshot if Holders.in?(@selection)
+
+        retainers = [Retainers.table(@selection)].compact
+        rest = method_tables + memory
+        Retainers::TYPES.include?(@selection.type) ? retainers + rest : rest + retainers
+      end
+
+      def method_tables
         rows = Breakdown.new(@selection, ["method"]).rows
-        [table(:methods, "Methods by self #{noun}", FRAME_COLUMNS, by_self(rows)), by_total(rows), *memory]
+        [table(:methods, "Methods by self #{noun}", FRAME_COLUMNS, by_self(rows)), by_total(rows)]
+      end
+
+      def snapshot
+        shown = [Holders.new(@selection).table, labels(Breakdown.new(@selection, ["label:class"]))]
+        @query[:json] ? shown + method_tables : shown
       end
 
       # A script wants every method, and a person only those that have a part in this order.

@@ -48,7 +48,8 @@ module Profiler
         ENV.update(session.variables)
         disable_spring
         at_exit { HostWarnings.call($!) } # rubocop:disable Style/SpecialGlobalVars -- English is a gem
-        recorder = ProcessRecorder.new(session, recording).watch(memory: options[:allocations] || options[:heap])
+        memory = options.values_at(:allocations, :heap, :retainers).any?
+        recorder = ProcessRecorder.new(session, recording).watch(memory:)
       ensure
         recording&.discard unless recorder
       end

@@ -10,6 +10,7 @@ module Profiler
       out_of_memory: "memory ran out, so some samples are missing",
       allocations_lost: "Ruby stopped reporting allocations when a Ractor was collected, so some are missing",
       ractor_started: "allocations were not sampled once a Ractor had started, which would crash this Ruby",
+      no_retainers: "the heap could not be walked, beside a Ractor or for want of memory, so there are no retainers",
       pauses_untimed: "Ractors kept Ruby from reporting some GC pauses, so the timeline has only estimates of those",
       no_kernel_sampler: "some threads got no perf event for kernel frames",
       ticks_lost: "some threads computed with no tick arriving, as when SIGURG is blocked or a descriptor is closed, " \

@@ -22,11 +22,19 @@ module Profiler
       # Raises UnsupportedError, or installs the hooks that these options need.
       def prepare(options)
         reason = left_out(options) || refusal(options) || memory_refusal(options)
+        reason ||= walk_refusal("retainers:") if options[:retainers]
         raise UnsupportedError, reason if reason
 
         watch_host unless @watching
         Inheritance.watch_threads if options[:threads] == :current && !Sampler::FEATURES[:fiber_storage]
         Inheritance.watch_pools
+        Sampler.note_ractors(Ractor.count > 1)
+      end
+
+      # The same, for a snapshot of the heap.
+      def prepare_walk
+        walk_refusal("a heap snapshot")&.then { |reason| raise UnsupportedError, reason }
+        Wrap.install(Ractor.singleton_class, Sampler::RactorHook)
         Sampler.note_ractors(Ractor.count > 1)
       end
 
@@ -67,6 +75,16 @@ module Profiler
         elsif options[:native] == :kernel && !Sampler.kernel_frames?
           "native: :kernel needs the sysctls kernel.perf_event_paranoid at 1 or less and kernel.kptr_restrict " \
             "at 0, or the capabilities CAP_PERFMON and CAP_SYSLOG"
+        end
+      end
+
+      def walk_refusal(feature)
+        if !Sampler::Heap::WALKABLE
+          "#{feature} needs rb_objspace_reachable_objects_from, which this Ruby does not export"
+        elsif !GC.stat.key?(:major_gc_count)
+          "#{feature} needs Ruby's default garbage collector, since another may move objects during the walk"
+        elsif Ractor.count > 1
+          "#{feature} is not safe beside other Ractors, which would change the heap during the walk"
         end
       end
 

@@ -1,0 +1,18 @@
+# frozen_string_literal: true
+
+require_relative "../profile"
+require_relative "../runtime/process_memory"
+require_relative "../runtime/support"
+
+module Profiler
+  # Makes the Profile of Profiler.heap_snapshot.
+  module HeapSnapshot
+    def self.take
+      Support.prepare_walk
+      memory = ProcessMemory.new.stats.slice(:rss_end, :heap_end).compact
+      tables, pause = Sampler::Heap.snapshot
+      Profile.new(tables, { pid: Process.pid, ruby: RUBY_VERSION, pause_ns: pause, **memory })
+    end
+  end
+  private_constant :HeapSnapshot
+end
