@@ -15,6 +15,7 @@ module Profiler
       "report" => "Show where a profile's time or memory went",
       "view" => "Open a profile in a browser, as a flame graph",
       "diff" => "Compare two profiles",
+      "compare" => "Run two commands in turns, and tell a change from noise",
       "convert" => "Write a profile in another format",
       "merge" => "Join several profiles into one",
       "doctor" => "Show what works on this machine, and the fix for what does not"

@@ -1,11 +1,11 @@
 # frozen_string_literal: true
 
-require_relative "reading"
+require_relative "comparing"
 
 module Profiler
   module CLI
     # `profiler diff`
-    class Diff < Reading
+    class Diff < Comparing
       ABOUT = <<~TEXT
         diff [options] BEFORE AFTER
 
@@ -50,23 +50,10 @@ module Profiler
       def define_options(parser)
         parser.on("--per UNIT", "Divide each side by its count of these: request, job,",
                   "test, file, second, minute or hour") { |word| options[:per] = UTF8.scrub(word).strip.downcase }
-        parser.on("--fail-over PERCENT", /\A\d+(?:\.\d+)?%?\z/, "Exit with 1 if the total grew by more") do |percent|
-          options[:fail_over] = percent.to_f
-        end
-        parser.on("-o", "--out FILE.html", "Also write a differential flame graph") do |path|
-          raise UsageError, "--out must end in .html, and #{path} does not" unless FileFormat.choose(nil, path) == :html
-
-          options[:out] = path
-        end
+        gate_option(parser, "Exit with 1 if the total grew by more")
+        page_option(parser)
         report_flags(parser)
         against_option(parser)
-      end
-
-      def write_page(pair, path)
-        Progress.show(err, "Writing") do
-          Destination.open(path) { |io| Formats::HTML.write_pair(pair, io) }
-        end
-        err.puts "Wrote #{Terminal.safe(path)}"
       end
 
       def gate(pair, allowed)

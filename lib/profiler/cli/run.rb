@@ -1,6 +1,5 @@
 # frozen_string_literal: true
 
-require_relative "../options/option_text"
 require_relative "../run/session"
 require_relative "../run/subprocess"
 require_relative "recording_flags"
@@ -30,7 +29,7 @@ module Profiler
 
         options = flags.options
         session = Session.create(options[:out])
-        status = launch(words, environment(session, options.except(:out)))
+        status = launch(words, session.environment(options.except(:out)))
         return abandon(session, status) if status.is_a?(Integer)
 
         saved = finish(session, quiet)
@@ -38,12 +37,6 @@ module Profiler
       end
 
       private
-
-      def environment(session, options)
-        rubyopt = ["-rprofiler/autostart", ENV.fetch("RUBYOPT", nil)].compact.join(" ")
-        { **OptionText.variables(options), **session.variables,
-          "PROFILER_OUT" => nil, "RUBYLIB" => Session.rubylib, "RUBYOPT" => rubyopt }
-      end
 
       # The command's status, or the code that a shell gives when it cannot start one.
       def launch(words, env)

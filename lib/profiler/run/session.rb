@@ -2,6 +2,7 @@
 
 require_relative "../files/output"
 require_relative "../files/temp_path"
+require_relative "../options/option_text"
 require_relative "markers"
 
 module Profiler
@@ -62,6 +63,13 @@ module Profiler
     def failed? = @failed
     def take_over = @owner = Process.pid
     def variables = { OWNER => @owner.to_s, PARTS => @folder, OUT => out }
+
+    # The variables under which a command records its part, with these recording options.
+    def environment(options)
+      rubyopt = ["-rprofiler/autostart", ENV.fetch("RUBYOPT", nil)].compact.join(" ")
+      { **OptionText.variables(options), **variables,
+        "PROFILER_OUT" => nil, "RUBYLIB" => Session.rubylib, "RUBYOPT" => rubyopt }
+    end
 
     # Hands in a part. If the owner has gone, it gets a file of its own beside `out`, whose path is returned.
     def add(profile)
