@@ -12,7 +12,7 @@ class CBuild
              -fno-omit-frame-pointer -pthread -I#{EXT}].freeze
   GLIBC = %w[-DHAVE_ELF -DHAVE_LIBDW -DHAVE_LINUX_PERF_EVENT_H -DHAVE_LOCK_FREE_UNWINDER -static-libgcc].freeze
   LIBRARIES = %w[-lprotobuf-c -lz -ldl -lm].freeze
-  WITHOUT_RUBY = %r{\A#{EXT}/(accounting|core|native|os|pprof)/}
+  WITHOUT_RUBY = %r{\A#{EXT}/(accounting|channel|core|native|os|pprof)/}
   RUBY_HEADERS = RbConfig::CONFIG.values_at("rubyhdrdir", "rubyarchhdrdir").map { |folder| "-isystem#{folder}" }.freeze
 
   # This machine's headers of protobuf-c and zlib, apart from those of its C library and kernel.

@@ -12,6 +12,7 @@ module Profiler
       "run" => "Profile a Ruby command",
       "dump" => "Get a profile out of a live process",
       "heap" => "Show what holds the memory of a live process",
+      "stacks" => "Show what every thread of a live process is doing now",
       "report" => "Show where a profile's time or memory went",
       "view" => "Open a profile in a browser, as a flame graph",
       "diff" => "Compare two profiles",

@@ -8,9 +8,9 @@ class CLayersTest < ProfilerTest
   ROOT = File.expand_path("../../ext/profiler", __dir__)
 
   # From the bottom up.
-  WITHOUT_RUBY = %w[core pprof os native accounting].freeze
+  WITHOUT_RUBY = %w[core pprof os channel native accounting].freeze
   ORDER = [*WITHOUT_RUBY, "vm", "heap", "storage", "threads", "timers", "samples", "hooks", "signal", "symbolize",
-           "session", "binding"].freeze
+           "session", "thread_dump", "binding"].freeze
 
   def test_no_folder_includes_one_above_it
     upward = includes.flat_map { |from, all| all.select { |to| level(to) > level(from) }.map { "#{from} > #{_1}" } }

@@ -8,6 +8,7 @@
 #include "binding/snapshots.h"
 #include "binding/tables/tables.h"
 #include "binding/tables/tables_series.h"
+#include "binding/thread_dumps.h"
 
 RUBY_FUNC_EXPORTED void Init_profiler(void);
 
@@ -24,4 +25,5 @@ void Init_profiler(void)
     rails_watch_define(module);
     disk_define(module);
     heap_class_define(module);
+    thread_dumps_define(module);
 }

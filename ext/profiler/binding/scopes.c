@@ -4,6 +4,7 @@
 
 #include "hooks/fiber_events.h"
 #include "session/process.h"
+#include "storage/scope_times.h"
 #include "symbolize/label_sets.h"
 #include "vm/ractors.h"
 #include "vm/scheduler.h"
@@ -35,27 +36,30 @@ static void check_key(VALUE key)
 // Programs use the same few Symbols again and again, so each is checked once. They are pinned, or a
 // collected one's address could come back as another's.
 enum { CHECKED_KEYS = 16 };
+enum key_kind { KEY_OTHER, KEY_ENDPOINT, KEY_JOB };
 static VALUE checked_keys[CHECKED_KEYS];
-static bool checked_is_endpoint[CHECKED_KEYS];
+static enum key_kind checked_kinds[CHECKED_KEYS];
 
-static bool checked_is_endpoint_key(VALUE key)
+static enum key_kind checked_kind(VALUE key)
 {
     size_t slot = hash_mix(0, key) % CHECKED_KEYS;
-    if (checked_keys[slot] == key) return checked_is_endpoint[slot];
+    if (checked_keys[slot] == key) return checked_kinds[slot];
 
     check_key(key);
     checked_keys[slot] = key;
-    return checked_is_endpoint[slot] = scope_key_is(key, "endpoint");
+    if (scope_key_is(key, "endpoint")) return checked_kinds[slot] = KEY_ENDPOINT;
+    return checked_kinds[slot] = scope_key_is(key, "job") ? KEY_JOB : KEY_OTHER;
 }
 
 static int set_label(VALUE key, VALUE value, VALUE scope)
 {
     if (!SYMBOL_P(key)) key = frozen_text(key);
     if (!SYMBOL_P(value) && !FIXNUM_P(value) && !NIL_P(value)) value = frozen_text(value);
-    bool is_endpoint = checked_is_endpoint_key(key);
+    enum key_kind kind = checked_kind(key);
     if (!scope_set_label(scope, key, value, MOST_SCOPE_LABELS))
         rb_raise(rb_eArgError, "a scope can have at most %d labels", MOST_SCOPE_LABELS);
-    if (is_endpoint) scope_at(scope)->names_endpoint = true;
+    if (kind == KEY_ENDPOINT) scope_at(scope)->names_endpoint = true;
+    if (kind != KEY_OTHER && !scope_at(scope)->opened) scope_at(scope)->names_work = true;
     return ST_CONTINUE;
 }
 
@@ -68,7 +72,7 @@ static void set_labels(VALUE scope, VALUE labels)
 
 void scopes_check_key(VALUE key)
 {
-    if (vm_in_main_ractor()) checked_is_endpoint_key(key);
+    if (vm_in_main_ractor()) checked_kind(key);
 }
 
 VALUE scopes_new(enum scope_kind kind)
@@ -94,6 +98,7 @@ static VALUE open_scope(VALUE scope)
     if (!vm_in_main_ractor()) return scope;
     process_watch_threads();
     fiber_events_open_scope(scope);
+    if (scope_at(scope)->names_work) scope_times_note(scope_at(scope));
     return scope;
 }
 

@@ -6,6 +6,18 @@
 #include "timers/thread_timers.h"
 #include "vm/scheduler.h"
 
+static atomic_bool keeps_states;
+
+void gvl_events_note_state(struct thread *thread, enum gvl_state state)
+{
+    if (thread && LOAD(keeps_states)) STORE(thread->gvl, state);
+}
+
+static void note_own_state(enum gvl_state state)
+{
+    if (LOAD(keeps_states)) gvl_events_note_state(thread_self(), state);
+}
+
 // On Ruby 3.2 a new thread can have the native thread, and so the record, of one that has exited.
 static struct thread *watched_self(void)
 {
@@ -28,6 +40,7 @@ static void look_for_stall(struct thread *thread, uint64_t now)
 
 static void on_suspended(void)
 {
+    note_own_state(GVL_RELEASED);
     struct thread *thread = watched_self();
     if (!thread) return;
 
@@ -42,12 +55,14 @@ static void on_suspended(void)
 static void on_ready(void *tag)
 {
     struct thread *thread = tag;
+    gvl_events_note_state(thread, GVL_WANTED);
     if (thread && LOAD(recordings.active))
         thread_time_change(&thread->time, EVENT_READY, clock_now());
 }
 
 static void on_resumed(void)
 {
+    note_own_state(GVL_HELD);
     struct thread *thread = watched_self();
     if (!thread) return;
 
@@ -89,4 +104,11 @@ void gvl_events_watch(void)
     static const struct vm_gvl_hooks hooks = {on_suspended, on_ready, on_resumed, on_exited,
                                               own_tag};
     vm_watch_gvl(&hooks);
+}
+
+void gvl_events_keep_states(void)
+{
+    gvl_events_watch();
+    STORE(keeps_states, true);
+    note_own_state(GVL_HELD);
 }

@@ -1,6 +1,7 @@
 #include "hooks/thread_events.h"
 
 #include "hooks/fiber_events.h"
+#include "hooks/gvl_events.h"
 #include "os/signal_stack.h"
 #include "samples/checkpoint.h"
 #include "samples/cpu_waits.h"
@@ -9,6 +10,7 @@
 #include "vm/scheduler.h"
 
 static size_t count_when_reaped;
+static bool keeps_names;
 static void (*before_thread_begins)(void);
 static SIGNAL_SAFE_TLS bool is_protected;
 
@@ -31,13 +33,6 @@ static void retire(struct thread *thread, uint64_t end)
 static void retire_unseen(struct thread *thread)
 {
     retire(thread, thread_time_last_seen(&thread->time));
-}
-
-static struct thread *find(VALUE value)
-{
-    struct thread *thread = NULL;
-    while ((thread = threads_next(thread)) && thread->value != value) continue;
-    return thread;
 }
 
 static struct thread *add(VALUE value, os_tid tid, VALUE chain)
@@ -92,6 +87,7 @@ static void on_thread_began(void)
     before_thread_begins();
     thread_events_protect_self();
     struct thread *thread = thread_events_self();
+    gvl_events_note_state(thread, GVL_HELD);
     if (thread && LOAD(recordings.active)) {
         if (recordings.following) fiber_events_note_fiber(thread);
         uint64_t now = clock_now();
@@ -101,6 +97,7 @@ static void on_thread_began(void)
         cpu_waits_begin_new(thread);
         sampler_unlock();
     }
+    if (thread && keeps_names) thread_refresh_name(thread->identity);
     if (threads_count() > 2 * count_when_reaped + 8) thread_events_reap();
 }
 
@@ -114,7 +111,7 @@ static void on_thread_ending(void)
 static void add_existing(VALUE value)
 {
     os_tid tid = vm_thread_id(value);
-    if (tid == 0 || !vm_thread_is_alive(value) || find(value)) return;
+    if (tid == 0 || !vm_thread_is_alive(value) || threads_find(value)) return;
 
     VALUE chain = vm_thread_fiber_value(value);
     bool is_scope = rb_typeddata_is_kind_of(chain, &scope_type);
@@ -139,6 +136,13 @@ void thread_events_watch(void (*before_begin)(void))
     for (long index = 0; index < RARRAY_LEN(list); index++) add_existing(RARRAY_AREF(list, index));
     RB_GC_GUARD(list);
     complete = true;
+}
+
+void thread_events_keep_names(void)
+{
+    keeps_names = true;
+    for (struct thread *thread = NULL; (thread = threads_next(thread));)
+        thread_refresh_name(thread->identity);
 }
 
 struct thread *thread_events_after_fork(void)

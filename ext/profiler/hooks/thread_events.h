@@ -23,4 +23,7 @@ void thread_events_reap(void);
 // the lock.
 struct thread *thread_events_after_fork(void);
 
+// From now on, an identity has the name that its thread began with. Calls Ruby.
+void thread_events_keep_names(void);
+
 #endif

@@ -24,6 +24,9 @@ bool system_sent_tick(const siginfo_t *info);
 // False for a SIGSEGV or SIGBUS that is known to have been sent, rather than caused.
 bool system_caused_fault(const siginfo_t *info);
 
+// Calls `run` in a new process with this one's memory, and waits for it. False where there is none.
+bool system_run_in_shared_memory(int (*run)(void *), void *argument);
+
 // From the host.
 
 // Whether a running thread's CPU clock, as another thread reads it, can stand still for a while.

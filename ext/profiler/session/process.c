@@ -11,6 +11,7 @@
 #include "samples/wait_samples.h"
 #include "threads/gvl_history.h"
 #include "timers/thread_timers.h"
+#include "vm/ractors.h"
 #include "vm/scheduler.h"
 
 static volatile bool forked;
@@ -48,6 +49,7 @@ static void in_forked_child(void)
     thread_timers_after_fork();
     timer_thread_after_fork();
     symbols_after_fork();
+    vm_forget_native_readers();
 }
 
 void process_watch(void)
@@ -59,7 +61,9 @@ void process_watch(void)
 void process_wait_for_others(void)
 {
     uint64_t deadline = clock_now() + 10 * SECOND;
-    while ((live_heap_other_is_finalizing() || vm_others_are_in_hooks()) && clock_now() < deadline)
+    while (
+        (live_heap_other_is_finalizing() || vm_others_are_in_hooks() || vm_has_native_readers()) &&
+        clock_now() < deadline)
         rb_thread_wait_for((struct timeval){.tv_usec = 1000});
 }
 

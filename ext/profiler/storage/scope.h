@@ -39,6 +39,7 @@ struct scope {
     bool sampled;      // not a bit field, since a signal handler writes it
     bool opened : 1;
     bool names_endpoint : 1;
+    bool names_work : 1;   // an endpoint or a job, as it opened: see storage/scope_times.h
     bool around_block : 1; // of with_labels or Profiler.event
 };
 

@@ -29,6 +29,13 @@ struct thread *threads_next(const struct thread *previous)
     return next;
 }
 
+struct thread *threads_find(VALUE value)
+{
+    struct thread *thread = NULL;
+    while ((thread = threads_next(thread)) && thread->value != value) continue;
+    return thread;
+}
+
 size_t threads_count(void)
 {
     return count;

@@ -11,6 +11,7 @@ struct thread *thread_self(void);
 // The threads in turn, starting from NULL. With the GVL it needs no lock, and the caller may even
 // let other threads run between steps.
 struct thread *threads_next(const struct thread *previous);
+struct thread *threads_find(VALUE value); // likewise
 size_t threads_count(void);
 
 // NULL when memory runs out.

@@ -15,6 +15,7 @@ void thread_init(struct thread *thread, VALUE value, VALUE identity, VALUE chain
     thread->identity = identity;
     thread->fiber = (struct current_fiber){.scope = chain};
     thread->timer = (struct thread_timer){0};
+    STORE(thread->gvl, GVL_RELEASED);
     thread->time = (struct thread_time){0};
     thread->sites = (struct last_sites){0};
     thread->unfollowed = (struct fiber_time){0};

@@ -11,6 +11,8 @@
 // An identity is a small Array that outlives its thread for as long as a sample names it.
 enum { IDENTITY_THREAD, IDENTITY_ID, IDENTITY_NAME };
 
+enum gvl_state { GVL_RELEASED, GVL_WANTED, GVL_HELD };
+
 struct current_fiber {
     VALUE scope; // its chain
     VALUE value; // 0 until the thread is seen to switch, or is followed
@@ -74,6 +76,7 @@ struct thread { // NOLINT(clang-analyzer-optin.performance.Padding): laid out by
 
     // What it writes, all in the first line.
     _Alignas(CACHE_LINE) uint32_t runs; // timers/thread_timers
+    _Atomic uint8_t gvl;                // hooks/gvl_events: an enum gvl_state, if they are kept
     struct thread_time time;            // accounting/thread_time
 
     struct pending_ticks ticks;     // threads/pending_ticks

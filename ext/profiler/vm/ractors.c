@@ -3,6 +3,7 @@
 #include "vm/vm.h"
 
 #include <ruby/ractor.h>
+#include <stdatomic.h>
 
 static rb_ractor_local_key_t main_key;
 static volatile bool others;
@@ -32,4 +33,21 @@ bool vm_has_other_ractors(void)
 bool vm_hooks_survive_ractors(void)
 {
     return VM_VERSION >= 400;
+}
+
+static atomic_int native_readers;
+
+void vm_note_native_reader(bool reading)
+{
+    native_readers += reading ? 1 : -1;
+}
+
+bool vm_has_native_readers(void)
+{
+    return native_readers > 0;
+}
+
+void vm_forget_native_readers(void)
+{
+    native_readers = 0;
 }

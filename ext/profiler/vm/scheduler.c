@@ -207,6 +207,12 @@ bool vm_thread_is_alive(VALUE thread)
     return RTEST(call_own(&method, rb_cThread, "alive?", 1, &thread));
 }
 
+bool vm_thread_is_runnable(VALUE thread)
+{
+    static VALUE method;
+    return !RTEST(call_own(&method, rb_cThread, "stop?", 1, &thread));
+}
+
 VALUE vm_backtrace(VALUE thread_or_fiber, int limit)
 {
     static VALUE methods[2];

@@ -48,6 +48,7 @@ VALUE vm_thread_list(void);
 VALUE vm_thread_name(VALUE thread);
 os_tid vm_thread_id(VALUE thread); // 0 before it has started
 bool vm_thread_is_alive(VALUE thread);
+bool vm_thread_is_runnable(VALUE thread);             // it needs only the GVL
 VALUE vm_backtrace(VALUE thread_or_fiber, int limit); // locations, leaf first, or nil
 
 // A value that belongs to the calling fiber, nil at first. Where Ruby has fiber storage, new fibers

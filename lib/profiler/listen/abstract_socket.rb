@@ -19,7 +19,8 @@ module Profiler
         return socket if owner == pid
 
         socket.close
-        raise Error, "process #{owner} has taken its address"
+        # With the backlog full, Ruby gives a socket that is not connected.
+        raise Error, owner.zero? ? "it has too many connections" : "process #{owner} has taken its address"
       rescue Errno::ECONNREFUSED, Errno::ENOENT
         nil
       end

@@ -4,25 +4,31 @@
 require "socket.so" if Profiler.supported?
 require_relative "../options/option_text"
 require_relative "../options/quantity"
+require_relative "../runtime/clock"
 require_relative "../runtime/utf8"
 require_relative "abstract_socket"
 require_relative "socket_file"
+require_relative "thread_dump"
 
 module Profiler
   # One connection between a process that listens and one that asks something of it.
   #
-  # A message is a kind, a length and a body. The client sends one request, and SERVICES has what answers each kind.
+  # A message is a kind, a length and a body. The client sends one request, and SERVICES has what answers most kinds.
   # ERROR can take the place of any answer.
   class Channel
     # Requests.
     DUMP = "?"
     HEAP = "h"
+    STACKS = "="
+    NATIVE_STACKS = "!" # The native thread answers this one, and then reads another request.
 
     # Answers.
     STARTED = "S"
     PROFILE = "P"
+    THREADS = "L"
     ERROR = "E"
 
+    UNKNOWN_REQUEST = "it was sent something other than a request"
     MAX_SECONDS = 3600
     MAX_ANSWER_BYTES = 1 << 30
 
@@ -72,6 +78,17 @@ module Profiler
     def close = @socket.close
     def write(kind, body = "") = @socket.write([kind, body.bytesize].pack("aQ>"), body)
 
+    # Raises Error if the other side reads nothing for `timeout` seconds.
+    def write_within(timeout, kind, body)
+      bytes = [kind, body.bytesize, body].pack("aQ>a*")
+      until bytes.empty?
+        sent = @socket.write_nonblock(bytes, exception: false)
+        next bytes = bytes.byteslice(sent..).to_s if sent.is_a?(Integer)
+
+        raise Error, "its client does not read" unless IO.select(nil, [@socket], [@socket], timeout) # steep:ignore
+      end
+    end
+
     def ask(kind, body = "")
       write(kind, body)
     rescue SystemCallError
@@ -83,6 +100,8 @@ module Profiler
       kind, body = read(limit: MAX_ANSWER_BYTES, timeout:)
       return body if kind == wanted
 
+      raise Error, "it has an older version of profiler, which cannot do this" if body == UNKNOWN_REQUEST
+
       raise Error, UTF8.scrub(body)[0, 500].to_s.gsub(/[[:cntrl:]]/, " ")
     end
 
@@ -90,6 +109,14 @@ module Profiler
     def read_profile(timeout: ANSWER_WAIT)
       require "stringio"
       Profiler.load(StringIO.new(expect(PROFILE, timeout:)))
+    end
+
+    def read_threads(timeout: ANSWER_WAIT) = ThreadDump.new(expect(THREADS, timeout:), peer_pid.to_i)
+
+    def stop_sending
+      @socket.close_write
+    rescue SystemCallError
+      nil # It has gone, which the next read will say.
     end
 
     # Returns [kind, body]. Raises Error after `timeout` seconds of silence, or for a body over `limit` bytes.
@@ -103,6 +130,7 @@ module Profiler
 
     # Waits for the other side to speak or to stop sending. Nil if it did neither.
     def wait(seconds) = IO.select([@socket], nil, [@socket], seconds) # steep:ignore
+    def wait_until(deadline) = wait([deadline - Clock.now, 0].max)
 
     private
 

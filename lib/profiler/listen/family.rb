@@ -56,6 +56,9 @@ module Profiler
       end
     end
 
+    # Gives up on a process, which does not count as a failure.
+    def drop(pid) = @channels.select { |channel| channel.peer_pid == pid }.each { |one| @channels.delete(one)&.close }
+
     # A line for each process that failed, as in "no profile from process 12: it closed the connection".
     def failures(wanted) = @failures.map { |pid, reason| "no #{wanted} from process #{pid}: #{reason}" }
 

@@ -2,11 +2,13 @@
 
 require_relative "../runtime/background"
 require_relative "../runtime/log"
+require_relative "../runtime/native_threads"
 require_relative "channel"
 require_relative "services"
 
 module Profiler
-  # Serves the requests of `profiler dump` and its kin. Its thread sleeps in accept until then, and never wakes.
+  # Serves the requests of `profiler dump` and its kin. A native thread accepts them, in channel/server.c, and
+  # wakes this one's thread for those that need Ruby.
   class Listener
     MAX_DUMPS = 4
     MAX_REQUEST_BYTES = 64 << 10
@@ -46,32 +48,48 @@ module Profiler
 
     private
 
+    # The native thread has its own copy of the socket.
     def bind
       @dumps = {}
-      server = @server = Channel.place.bind
-      Background.thread("listener") { accept(server) }
+      server = Channel.place.bind
+      NativeThreads.prepare
+      ChannelServer.start(server.fileno)
+      Background.thread("listener") { loop { take_request } }
+    ensure
+      server&.close
     end
 
     # Closing a copy leaves the parent's socket as it is.
     def rebind
-      [@server, *@dumps.keys].each { |inherited| @log.guard("close a socket") { inherited.close } }
+      @dumps.each_key { |inherited| @log.guard("close a socket") { inherited.close } }
       bind
     end
 
-    def accept(server)
-      until server.closed?
-        # Such a failure, as when no descriptor is free, would come again at once.
-        sleep 1 unless @log.guard("accept a connection") { admit(Channel.new(server.accept)) || true }
+    def take_request
+      descriptor, kind = ChannelServer.next_request
+      @log.guard("accept a connection") do
+        socket = UNIXSocket.for_fd(descriptor) #: untyped
+        admit(Channel.new(socket), kind)
       end
     end
 
-    def admit(channel)
+    def admit(channel, kind)
       return refuse(channel, "it belongs to another user") unless channel.peer_uid == Process.euid
+      return send_stacks(channel) if kind == Channel::STACKS
 
       @dumps.select! { |_channel, thread| thread.alive? }
       return refuse(channel, "it is busy with #{MAX_DUMPS} other dumps") if @dumps.size >= MAX_DUMPS
 
       @dumps[channel] = Background.thread("dump") { serve(channel) }
+    end
+
+    # In a busy process each release of the GVL costs a time slice. So this starts no thread, and reads no request.
+    def send_stacks(channel)
+      channel.write_within(1, Channel::THREADS, Threads.dump)
+    rescue SystemCallError, Error
+      nil # The client has the native thread's answer.
+    ensure
+      channel.close
     end
 
     def refuse(channel, reason)
@@ -84,7 +102,7 @@ module Profiler
 
     def serve(channel)
       kind, body = channel.read(limit: MAX_REQUEST_BYTES, timeout: REQUEST_WAIT)
-      service = SERVICES[kind] or raise Error, "it was sent something other than a request"
+      service = SERVICES[kind] or raise Error, Channel::UNKNOWN_REQUEST
       service.new(channel, body).call
     rescue *Log::FAULTS => e
       refuse(channel, e.message)

@@ -65,6 +65,16 @@ module Profiler
     def self.start(_kind) = nil
   end
 
+  # No thread can be read.
+  module Threads
+    extend Absent
+  end
+
+  # Nor can anything listen.
+  module ChannelServer
+    extend Absent
+  end
+
   class Snapshot; end # rubocop:disable Lint/EmptyClass
 
   # No profile can be made or read.
@@ -76,5 +86,5 @@ module Profiler
   module RailsWatch
     def self.start = nil
   end
-  private_constant :RailsWatch
+  private_constant :ChannelServer, :RailsWatch, :Threads
 end

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <ruby.h>
 #include <ruby/thread.h>
+#include <stdbool.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -21,6 +22,32 @@ static VALUE interrupted_poll(VALUE self, VALUE milliseconds, VALUE release_gvl)
                             ? rb_thread_call_without_gvl(poll_once, &timeout, NULL, NULL)
                             : poll_once(&timeout);
     return interrupted ? Qtrue : Qfalse;
+}
+
+static bool interrupted_read(int fd)
+{
+    char byte;
+    return poll(&(struct pollfd){fd, POLLIN}, 1, -1) < 0 || read(fd, &byte, 1) < 0;
+}
+
+// Keeps the GVL until a byte comes. True when a signal cut that short.
+static VALUE hold_gvl(VALUE self, VALUE fd)
+{
+    return interrupted_read(NUM2INT(fd)) ? Qtrue : Qfalse;
+}
+
+static void mark_slowly(void *fd)
+{
+    interrupted_read(*(int *)fd);
+}
+
+// An object for which each GC waits until a byte comes.
+static VALUE slow_to_mark(VALUE self, VALUE descriptor)
+{
+    static const rb_data_type_t type = {"slow", {.dmark = mark_slowly}};
+    static int fd;
+    fd = NUM2INT(descriptor);
+    return rb_data_typed_object_wrap(rb_cObject, &fd, &type);
 }
 
 // With the GVL held, and hardly a moment in user mode.
@@ -109,6 +136,8 @@ static VALUE times_sized(VALUE self)
 void Init_host_calls(void)
 {
     rb_define_global_function("interrupted_poll", interrupted_poll, 2);
+    rb_define_global_function("hold_gvl", hold_gvl, 1);
+    rb_define_global_function("slow_to_mark", slow_to_mark, 1);
     rb_define_global_function("call_plugin", call_plugin, 2);
     rb_define_global_function("hard_to_unwind", hard_to_unwind, 2);
     rb_define_global_function("keeps_errno", keeps_errno, 0);

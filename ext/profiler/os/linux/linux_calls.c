@@ -1,10 +1,13 @@
 // What Linux does better than POSIX asks, other than timers.
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "os/clock.h"
 #include "os/linux/linux_host.h"
+#include "os/system.h"
 
 void *system_remap(void *block, size_t old_size, size_t new_size)
 {
@@ -37,4 +40,19 @@ uint64_t clock_cpu_wait(void)
     while (at < length && text[at++] != ' ') continue;
     for (; at < length && text[at] != ' '; at++) wait = 10 * wait + (uint64_t)(text[at] - '0');
     return wait;
+}
+
+// As posix_spawn does it, so no page is copied. With no exit signal, the program gets no SIGCHLD
+// and its own `wait` never sees the child.
+bool system_run_in_shared_memory(int (*run)(void *), void *argument)
+{
+    enum { STACK_BYTES = 256 << 10 };
+    char *stack =
+        mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (stack == MAP_FAILED) return false;
+
+    pid_t child = clone(run, stack + STACK_BYTES, CLONE_VM | CLONE_VFORK | CLONE_FILES, argument);
+    if (child > 0) waitpid(child, NULL, (int)__WCLONE);
+    munmap(stack, STACK_BYTES);
+    return child > 0;
 }

@@ -30,3 +30,8 @@ uint64_t clock_cpu_wait(void)
 {
     return 0;
 }
+
+bool system_run_in_shared_memory(int (*run)(void *), void *argument)
+{
+    return false;
+}
