@@ -2,7 +2,7 @@
 
 # One minute out of a day of 8 workers' continuous files. FILES=7000 makes the folder smaller.
 require "profiler"
-require "profiler/files/window_name"
+require "profiler/files/window_directory"
 require "profiler/profile"
 require "tmpdir"
 require_relative "support/bench"
@@ -42,6 +42,11 @@ def fill(folder)
   end
 end
 
+def pruning(folder, writes = 2000)
+  directory = Profiler.const_get(:WindowDirectory).new(folder, max_bytes: 1 << 40, max_age: 86_400)
+  Bench.cpu { writes.times { directory.add("unwritten") { nil } } } / writes
+end
+
 Dir.mktmpdir do |folder|
   fill(folder)
   Bench.table("One minute of #{FILES} files") do |table|
@@ -52,5 +57,6 @@ Dir.mktmpdir do |folder|
       table.row "#{command} --at", runs[:wall], unit: "s", at_most: 2
       table.row "#{command} --at: CPU", runs[:cpu], unit: "s"
     end
+    table.row "keeping the folder bounded: CPU for each flush", pruning(folder) * 1000, unit: "ms", at_most: 5
   end
 end

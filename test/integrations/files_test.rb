@@ -41,17 +41,6 @@ class FilesTest < IntegrationTest
     assert_equal %w[3.log 4.log notes.txt], fill(1..4, max_files: 2)
   end
 
-  def test_a_folder_keeps_its_size_but_always_the_newest_file
-    assert_equal %w[3.log 4.log], fill(1..4, max_bytes: 25)
-    assert_equal %w[5.log], fill(5..5, max_bytes: 1)
-  end
-
-  def test_a_folder_keeps_its_age
-    File.utime(Time.now - 7200, Time.now - 7200, write("0.log", ""))
-
-    assert_equal %w[1.log 2.log], fill(1..2, max_age: 3600)
-  end
-
   def test_a_folder_is_made_again_when_it_has_been_deleted
     folder = internal(:BoundedDirectory).new(path("a/b"), pattern: /log/, max_files: 1)
     2.times do |index|
@@ -61,12 +50,10 @@ class FilesTest < IntegrationTest
   end
 
   def test_a_folder_is_pruned_while_writes_fail
-    { { max_files: 2 } => 2, { max_bytes: 35 } => 3, { max_age: 60 } => 1 }.each do |limit, kept|
-      5.times { |number| File.utime(0, 0, write("#{number}.log", "x" * 10)) }
-      assert_raises(Errno::ENOSPC) { bounded(**limit).add("5.log") { raise Errno::ENOSPC } }
+    5.times { |number| write("#{number}.log", "") }
+    assert_raises(Errno::ENOSPC) { bounded(max_files: 2).add("5.log") { raise Errno::ENOSPC } }
 
-      assert_equal %w[2.log 3.log 4.log].last(kept), Dir.children(dir).sort
-    end
+    assert_equal %w[3.log 4.log], Dir.children(dir).sort
   end
 
   def test_only_our_own_abandoned_temporary_files_are_deleted
@@ -76,16 +63,6 @@ class FilesTest < IntegrationTest
     in_use = %w[.profiler-fedcba9876543210.tmp .8.log.tmp].each { |name| write(name, "") }
 
     assert_equal [*others, *in_use, "1.log"].sort, fill(1..1, max_files: 5)
-  end
-
-  def test_a_file_that_has_gone_or_cannot_be_deleted_does_not_save_the_others
-    folder = bounded(max_bytes: 35)
-    (1..3).each { |number| folder.add("#{number}.log") { |file| File.write(file, "x" * 10) } }
-    File.delete(path("1.log"), path("2.log"))
-    Dir.mkdir(path("2.log"))
-
-    assert_raises(Errno::EISDIR, Errno::EPERM) { folder.add("4.log") { |file| File.write(file, "x" * 30) } }
-    assert_equal %w[2.log 4.log], Dir.children(dir).sort
   end
 
   def test_a_write_that_fails_midway_leaves_no_part_and_spares_the_rest

@@ -156,7 +156,7 @@ class StripTest < PageTestCase
     source = Profiler::Browser.const_get(:Folder).new(folder)
     windows = Profiler.const_get(:Windows).new(source.window_names)
     axis = Profiler::Browser.const_get(:TimeAxis).new(windows.covered, 10 * SECOND)
-    Profiler::Browser.const_get(:Activity).new(windows, axis, source.totals, seconds:)
+    Profiler::Browser.const_get(:Activity).new(windows, axis, source.totals, covered: windows.covered, seconds:)
   end
 
   def in_terminal(*words)

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "binding/disk_excess.h"
 #include "binding/tables/tables.h"
 #include "pprof/encode.h"
 
@@ -29,7 +30,10 @@ struct batch {
     struct vec folder;
     struct vec names; // each ends in a NUL
     struct vec files; // in step with the names, when they are to be written
-    int error;        // the first
+    struct vec glob;
+    struct disk_limits limits;
+    uint32_t kept;
+    int error; // the first
 };
 
 static void note_error(struct batch *batch, int error)
@@ -109,6 +113,14 @@ static void *list_files(void *data)
     return NULL;
 }
 
+static void *find_excess(void *data)
+{
+    struct batch *batch = data;
+    note_error(batch,
+               disk_excess(batch->folder.items, &batch->limits, &batch->names, &batch->kept));
+    return NULL;
+}
+
 static void prepare_file(struct batch *batch, VALUE entry)
 {
     Check_Type(entry, T_ARRAY);
@@ -146,14 +158,29 @@ static VALUE write_batch(VALUE data)
     return Qnil;
 }
 
-static VALUE list_batch(VALUE data)
+static VALUE names_of(const struct batch *batch)
 {
-    struct batch *batch = (struct batch *)data;
-    without_gvl(batch, list_files);
     VALUE names = rb_ary_new();
     for (const char *name = next_name(batch, NULL); name; name = next_name(batch, name))
         rb_ary_push(names, rb_utf8_str_new_cstr(name));
     return names;
+}
+
+static VALUE list_batch(VALUE data)
+{
+    struct batch *batch = (struct batch *)data;
+    without_gvl(batch, list_files);
+    return names_of(batch);
+}
+
+static VALUE excess_batch(VALUE data)
+{
+    struct batch *batch = (struct batch *)data;
+    append_text(&batch->glob, rb_ary_entry(batch->entries, 0));
+    batch->limits = (struct disk_limits){batch->glob.items, NUM2LL(rb_ary_entry(batch->entries, 1)),
+                                         NUM2DBL(rb_ary_entry(batch->entries, 2))};
+    without_gvl(batch, find_excess);
+    return rb_assoc_new(UINT2NUM(batch->kept), names_of(batch));
 }
 
 static VALUE free_batch(VALUE data)
@@ -164,6 +191,7 @@ static VALUE free_batch(VALUE data)
     vec_free(&batch->files);
     vec_free(&batch->names);
     vec_free(&batch->folder);
+    vec_free(&batch->glob);
     return Qnil;
 }
 
@@ -172,6 +200,7 @@ static VALUE run(VALUE (*body)(VALUE), VALUE folder, VALUE entries)
     Check_Type(folder, T_STRING);
     struct batch batch = {.folder_text = folder, .entries = entries};
     vec_init(&batch.folder, 1, heap_allocator);
+    vec_init(&batch.glob, 1, heap_allocator);
     vec_init(&batch.names, 1, heap_allocator);
     vec_init(&batch.files, sizeof(struct file), heap_allocator);
     return rb_ensure(body, (VALUE)&batch, free_batch, (VALUE)&batch);
@@ -186,6 +215,12 @@ static VALUE disk_write(VALUE module, VALUE folder, VALUE entries)
 static VALUE disk_list(VALUE module, VALUE folder)
 {
     return run(list_batch, folder, Qnil);
+}
+
+// The count and the names of disk_excess.
+static VALUE disk_find_excess(VALUE module, VALUE folder, VALUE glob, VALUE bytes, VALUE since)
+{
+    return run(excess_batch, folder, rb_ary_new_from_args(3, glob, bytes, since));
 }
 
 // Locks or unlocks a whole file; false if another process has it. Unlike File#flock, which Ruby
@@ -203,6 +238,7 @@ void disk_define(VALUE module)
     VALUE disk = rb_define_module_under(module, "Disk");
     rb_define_singleton_method(disk, "write", disk_write, 2);
     rb_define_singleton_method(disk, "list", disk_list, 1);
+    rb_define_singleton_method(disk, "excess", disk_find_excess, 4);
     rb_define_singleton_method(disk, "set_lock", disk_set_lock, 2);
     rb_funcall(module, rb_intern("private_constant"), 1, ID2SYM(rb_intern("Disk")));
 }

@@ -19,9 +19,11 @@ module Profiler
       # The part of the files that was read, and how many of those could not be.
       attr_reader :share, :damaged
 
-      # `totals` is a Cache of WindowTotals. No round after the first goes on past `seconds`.
-      def initialize(windows, axis, totals, seconds:)
+      # `totals` is a Cache of WindowTotals. `covered` is the time of all the files. No round after the first goes on
+      # past `seconds`.
+      def initialize(windows, axis, totals, covered:, seconds:)
         @axis = axis
+        @covered = covered
         @totals = totals
         @began = Clock.now
         @series = {}
@@ -85,9 +87,8 @@ module Profiler
       end
 
       def add_to_column(index, totals, part)
-        totals.times.each do |state, nanos|
-          series(state)[index] = series(state)[index].to_f + (part * nanos / @axis.step)
-        end
+        length = (@axis.column(index) & @covered).length.nonzero? || @axis.step
+        totals.times.each { |state, nanos| series(state)[index] = series(state)[index].to_f + (part * nanos / length) }
         series(RSS)[index] = [series(RSS)[index], totals.rss].compact.max
       end
     end

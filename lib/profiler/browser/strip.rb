@@ -20,9 +20,9 @@ module Profiler
       # Each lane's title, what it measures, and the least that its full height stands for, so that noise stays low.
       LANES = {
         "running" => ["CPU", "of one core, over all processes", 0.1],
-        "gvl_wait" => ["GVL waiting", "of one thread's time, over all threads", 0.1],
-        "gc" => ["GC", "of one core, over all processes", 0.1],
-        "blocked" => ["Blocked", "of one thread's time, over all requests and jobs", 0.1],
+        "gvl_wait" => ["GVL waiting", "of one thread's time, over all threads", 0.5],
+        "gc" => ["GC", "of one core, over all processes", 0.25],
+        "blocked" => ["Blocked", "of one thread's time, over all requests and jobs", 0.5],
         Activity::RSS => ["RSS", "of the largest process", 1]
       }.freeze
       LAST = { "15 min" => 15, "1 h" => 60, "6 h" => 360 }.freeze
@@ -44,7 +44,8 @@ module Profiler
         @shown = typed { zoomed } || @covered
         @axis = TimeAxis.new(@shown, @windows.usual.to_i * 9 / 10)
         @chosen = typed { SpanChoice.filter(@query)&.span { @shown } }
-        @activity = Activity.new(@windows, @axis, folder.totals, seconds: @chosen ? LATER_READING : FIRST_READING)
+        seconds = @chosen ? LATER_READING : FIRST_READING
+        @activity = Activity.new(@windows, @axis, folder.totals, covered: @covered, seconds:)
       end
 
       def to_html = TEMPLATE.result(binding)

@@ -22,7 +22,7 @@ module Profiler
         @log = Log.new(settings.logger)
         @status = Status.new(@log, settings.secrets)
         @forked = false
-        @from_children = @for_parent = nil
+        @from_children = @for_parent = @directory = nil
         prepare
         @writer.preload if preload
         @recording = Recording.start(**settings.recording)
@@ -65,7 +65,7 @@ module Profiler
 
       def prepare
         @writer = if @settings.directory
-                    DirectoryWriter.new(@settings, @status)
+                    DirectoryWriter.new(@settings, @status, @directory).tap { @directory = _1.directory }
                   else
                     Uploader.new(@settings, @status, forked: @forked)
                   end

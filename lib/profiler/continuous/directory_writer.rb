@@ -1,17 +1,18 @@
 # frozen_string_literal: true
 
-require_relative "../files/bounded_directory"
-require_relative "../files/window_name"
+require_relative "../files/window_directory"
 
 module Profiler
   module Continuous
     # Writes each profile to a directory, whose oldest files make room. It answers what an Uploader does.
     class DirectoryWriter
-      def initialize(settings, status)
+      attr_reader :directory
+
+      # A forked child passes its parent's `directory`, which knows how large it is.
+      def initialize(settings, status, directory = nil)
         @status = status
-        @directory = BoundedDirectory.new(settings.directory.to_s, pattern: WindowName::PATTERN,
-                                                                   max_bytes: settings.max_bytes,
-                                                                   max_age: settings.max_age)
+        @directory = directory || WindowDirectory.new(settings.directory.to_s, max_bytes: settings.max_bytes,
+                                                                               max_age: settings.max_age)
         BoundedDirectory.create(@directory.path)
         raise Errno::EACCES, @directory.path unless File.writable?(@directory.path)
       rescue SystemCallError => e

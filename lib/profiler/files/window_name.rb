@@ -5,6 +5,7 @@ module Profiler
   # ended, in UTC, and its process. Names sort by time, so a folder of many is searched with few of them parsed.
   module WindowName
     PATTERN = /\Acontinuous-\d{8}T\d{6}\.\d{6}Z-\d+\.pb\.gz\z/
+    GLOB = "continuous-[0-9]*T[0-9]*.[0-9]*Z-[0-9]*.pb.gz"
     PREFIX = "continuous-"
     PID_AT = "continuous-20260301T140310.000512Z-".size
 
