@@ -50,7 +50,8 @@ def rails
   -> { Bench::Shop.serve.tap { |get| get.call(15) }.then { |get| -> { get.call(5) } } }
 end
 
-def messages = -> { W.ring(32).then { |send| -> { send.call(80) } } }
+# Stopping the process between turns gives each thread a long wait to sample, so a turn must not be short.
+def messages = -> { W.ring(32).then { |send| -> { send.call(320) } } }
 
 # Each has its targets, and warms up the process that the tools' own are forked from.
 Workload = Struct.new(:name, :warm, :at_most, :over_bare, :turns, :heats, :slows_peers, :serves, :switches,

@@ -40,8 +40,9 @@ def measure_recording(table, app)
   recording = record(app, SAMPLES)
   table.row "RSS growth while recording", (Bench.rss - before).fdiv(MIB), unit: "MiB", at_most: 32
   profile = nil
+  Bench.forget_peak_rss
   table.row "stop", Bench.wall { profile = recording.stop } * 1000, unit: "ms"
-  table.row "RSS growth at its peak, in stop", (Bench.peak_rss - before).fdiv(MIB), unit: "MiB"
+  table.row "RSS growth at its peak, in stop", (Bench.peak_rss - before).fdiv(MIB), unit: "MiB", at_most: 32
   profile
 end
 

@@ -31,15 +31,8 @@ module Bench
     # so that drift in the machine's speed falls on all of them alike. `measure` is :cpu or :wall for the
     # seconds that a call takes, or :result for the number, or Hash of numbers, that it returns.
     def interleave(variants, rounds: 9, warmup: 1, measure: :cpu)
-      results = variants.transform_values { [] }
-      (-warmup...rounds).each do |round|
-        variants.to_a.rotate(round).each do |name, variant|
-          GC.start
-          result = measure == :result ? variant.call : public_send(measure, &variant)
-          results[name] << result unless round.negative?
-        end
-      end
-      results.transform_values { |values| Series.of(values) }
+      results, clean = Steal.avoid { (-warmup...rounds).map { |round| play(variants, round, measure) }.drop(warmup) }
+      variants.to_h { |name, _| [name, Series.of(results.map { |round| round[name] }, clean:)] }
     end
 
     # Seconds of CPU that the block takes in the whole process: every thread, and the kernel.
@@ -87,8 +80,16 @@ module Bench
     # Resident bytes of a process, now or at their highest.
     def rss(pid = Process.pid) = status_bytes(pid, "VmRSS")
     def peak_rss(pid = Process.pid) = status_bytes(pid, "VmHWM")
+    def forget_peak_rss = File.write("/proc/self/clear_refs", "5")
 
     private
+
+    def play(variants, round, measure)
+      variants.to_a.rotate(round).to_h.transform_values do |variant|
+        GC.start
+        measure == :result ? variant.call : public_send(measure, &variant)
+      end
+    end
 
     def elapsed(clock, work)
       start = Process.clock_gettime(clock)

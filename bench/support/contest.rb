@@ -63,21 +63,22 @@ module Bench
       @length = seconds
       @samples = Hash.new(0)
       @seconds = Hash.new(0)
-      @heats = Array.new(heats) { run_heat(tools, prepare) }
+      @heats, verdicts = Array.new(heats) { Steal.avoid { run_heat(tools, prepare) } }.transpose
+      @clean = verdicts.all?
       @samples.each { |name, count| raise "#{name} took no samples" if count.zero? }
     end
 
     # A value for each heat: the median, over its rounds, of one tool's turn over the other's.
-    def ratio(name, over: Tool.none.name, of: :cpu) = by_heat { |heat| heat[name][of] / heat[over][of] }
+    def ratio(name, over: Tool.none.name, of: :cpu) = by_heat { |heat| (heat[name][of] / heat[over][of]).median }
 
     # Likewise, but of whole heats, so that what happens in only a few turns counts.
     def total_ratio(name, of: :cpu)
-      Series.new(@heats.map { |heat| heat[name][of].values.sum / heat[Tool.none.name][of].values.sum })
+      by_heat { |heat| heat[name][of].values.sum / heat[Tool.none.name][of].values.sum }
     end
 
     # Likewise, the time that this share of the turns stayed within, less that of the unprofiled ones.
     def added_delay(name, share)
-      Series.new(@heats.map { |heat| heat[name][:wall].quantile(share) - heat[Tool.none.name][:wall].quantile(share) })
+      by_heat { |heat| heat[name][:wall].quantile(share) - heat[Tool.none.name][:wall].quantile(share) }
     end
 
     # Samples for a second of work.
@@ -85,7 +86,7 @@ module Bench
 
     private
 
-    def by_heat = Series.new(@heats.map { |heat| yield(heat).median })
+    def by_heat(&) = Series.new(@heats.map(&), clean: @clean)
 
     def run_heat(tools, prepare)
       GC.start

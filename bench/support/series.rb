@@ -5,18 +5,20 @@ module Bench
   # cancels the noise that neighbouring runs share.
   class Series
     # A Series from numbers, or a Hash of them from Hashes of numbers.
-    def self.of(values)
-      return new(values) unless values.first.is_a?(Hash)
+    def self.of(values, clean: nil)
+      return new(values, clean:) unless values.first.is_a?(Hash)
 
-      values.first.to_h { |key, _| [key, new(values.map { |value| value.fetch(key) })] }
+      values.first.to_h { |key, _| [key, new(values.map { |value| value.fetch(key) }, clean:)] }
     end
 
-    attr_reader :values
+    # `clean` tells whether little CPU time was stolen meanwhile, and is nil where nobody looked.
+    attr_reader :values, :clean
 
-    def initialize(values)
+    def initialize(values, clean: nil)
       raise ArgumentError, "nothing was measured" if values.empty?
 
       @values = values.map(&:to_f).freeze
+      @clean = clean
     end
 
     def median = quantile(0.5)
@@ -38,8 +40,9 @@ module Bench
     private
 
     def combine(other, operator)
-      others = other.is_a?(Series) ? other.values : [other] * values.size
-      Series.new(values.zip(others).map { |left, right| left.public_send(operator, right) })
+      other = Series.new([other] * values.size, clean:) unless other.is_a?(Series)
+      results = values.zip(other.values).map { |left, right| left.public_send(operator, right) }
+      Series.new(results, clean: clean && other.clean)
     end
   end
 end

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require "etc"
+require_relative "steal"
 
 module Bench
   # A benchmark's results, as a Markdown table.
@@ -10,7 +11,7 @@ module Bench
     def initialize(title)
       @title = title
       @rows = []
-      @ticks = cpu_ticks
+      @steal = Steal.new
     end
 
     # `figure` is a Series, judged by its median, or a number. A row without a target only informs.
@@ -18,7 +19,7 @@ module Bench
       value = figure.is_a?(Series) ? figure.median : figure
       target = [("at least #{amount(at_least, unit)}" if at_least), ("at most #{amount(at_most, unit)}" if at_most)]
       verdict = (at_least..at_most).cover?(value) ? "met" : "MISSED"
-      @rows << [measure, describe(figure, unit), target.compact.join(", "), target.any? ? verdict : ""]
+      @rows << [measure, describe(figure, unit) + mark(figure), target.compact.join(", "), target.any? ? verdict : ""]
     end
 
     # Loads another gem to compare with, and yields. One that cannot be loaded gets a row that says so.
@@ -42,12 +43,12 @@ module Bench
 
     private
 
-    def cpu_ticks = File.foreach("/proc/stat").first.split[1, 8].map(&:to_i)
+    def stolen = "#{(100 * @steal.share).round}% of CPU time stolen"
 
-    # A virtual machine's host can take its CPUs away, which upsets every figure.
-    def stolen
-      user, nice, system, _idle, _iowait, irq, softirq, steal = cpu_ticks.zip(@ticks).map { |now, start| now - start }
-      "#{(100 * steal).fdiv([user + nice + system + irq + softirq + steal, 1].max).round}% of CPU time stolen"
+    def mark(figure)
+      clean = figure.clean if figure.is_a?(Series)
+      clean = @steal.share <= Steal::LIMIT if clean.nil?
+      clean ? "" : " (over #{(100 * Steal::LIMIT).round}% stolen)"
     end
 
     def describe(figure, unit)
