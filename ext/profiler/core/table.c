@@ -104,11 +104,16 @@ void table_init_trie(struct table *table, size_t node_size, allocator allocate)
     table->is_trie = true;
 }
 
-void table_free(struct table *table)
+void table_drop_index(struct table *table)
 {
     free_slots(table);
     table->slots = NULL;
     table->slot_count = table->hashed = 0;
+}
+
+void table_free(struct table *table)
+{
+    table_drop_index(table);
     vec_free(&table->items);
 }
 

@@ -27,6 +27,9 @@ void table_init_trie(struct table *table, size_t node_size, allocator allocate);
 // Leaves the table empty and usable.
 void table_free(struct table *table);
 
+// Saves memory in a table that is only read by id from now on.
+void table_drop_index(struct table *table);
+
 // The key's id, or 0 when it is absent.
 uint32_t table_find(const struct table *table, const void *key);
 

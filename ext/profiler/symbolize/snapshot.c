@@ -24,6 +24,8 @@ void snapshot_take(struct snapshot *snapshot, struct recording *recording, bool 
     snapshot->ended_unix = clock_unix() - (clock_now() - now);
     snapshot->whole =
         recordings_hand_over(recording, keep, now, &snapshot->samples, &snapshot->stacks);
+    table_drop_index(&snapshot->samples.entries);
+    table_drop_index(&snapshot->stacks.nodes);
     snapshot->taken = true;
 }
 

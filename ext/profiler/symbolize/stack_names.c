@@ -6,9 +6,8 @@
 #include "native/symbols.h"
 #include "vm/naming.h"
 
-struct named_node {
-    uint32_t stack;      // 0 until named
-    uint32_t depth : 31; // in Ruby frames
+struct node_depth {
+    uint32_t frames : 31; // of Ruby
     uint32_t truncated : 1;
 };
 
@@ -38,28 +37,45 @@ static uint32_t parent_of(const struct stack_names *names, const struct node *no
     return is_mark(node, MARK_GC) && !names->options->inline_gc ? 0 : node->parent;
 }
 
+// False when every stack is whole, and within the recording's depth.
+static bool measure_depths(struct stack_names *names)
+{
+    bool any_cut = false;
+    for (uint32_t id = 1; id <= table_count(&names->stacks->nodes); id++) {
+        const struct node *node = stack_table_node(names->stacks, id);
+        struct node_depth depth = names->depths[parent_of(names, node)];
+        depth.frames += node_is_ruby(node);
+        depth.truncated |= is_mark(node, MARK_TRUNCATED);
+        names->depths[id] = depth;
+        any_cut |= depth.truncated || (int)depth.frames > names->options->max_depth;
+    }
+    return any_cut;
+}
+
 bool stack_names_init(struct stack_names *names, const struct stack_table *stacks,
                       const struct options *options, struct profile *profile)
 {
     *names = (struct stack_names){.stacks = stacks, .options = options, .profile = profile};
     table_init(&names->places, sizeof(uint64_t), sizeof(struct named_place), heap_allocator);
     vec_init(&names->path, sizeof(uint32_t), heap_allocator);
-    names->nodes = calloc((size_t)table_count(&stacks->nodes) + 1, sizeof *names->nodes);
+    size_t nodes = (size_t)table_count(&stacks->nodes) + 1;
+    names->depths = calloc(nodes, sizeof *names->depths);
     names->functions = calloc((size_t)table_count(&stacks->objects) + 1, sizeof *names->functions);
-    if (!names->nodes || !names->functions) return false;
+    if (!names->depths || !names->functions) return false;
 
-    for (uint32_t id = 1; id <= table_count(&stacks->nodes); id++) {
-        const struct node *node = stack_table_node(stacks, id);
-        struct named_node parent = names->nodes[parent_of(names, node)];
-        names->nodes[id].depth = parent.depth + node_is_ruby(node);
-        names->nodes[id].truncated = parent.truncated || is_mark(node, MARK_TRUNCATED);
-    }
+    if (measure_depths(names)) return (names->named = calloc(nodes, sizeof *names->named)) != NULL;
+
+    // The block is taken over: freeing one so large makes glibc keep the next ones on its heap.
+    _Static_assert(sizeof *names->named == sizeof *names->depths, "one block serves both");
+    names->named = memset(names->depths, 0, nodes * sizeof *names->named);
+    names->depths = NULL;
     return true;
 }
 
 void stack_names_free(struct stack_names *names)
 {
-    free(names->nodes);
+    free(names->depths);
+    free(names->named);
     free(names->functions);
     vec_free(&names->path);
     table_free(&names->places);
@@ -183,23 +199,23 @@ static uint32_t push(struct stack_names *names, uint32_t parent, const struct no
 uint32_t stack_names_get(struct stack_names *names, uint32_t stack, bool *truncated)
 {
     const struct stack_table *stacks = names->stacks;
-    struct named_node *nodes = names->nodes;
+    struct node_depth depth = names->depths ? names->depths[stack] : (struct node_depth){0};
     uint32_t max_depth = (uint32_t)names->options->max_depth;
-    uint32_t cut = nodes[stack].depth > max_depth ? nodes[stack].depth - max_depth : 0;
-    *truncated = cut || nodes[stack].truncated;
+    uint32_t cut = depth.frames > max_depth ? depth.frames - max_depth : 0;
+    *truncated = cut || depth.truncated;
 
     // A cut stack has another root than its prefixes have, so it cannot build on their names.
     names->path.count = 0;
     uint32_t id = stack;
-    for (; id && (cut ? nodes[id].depth > cut : !nodes[id].stack);
+    for (; id && (cut ? names->depths[id].frames > cut : !names->named[id]);
          id = parent_of(names, stack_table_node(stacks, id)))
         if (!vec_append(&names->path, &id, 1)) names->profile->failed = true;
 
-    uint32_t named = cut ? push_mark(names->profile, 0, MARK_TRUNCATED) : nodes[id].stack;
+    uint32_t named = cut ? push_mark(names->profile, 0, MARK_TRUNCATED) : names->named[id];
     while (names->path.count > 0) {
         id = *(uint32_t *)vec_at(&names->path, --names->path.count);
         named = push(names, named, stack_table_node(stacks, id));
-        if (!cut) nodes[id].stack = named;
+        if (!cut) names->named[id] = named;
     }
     return named;
 }

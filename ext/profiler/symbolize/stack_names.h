@@ -10,8 +10,9 @@ struct stack_names {
     const struct stack_table *stacks;
     const struct options *options;
     struct profile *profile;
-    struct named_node *nodes;
-    uint32_t *functions; // by the stack table's object
+    uint32_t *named;           // the profile's stack by node, or 0 until it is named
+    struct node_depth *depths; // by node, or NULL when no stack is cut short
+    uint32_t *functions;       // by the stack table's object
     struct vec path;
     struct table places;
     bool knows_collector;
