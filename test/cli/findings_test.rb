@@ -22,6 +22,29 @@ class FindingsTest < ProfilerTest
                  json_of("report", path)["findings"].map { _1.values_at("kind", "file", "line", "count", "total") })
   end
 
+  def test_a_long_query_keeps_its_two_ends_and_is_whole_in_json
+    sql = "SELECT * FROM issues WHERE #{"a = ? AND " * 40}id = ?"
+    path = save("long.pb.gz", event_profile(queries: 20) { |rows| rows.query(sql, ROW, 20, 30, endpoint: "a#b") })
+
+    assert_match(/^  20x SELECT \* FROM issues WHERE .{,60} \.\.\. .{,60}id = \?  30.0 ms/, text_of("report", path))
+    assert_equal "20x #{sql}", json_of("report", path)["findings"].fetch(0)["message"]
+  end
+
+  def test_a_slow_suite_opens_with_its_slowest_tests_and_files
+    profile = event_profile do |rows|
+      rows.time(INDEX, 10_000)
+      7.times { |index| rows.event(:test, "CartTest#test_#{index}", INDEX, 1, 100 * (index + 1)) }
+      rows.event(:require, "outer.rb", INDEX, 1, 4000)
+      rows.event(:require, "inner.rb", INDEX, 1, 3000, event_within: "outer.rb")
+      rows.event(:initializer, "quick", INDEX, 1, 900)
+    end
+    tests, files, methods = text_of("report", save("suite.pb.gz", profile)).split("\n\n").drop(1)
+
+    assert_equal %w[6 5 4 3 2], tests.scan(/CartTest#test_(\d)/).flatten
+    assert_match(/\ASlowest files.* 3000 ms  30.0% +1  inner.rb\n +1000 ms  10.0% +1  outer.rb\z/m, files)
+    assert_match(/\AMethods by self time/, methods)
+  end
+
   def test_one_query_in_each_of_many_merged_requests_is_no_finding
     once = event_profile(queries: 1) { |rows| rows.query(ISSUES, ROW, 1, 1, endpoint: "dash#index") }
     merged = once.merge(*[once] * 24).then { |part| part.merge(*[part] * 19) }

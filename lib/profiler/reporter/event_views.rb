@@ -6,6 +6,13 @@ module Profiler
     class EventViews
       COLUMNS = { count: :count, total: :amount, place: :detail, name: :name }.freeze
 
+      # What a slow suite or boot is made of. The report opens with the slowest of a kind that took so long in all.
+      OPENING = { "test" => "tests", "factory" => "factories", "initializer" => "initializers",
+                  "require" => "files to load" }.freeze
+      OPENING_ROWS = 5
+      LEAST_OPENING_TIME = 1_000_000_000
+      LEAST_OPENING_SHARE = 0.1
+
       def self.heading(kind, sum)
         "#{Amounts.text(sum[:count], "count")} #{kind} in #{Amounts.text(sum[:total], Events::UNIT)}"
       end
@@ -24,6 +31,17 @@ module Profiler
 
         kinds = rows.group_by { |row| row[:kind] }
         @events.kinds.map { |kind, sum| table(EventViews.heading(kind, sum), kinds.fetch(kind)) }
+      end
+
+      # The tables that an overview of wall time opens with.
+      def slowest
+        least = [LEAST_OPENING_TIME, @selection.total * LEAST_OPENING_SHARE].max
+        sums = @events.kinds.select { |_kind, sum| sum[:total] >= least }
+        OPENING.slice(*OPENING.keys & sums.keys).map do |kind, noun|
+          Table.new(:slowest, "Slowest #{noun} (--by #{kind})", { self: :share, count: :count, name: :name },
+                    Table.rank(own_rows(kind)) { |row| row[:self] }.first(OPENING_ROWS),
+                    unit: Events::UNIT, whole: @selection.total)
+        end
       end
 
       # Whether the table is of files being loaded, whose own time says little without their total.
@@ -51,11 +69,19 @@ module Profiler
 
       private
 
-      def of_kind = @of_kind ||= @events.entries.select { |entry| entry.kind == @kind }
+      def of_kind(kind = @kind) = @events.entries.select { |entry| entry.kind == kind }
+
+      # A row for each name, whose time leaves out the events of its kind inside it.
+      def own_rows(kind)
+        entries = of_kind(kind)
+        times = EventValues.own_times(entries)
+        entries.each_index.group_by { |at| entries[at].name }.map do |name, places|
+          { name:, self: places.sum { |at| times[at] }, count: places.sum { |at| entries[at].count } }
+        end
+      end
 
       def with_own_times(rows)
-        own = Hash.new(0) # : Hash[String, Integer]
-        EventValues.own_times(of_kind).each_with_index { |time, at| own[of_kind[at].name] += time }
+        own = own_rows(@kind).to_h { |row| [row[:name], row[:self]] }.tap { |times| times.default = 0 }
         rows.map do |row|
           row[:count].zero? ? row.merge(self: row[:total]) : row.merge(self: own[row[:name]], total: row[:event_time])
         end

@@ -44,13 +44,17 @@ module Profiler
         return [] if rows.empty?
 
         lines = rows.first(Findings::SHOWN).flat_map do |row|
-          ["  #{line(row[:message], YELLOW)}  #{Findings.time(row[:total])}  #{line(row[:place].to_s, BOLD)}".rstrip,
+          message = line(shortened(row[:message]), YELLOW)
+          ["  #{message}  #{Findings.time(row[:total])}  #{line(row[:place].to_s, BOLD)}".rstrip,
            line("    #{row[:advice]}", DIM)]
         end
         more = rows.size - Findings::SHOWN
         lines << paint("  ... and #{more} more (--json)", DIM) if more.positive?
         ["", line("Findings", BOLD), *lines]
       end
+
+      # A long query's start has its table, and its end has what differs from one run of it to the next.
+      def shortened(text) = text.size > 160 ? "#{text[0, 80]} ... #{text[-60..]}" : text
 
       def body(table)
         rows = table.to_a

@@ -54,9 +54,11 @@ module Profiler
         return snapshot if Holders.in?(@selection)
 
         retainers = [Retainers.table(@selection)].compact
-        rest = method_tables + memory
+        rest = slowest_events + method_tables + memory
         Retainers::TYPES.include?(@selection.type) ? retainers + rest : rest + retainers
       end
+
+      def slowest_events = @selection.type == "wall" && !@query[:json] ? EventViews.new(@selection).slowest : []
 
       def method_tables
         rows = Breakdown.new(@selection, ["method"]).rows
