@@ -36,7 +36,7 @@ module Profiler
       end
 
       # Older files do not say whether each is of one request.
-      def guessed? = marks("request").empty? && (@stats.keys & %i[requests queries options]).empty?
+      def guessed? = marks("request").empty? && !@stats.keys.intersect?(%i[requests queries options])
 
       private
 
