@@ -7,8 +7,8 @@
 #include "core/profile_copy.h"
 #include "core/profile_rollup.h"
 
-// Below this many stacks and rows a copy is quicker than waiting to get the GVL back.
-enum { LARGE_COPY = 4096 };
+// Below this many stacks and rows a copy takes under a millisecond, and keeps the GVL.
+enum { LARGE_COPY = 1024 };
 
 // Zeroed memory that GC frees if an exception passes, or else rb_free_tmp_buffer.
 static void *buffer(volatile VALUE *owner, size_t count, size_t item_size)
