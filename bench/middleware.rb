@@ -24,9 +24,12 @@ RACKUP = <<~'RUBY'
   serial = 0
   app = lambda do |env|
     start = now
-    cpu, wait = env["QUERY_STRING"].split(",").map(&:to_f)
+    cpu, wait, events = env["QUERY_STRING"].split(",").map(&:to_f)
     mark = (serial += 1) % 64
-    nest(80) { send("mark_#{mark}", (cpu * per_ms).to_i, wait / 1000) }
+    nest(80) do
+      events.to_i.times { Profiler.event(:search, "products") { nil } }
+      send("mark_#{mark}", (cpu * per_ms).to_i, wait / 1000)
+    end
     [200, { "x-work" => "#{mark} #{now - start}" }, ["ok"]]
   end
   profiled = Profiler::Middleware.new(app, directory: "profiles", fraction: 1, max_files: 100_000)
@@ -104,11 +107,12 @@ Bench.table("Middleware, profiling every request of a 20 ms endpoint on #{THREAD
   Dir.mktmpdir do |dir|
     File.write(rackup = "#{dir}/config.ru", RACKUP)
     PumaServer.run(dir:, rackup:, threads: THREADS) do |server|
-      { "1,19" => 30, "10,10" => 8, "20,0" => 4 }.each do |work, each|
+      { "1,19" => 30, "10,10" => 8, "20,0" => 4, "20,0,50" => 4 }.each do |work, each|
         variants = %i[plain profiled].to_h { |name| [name, -> { throughput(server, "/#{name}?#{work}", each) }] }
         rates = Bench.interleave(variants, rounds: ROUNDS, measure: :result)
-        table.row "throughput lost, #{work.sub(",", " ms CPU + ")} ms wait",
-                  (rates[:plain] - rates[:profiled]) / rates[:plain] * 100, unit: "%", at_most: 3
+        cpu, wait, events = work.split(",")
+        table.row "throughput lost, #{cpu} ms CPU + #{wait} ms wait#{", #{events} events" if events}",
+                  (rates[:plain] - rates[:profiled]) / rates[:plain] * 100, unit: "%", at_most: events ? 5 : 3
       end
     end
     requests = audit(dir)
