@@ -84,7 +84,7 @@ static void gunzip_tells_its_failures_apart(void)
     struct vec packed;
     struct gzip_writer writer;
     vec_init(&packed, 1, heap_allocator);
-    gzip_open(&writer, &packed);
+    gzip_open(&writer, &packed, false);
     uint8_t *room = gzip_claim(&writer, SIZE);
     CHECK(room);
     for (size_t index = 0; index < SIZE; index++) room[index] = (uint8_t)random_below(256);

@@ -15,6 +15,23 @@ class EncodeTest < ProfilerTest
     result.out
   end
 
+  # So many rows are written in another order.
+  def test_a_large_profile_keeps_each_rows_stack_values_and_timeline
+    slow!
+    random = Random.new(1)
+    tables = Profiles::TABLES.of(Profiles.build_profile).extract
+    frames = Array.new(40) { |at| tables.add_frame(tables.add_function("m#{at}", "a.rb", 1), 1, 0, false, 0) }
+    (1..70_000).each do |number|
+      stack = tables.add_stack(0, Array.new(number == 9 ? 0 : random.rand(3..6)) { frames.sample(random:) })
+      tables.add_event(tables.add_row(stack, 0, [1, number, 0]), number, 1)
+    end
+    read = Profiles::TABLES.of(Profiler.load(StringIO.new(Profiler::Profile.new(tables, {}).to_pprof)))
+
+    assert_operator read.row_count, :>, 50_000
+    refute_equal tables.row_values(1), read.row_values(1)
+    assert_empty rows_of(tables) - rows_of(read)
+  end
+
   def test_an_independent_reader_finds_what_was_put_in
     pprof = Pprof.new(shop_profile.to_pprof)
 
@@ -86,5 +103,17 @@ class EncodeTest < ProfilerTest
     profile = build_profile { |rows| 3000.times { |n| rows.time(["a#{n % 50}", "b#{n}"], 1) } }
 
     assert_equal [profile.to_pprof], Array.new(4) { Thread.new { profile.to_pprof } }.map(&:value).uniq
+  end
+
+  private
+
+  def rows_of(tables)
+    frames = tables.frames
+    functions = tables.functions
+    rows, starts = tables.events
+    times = rows.zip(starts).group_by(&:first)
+    tables.row_stacks.zip(tables.row_values(1)).each_with_index.map do |(stack, value), row|
+      [tables.path(stack).map { |frame| functions[frames[frame].first].first }, value, times[row]&.map(&:last)].inspect
+    end
   end
 end

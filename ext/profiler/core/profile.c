@@ -108,7 +108,7 @@ uint32_t profile_frame(struct profile *profile, struct frame frame)
     return intern(profile, &profile->frames, &frame);
 }
 
-uint32_t profile_stack(struct profile *profile, uint32_t parent, uint32_t frame)
+uint32_t profile_find_stack(struct profile *profile, uint32_t parent, uint32_t frame)
 {
     return intern(profile, &profile->stacks, &(struct stack){parent, frame});
 }

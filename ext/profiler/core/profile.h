@@ -98,7 +98,28 @@ void profile_add_comment(struct profile *profile, uint32_t text);
 uint32_t profile_mapping(struct profile *profile, struct mapping mapping);
 uint32_t profile_function(struct profile *profile, struct function function);
 uint32_t profile_frame(struct profile *profile, struct frame frame);
-uint32_t profile_stack(struct profile *profile, uint32_t parent, uint32_t frame);
+uint32_t profile_find_stack(struct profile *profile, uint32_t parent, uint32_t frame);
+
+// Valid until the next profile_stack.
+static inline const struct stack *profile_stack_at(const struct profile *profile, uint32_t id)
+{
+    return (const struct stack *)(const void *)profile->stacks.items.items + (id - 1);
+}
+
+// Reading or copying a profile calls this for every frame. Nearly every node is the one straight
+// after its parent, known or new, and those need no call; see table_init_trie.
+static inline uint32_t profile_stack(struct profile *profile, uint32_t parent, uint32_t frame)
+{
+    struct vec *nodes = &profile->stacks.items;
+    if (parent < nodes->count) {
+        const struct stack *next = profile_stack_at(profile, parent + 1);
+        if (next->parent == parent && next->frame == frame) return parent + 1;
+    } else if (parent == nodes->count && parent < nodes->capacity) {
+        ((struct stack *)(void *)nodes->items)[parent] = (struct stack){parent, frame};
+        return ++nodes->count;
+    }
+    return profile_find_stack(profile, parent, frame);
+}
 
 // Sorts `labels` in place; labels with one key keep their order.
 uint32_t profile_label_set(struct profile *profile, struct label *labels, size_t count);

@@ -39,7 +39,7 @@ static uint32_t copy_frame_as(struct copier *copier, uint32_t id, bool may_be_in
     return profile_frame(target, frame);
 }
 
-static uint32_t copy_frame(struct copier *copier, uint32_t id)
+static inline uint32_t copy_frame(struct copier *copier, uint32_t id)
 {
     if (!copier->frames[id]) copier->frames[id] = copy_frame_as(copier, id, true);
     return copier->frames[id];
@@ -47,18 +47,23 @@ static uint32_t copy_frame(struct copier *copier, uint32_t id)
 
 static const struct stack *source_stack(const struct copier *copier, uint32_t id)
 {
-    return table_at(&copier->source->stacks, id);
+    return profile_stack_at(copier->source, id);
 }
 
-static bool push(struct copier *copier, uint32_t stack)
+static inline bool push(struct copier *copier, uint32_t stack)
 {
-    if (!vec_append(&copier->path, &stack, 1)) copier->target->failed = true;
-    return !copier->target->failed;
+    struct vec *path = &copier->path;
+    if (path->count == path->capacity && !vec_reserve(path, (size_t)path->count + 1)) {
+        copier->target->failed = true;
+        return false;
+    }
+    ((uint32_t *)(void *)path->items)[path->count++] = stack;
+    return true;
 }
 
-static uint32_t pop(struct copier *copier)
+static inline uint32_t pop(struct copier *copier)
 {
-    return *(uint32_t *)vec_at(&copier->path, --copier->path.count);
+    return ((const uint32_t *)(void *)copier->path.items)[--copier->path.count];
 }
 
 static uint32_t copy_whole_stack(struct copier *copier, uint32_t id)

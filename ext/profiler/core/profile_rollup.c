@@ -31,7 +31,7 @@ static inline uint32_t next_group(const struct rollup *rollup, uint32_t *stack)
 {
     uint32_t group = 0;
     while (*stack && !group) {
-        const struct stack *node = table_at(&rollup->profile->stacks, *stack);
+        const struct stack *node = profile_stack_at(rollup->profile, *stack);
         group = rollup->groups[node->frame];
         *stack = node->parent;
     }

@@ -101,8 +101,13 @@ static void define(struct decoder *decoder, struct table *table, struct entry en
         fail(decoder, no_memory);
 }
 
-static const struct entry *find(const struct table *table, uint64_t file_id)
+static inline const struct entry *find(const struct table *table, uint64_t file_id)
 {
+    // Most files number their entries in order from 1.
+    const struct entry *entries = (const struct entry *)(const void *)table->items.items;
+    if (file_id - 1 < table_count(table) && entries[file_id - 1].file_id == file_id)
+        return &entries[file_id - 1];
+
     uint32_t id = table_find(table, &file_id);
     return id ? table_at(table, id) : NULL;
 }
@@ -199,24 +204,28 @@ static bool read_location(void *context, const Pprof__Profile *part)
     return finish_record(decoder, message->n_lines);
 }
 
-static bool descend(struct decoder *decoder, struct level *level)
+static inline bool descend(struct decoder *decoder, struct level *level)
 {
     const struct entry *location = find(&decoder->locations, level->location);
     if (!location) return fail(decoder, "it refers to a location that it does not hold");
     if (location->count > MAX_DEPTH - level->depth)
         return fail(decoder, "it has a stack deeper than the limit of 262,144 frames");
 
-    const uint32_t *frames = vec_at(&decoder->frames, location->value);
+    const uint32_t *frames = (const uint32_t *)(void *)decoder->frames.items + location->value;
     for (uint32_t index = 0; index < location->count; index++)
         level->stack = profile_stack(decoder->profile, level->stack, frames[index]);
     level->depth += location->count;
-    return append(decoder, &decoder->levels, level);
+    return true;
 }
 
 static uint32_t read_stack(struct decoder *decoder, const Pprof__Sample *sample)
 {
-    const struct level *last = (const struct level *)(void *)decoder->levels.items;
+    // Each location has a frame, so one past MAX_DEPTH fails before it is stored.
     size_t count = sample->n_location_ids;
+    if (!vec_reserve(&decoder->levels, count < MAX_DEPTH ? count : MAX_DEPTH))
+        return fail(decoder, no_memory);
+
+    struct level *last = (struct level *)(void *)decoder->levels.items;
     struct level level = {0};
     uint32_t shared = 0;
     while (shared < count && shared < decoder->levels.count &&
@@ -224,10 +233,12 @@ static uint32_t read_stack(struct decoder *decoder, const Pprof__Sample *sample)
         level = last[shared++];
 
     decoder->levels.count = shared;
-    for (size_t index = count - shared; index-- > 0;) {
-        level.location = sample->location_ids[index];
+    for (size_t index = shared; index < count; index++) {
+        level.location = sample->location_ids[count - 1 - index];
         if (!descend(decoder, &level)) return 0;
+        last[index] = level;
     }
+    decoder->levels.count = (uint32_t)count;
     decoder->frame_count += level.depth;
     if (decoder->frame_count > MAX_FRAMES)
         fail(decoder, "its stacks hold more than the limit of 268 million frames");

@@ -8,16 +8,12 @@
 #include "pprof/gzip.h"
 #include "pprof/pprof.pb-c.h"
 
+enum { MANY_ROWS = 50000 };
+
 // A frame, and the location of the frames that it is inlined into.
 struct location {
     uint32_t outer;
     uint32_t frame;
-};
-
-// For a stack: the location that it ends in, and the stack above that location.
-struct step {
-    uint32_t location;
-    uint32_t above;
 };
 
 struct encoder {
@@ -25,11 +21,11 @@ struct encoder {
     struct gzip_writer writer;
     struct blobs extra_strings; // numbered after the profile's own
     struct table locations;
-    struct vec steps;  // by stack id
+    struct vec plain;  // by frame id: its location once it has one, unless it is inlined
+    struct vec order;  // the rows' ids, if they are written in another order
     struct vec events; // sorted by row, then start
-    uint32_t next_event;
     // Scratch space for the repeated fields of one message.
-    struct vec ids, children, pointers, gaps, lengths, variances;
+    struct vec ids, inlined, children, pointers, gaps, lengths, variances;
     bool failed;
 };
 
@@ -103,20 +99,36 @@ static void write_header(struct encoder *encoder, const struct blobs *notes)
     emit(encoder, &part);
 }
 
-static bool find_locations(struct encoder *encoder)
+static const struct row *row_at(const struct profile *profile, uint32_t id)
+{
+    return table_at(&profile->rows, id);
+}
+
+// Puts the rows in the order of a walk of the trie, so each shares most of its stack with the one
+// before. A large file is then quicker to compress and to read. Any other keeps its own order.
+static bool sort_rows(struct encoder *encoder)
 {
     const struct profile *profile = encoder->profile;
-    struct step *steps = vec_append(&encoder->steps, NULL, table_count(&profile->stacks) + 1);
-    if (!steps) return false;
-
-    for (uint32_t id = 1; id <= table_count(&profile->stacks); id++) {
-        const struct stack *stack = table_at(&profile->stacks, id);
-        const struct frame *frame = table_at(&profile->frames, stack->frame);
-        struct step outer = frame->inlined ? steps[stack->parent] : (struct step){0, stack->parent};
-        struct location location = {outer.location, stack->frame};
-        steps[id] = (struct step){table_intern(&encoder->locations, &location), outer.above};
-        if (steps[id].location == 0) return false;
+    uint32_t rows = table_count(&profile->rows), stacks = table_count(&profile->stacks);
+    uint32_t *order = vec_append(&encoder->order, NULL, rows);
+    uint32_t *places = calloc((size_t)stacks + 1, sizeof *places);
+    if (!order || !places) {
+        free(places);
+        return false;
     }
+
+    // First how many rows are at or under each stack, and then where the next of those goes.
+    for (uint32_t id = 1; id <= rows; id++) places[row_at(profile, id)->stack]++;
+    for (uint32_t id = stacks; id > 0; id--)
+        places[profile_stack_at(profile, id)->parent] += places[id];
+    places[0] = 0;
+    for (uint32_t id = 1; id <= stacks; id++) {
+        uint32_t *next = &places[profile_stack_at(profile, id)->parent], count = places[id];
+        places[id] = *next;
+        *next += count;
+    }
+    for (uint32_t id = 1; id <= rows; id++) order[places[row_at(profile, id)->stack]++] = id;
+    free(places);
     return true;
 }
 
@@ -136,15 +148,67 @@ static bool sort_events(struct encoder *encoder)
     return true;
 }
 
-static void fill_stack(struct encoder *encoder, Pprof__Sample *sample, uint32_t stack)
+static uint32_t intern_location(struct encoder *encoder, uint32_t outer, uint32_t frame)
 {
-    const struct step *steps = vec_at(&encoder->steps, 0);
-    struct vec *ids = &encoder->ids;
-    for (; stack != 0; stack = steps[stack].above) {
-        size_t count = sample->n_location_ids;
-        if (count == ids->capacity && !scratch(encoder, ids, count + 1)) return;
-        ((uint64_t *)(void *)ids->items)[sample->n_location_ids++] = steps[stack].location;
+    uint32_t id = table_intern(&encoder->locations, &(struct location){outer, frame});
+    if (id == 0) encoder->failed = true;
+    return id;
+}
+
+// The location that `*stack` ends in. Moves `*stack` to the one above that.
+static uint32_t find_location(struct encoder *encoder, uint32_t *stack)
+{
+    const struct profile *profile = encoder->profile;
+    struct vec *frames = &encoder->inlined;
+    bool inlined = true;
+    for (frames->count = 0; inlined && *stack != 0;) {
+        const struct stack *node = profile_stack_at(profile, *stack);
+        inlined = ((const struct frame *)table_at(&profile->frames, node->frame))->inlined;
+        *stack = node->parent;
+        if (!inlined && frames->count == 0) {
+            uint32_t *plain = vec_at(&encoder->plain, node->frame);
+            return *plain = intern_location(encoder, 0, node->frame);
+        }
+        if (!vec_append(frames, &node->frame, 1)) {
+            encoder->failed = true;
+            return 0;
+        }
     }
+
+    uint32_t location = 0;
+    while (frames->count > 0)
+        location = intern_location(encoder, location, *(uint32_t *)vec_at(frames, --frames->count));
+    return location;
+}
+
+// Numbers them in the order that the stacks were made, which a reader's frames then have too.
+static bool find_locations(struct encoder *encoder)
+{
+    const struct profile *profile = encoder->profile;
+    const uint32_t *plain =
+        vec_append(&encoder->plain, NULL, (size_t)table_count(&profile->frames) + 1);
+    if (!plain) return false;
+
+    for (uint32_t id = 1; id <= table_count(&profile->stacks) && !encoder->failed; id++)
+        if (!plain[profile_stack_at(profile, id)->frame]) find_location(encoder, &(uint32_t){id});
+    return !encoder->failed;
+}
+
+static void fill_stack(struct encoder *encoder, Pprof__Sample *sample, uint32_t leaf)
+{
+    const uint32_t *plain = vec_at(&encoder->plain, 0);
+    struct vec *ids = &encoder->ids;
+    size_t count = 0;
+    for (uint32_t stack = leaf; stack != 0; count++) {
+        if (count == ids->capacity && !scratch(encoder, ids, count + 1)) return;
+
+        const struct stack *node = profile_stack_at(encoder->profile, stack);
+        uint32_t location = plain[node->frame], above = stack;
+        if (!location) location = find_location(encoder, &above);
+        ((uint64_t *)(void *)ids->items)[count] = location;
+        stack = above == stack ? node->parent : above;
+    }
+    sample->n_location_ids = count;
     sample->location_ids = (void *)ids->items;
 }
 
@@ -169,9 +233,14 @@ static void fill_labels(struct encoder *encoder, Pprof__Sample *sample, uint32_t
 static void fill_breakdown(struct encoder *encoder, Pprof__Breakdown *breakdown, uint32_t row)
 {
     const struct event *events = vec_at(&encoder->events, 0);
-    while (encoder->next_event < encoder->events.count && events[encoder->next_event].row < row)
-        encoder->next_event++;
-    uint32_t first = encoder->next_event, count = 0;
+    uint32_t first = 0, count = 0;
+    for (uint32_t end = encoder->events.count; first < end;) {
+        uint32_t middle = first + (end - first) / 2;
+        if (events[middle].row < row)
+            first = middle + 1;
+        else
+            end = middle;
+    }
     while (first + count < encoder->events.count && events[first + count].row == row) count++;
 
     breakdown->gaps = scratch(encoder, &encoder->gaps, count);
@@ -322,7 +391,9 @@ static void write_profile(struct encoder *encoder, const struct blobs *notes)
 {
     const struct profile *profile = encoder->profile;
     write_header(encoder, notes);
-    for (uint32_t id = 1; id <= table_count(&profile->rows); id++) write_sample(encoder, id);
+    const uint32_t *order = (const uint32_t *)(void *)encoder->order.items;
+    for (uint32_t index = 0; index < table_count(&profile->rows); index++)
+        write_sample(encoder, order ? order[index] : index + 1);
     write_mappings(encoder);
     for (uint32_t id = 1; id <= table_count(&encoder->locations); id++) write_location(encoder, id);
     for (uint32_t id = 1; id <= table_count(&profile->functions); id++) write_function(encoder, id);
@@ -340,10 +411,11 @@ bool pprof_encode(const struct profile *profile, const struct blobs *notes, stru
         struct vec *vec;
         size_t item_size;
     } vecs[] = {
-        {&encoder.steps, sizeof(struct step)}, {&encoder.events, sizeof(struct event)},
-        {&encoder.ids, sizeof(uint64_t)},      {&encoder.children, sizeof(Pprof__Label)},
-        {&encoder.pointers, sizeof(void *)},   {&encoder.gaps, sizeof(int64_t)},
-        {&encoder.lengths, sizeof(uint32_t)},  {&encoder.variances, sizeof(float)},
+        {&encoder.plain, sizeof(uint32_t)},   {&encoder.order, sizeof(uint32_t)},
+        {&encoder.inlined, sizeof(uint32_t)}, {&encoder.events, sizeof(struct event)},
+        {&encoder.ids, sizeof(uint64_t)},     {&encoder.children, sizeof(Pprof__Label)},
+        {&encoder.pointers, sizeof(void *)},  {&encoder.gaps, sizeof(int64_t)},
+        {&encoder.lengths, sizeof(uint32_t)}, {&encoder.variances, sizeof(float)},
     };
     enum { VEC_COUNT = sizeof vecs / sizeof *vecs };
     for (size_t index = 0; index < VEC_COUNT; index++)
@@ -351,9 +423,11 @@ bool pprof_encode(const struct profile *profile, const struct blobs *notes, stru
     blobs_init(&encoder.extra_strings);
     table_init(&encoder.locations, sizeof(struct location), sizeof(struct location),
                heap_allocator);
-    gzip_open(&encoder.writer, out);
+    bool large = table_count(&profile->rows) > MANY_ROWS;
+    gzip_open(&encoder.writer, out, large);
 
-    bool ready = find_locations(&encoder) && sort_events(&encoder);
+    bool ready =
+        find_locations(&encoder) && (!large || sort_rows(&encoder)) && sort_events(&encoder);
     if (ready) write_profile(&encoder, notes);
 
     bool written = gzip_close(&encoder.writer);

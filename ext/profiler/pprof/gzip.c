@@ -1,6 +1,12 @@
 #include "pprof/gzip.h"
 
-enum { CHUNK = 64 * 1024, GZIP_WINDOW = MAX_WBITS + 16, LEVEL = 6, MEMORY_LEVEL = 8 };
+enum {
+    CHUNK = 64 * 1024,
+    GZIP_WINDOW = MAX_WBITS + 16,
+    LEVEL = 6,
+    LARGE_LEVEL = 4,
+    MEMORY_LEVEL = 8
+};
 
 // On the stack, which in a fiber is small.
 enum { OVERFLOW_SIZE = 8 * 1024 };
@@ -29,12 +35,12 @@ static void drain(struct gzip_writer *writer, int flush)
     } while (stream->avail_out == 0);
 }
 
-void gzip_open(struct gzip_writer *writer, struct vec *out)
+void gzip_open(struct gzip_writer *writer, struct vec *out, bool large)
 {
     *writer = (struct gzip_writer){.out = out};
     vec_init(&writer->staged, 1, heap_allocator);
-    writer->failed = deflateInit2(&writer->stream, LEVEL, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL,
-                                  Z_DEFAULT_STRATEGY) != Z_OK;
+    writer->failed = deflateInit2(&writer->stream, large ? LARGE_LEVEL : LEVEL, Z_DEFLATED,
+                                  GZIP_WINDOW, MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK;
 }
 
 uint8_t *gzip_claim(struct gzip_writer *writer, size_t length)

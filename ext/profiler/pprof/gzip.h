@@ -15,7 +15,8 @@ struct gzip_writer {
     bool failed;
 };
 
-void gzip_open(struct gzip_writer *writer, struct vec *out);
+// A `large` file is compressed a quarter faster, and comes out a few percent larger.
+void gzip_open(struct gzip_writer *writer, struct vec *out, bool large);
 
 // Room for the next `length` bytes, which the caller fills at once. NULL after a failure.
 uint8_t *gzip_claim(struct gzip_writer *writer, size_t length);

@@ -33,7 +33,8 @@ module Profiler
       # The text of each mark, by its time.
       def ticks
         every = round_up([span.length / MOST_TICKS, step].max)
-        times = (span.from - past(span.from, every)).step(span.to - 1, every).select { |nanos| nanos >= span.from }
+        last = span.to - (span.length / 25) # A later one has no room for its text.
+        times = (span.from - past(span.from, every)).step(last, every).select { |nanos| nanos >= span.from }
         times.to_h { |nanos| [nanos, TimeSpan.time(nanos).strftime(form(nanos, every))] }
       end
 
