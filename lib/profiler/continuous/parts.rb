@@ -48,7 +48,7 @@ module Profiler
 
           tables = header(kind, source, columns)
           tables.__send__(:copy_rows, source, columns, nil, sets, replacements, limit, false)
-          split(kind.name, tables)
+          split(kind.name, tables.clear_variances) # The server would not keep them.
         end
       end
 

@@ -173,6 +173,12 @@ static VALUE clear_rows(VALUE self)
     return self;
 }
 
+static VALUE clear_variances(VALUE self)
+{
+    vec_free(&tables_writable(self)->variances);
+    return self;
+}
+
 void tables_define_builder(VALUE tables)
 {
     rb_define_singleton_method(tables, "create", create, 0);
@@ -189,5 +195,6 @@ void tables_define_builder(VALUE tables)
     rb_define_method(tables, "add_row", add_row, 3);
     rb_define_method(tables, "add_variance", add_variance, 3);
     rb_define_method(tables, "add_event", add_event, 3);
+    rb_define_method(tables, "clear_variances", clear_variances, 0);
     rb_define_method(tables, "clear_rows", clear_rows, 0);
 }
