@@ -54,7 +54,9 @@ module Profiler
       end
     end
 
-    def inspect = "#<#{self.class} #{stats.map { |key, value| "#{key}: #{value.inspect}" }.join(", ")}>"
+    def inspect
+      "#<#{self.class} #{stats.except(:memory_track).map { |key, value| "#{key}: #{value.inspect}" }.join(", ")}>"
+    end
 
     private
 

@@ -3,6 +3,7 @@
 require_relative "events/event_sources"
 require_relative "options/options"
 require_relative "profile"
+require_relative "profile/memory_track"
 require_relative "profile/unsampled_time"
 require_relative "runtime/caveats"
 require_relative "runtime/process_memory"
@@ -34,9 +35,9 @@ module Profiler
       @unwritten = []
       @pid = Process.pid
       @out = anchor(options[:out])
-      @memory = ProcessMemory.new if options[:allocations] || options[:heap]
+      @memory = ProcessMemory.for(options)
       @sampler = Sampler.start(options)
-      Exits.add(self, memory: !@memory.nil?) if @out
+      Exits.add(self, memory: options[:allocations] || options[:heap]) if @out
     end
 
     def running? = @sampler.running?
@@ -44,18 +45,18 @@ module Profiler
     # The Profile since the last flush, or nil once stopped. The recording goes on with no gap.
     def flush
       Inheritance.watch_pools
-      Thread.handle_interrupt(UNINTERRUPTED) { profile_of(@sampler.flush).tap { @memory&.restart } }
+      Thread.handle_interrupt(UNINTERRUPTED) { profile_of(measured(@sampler.flush)).tap { @memory&.restart } }
     end
 
     # Like #flush, but the next flush will hold these samples too.
-    def snapshot = profile_of(@sampler.peek)
+    def snapshot = profile_of(measured(@sampler.peek))
 
     # Nanoseconds of wall time in each state since the last flush. Far cheaper than a Profile.
     def totals = STATES.zip(@sampler.totals).to_h
 
     # Ends the recording at once, and leaves the work of making its Profile to a later #stop.
     def finish
-      Thread.handle_interrupt(UNINTERRUPTED) { @sampler.stop&.then { |snapshot| @unnamed << snapshot } }
+      Thread.handle_interrupt(UNINTERRUPTED) { measured(@sampler.stop)&.then { |snapshot| @unnamed << snapshot } }
       self
     end
 
@@ -73,7 +74,7 @@ module Profiler
     def stop
       Thread.handle_interrupt(UNINTERRUPTED) do
         Exits.remove(self)
-        profile = profile_of(@sampler.stop || @unnamed.pop)
+        profile = profile_of(measured(@sampler.stop) || @unnamed.pop)
         next @unwritten.pop unless profile
 
         yield profile if block_given?
@@ -108,10 +109,14 @@ module Profiler
       profile
     end
 
+    # The process is measured before naming takes memory of its own.
+    def measured(snapshot) = snapshot&.tap { @memory&.measure(last: !running?) }
+
     def profile_of(snapshot)
       return unless snapshot
 
       tables, facts = snapshot.resolve
+      facts.delete(:sizes)&.then { |sizes| facts[MemoryTrack::KEY] = MemoryTrack.recorded(sizes, tables.time_nanos) }
       tables, stats = UnsampledTime.redistribute(tables, stats_of(facts))
       Profile.new(tables, stats)
     end
@@ -124,7 +129,7 @@ module Profiler
       facts[:ruby] = RUBY_VERSION
       facts[:jit] = JIT.enabled
       facts[:options] = Options.describe(@options)
-      @memory&.then { |memory| facts.merge!(memory.stats.compact) }
+      @memory&.then { |memory| facts.merge!(memory.stats) }
       facts.merge!(@notes)
     end
   end

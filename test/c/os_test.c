@@ -111,7 +111,7 @@ static void test_demangling(void)
 static void test_clocks(void)
 {
     CHECK(os_thread_id() == getpid() && os_main_thread_id() == getpid());
-    CHECK(os_resident_bytes() > 0);
+    CHECK(os_resident().all > os_resident().files);
     CHECK(clock_cpu(os_thread_id()) > 0 && !os_thread_sleeps(os_thread_id()));
     CHECK(clock_cpu(getppid()) == 0); // no thread of ours
 }

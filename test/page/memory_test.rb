@@ -23,4 +23,16 @@ class PageMemoryTest < PageTestCase
 
     assert_equal ["± 216 KiB", ""], all("#methods td.self-margin", "it.textContent")
   end
+
+  def test_a_timeline_has_a_lane_of_rss_and_the_heap
+    stats = { pid: 7, rss_start: 100 << 20, heap_start: 20 << 20, rss_end: 120 << 20, heap_end: 30 << 20,
+              memory_track: "7 #{400 * Fixture::MS} #{300 << 20} #{25 << 20},7 #{700 * Fixture::MS} #{110 << 20} 0" }
+    open_page(Fixture.build(stats:, milliseconds: 1000) do |make|
+      make.time([make.app("Job#perform")], 0, 1000, thread_id: "1", thread_name: "jobs")
+    end)
+    tooltips = [0.2, 0.5, 0.8].map { |fraction| hover(fraction, 2, over: "#lanes").sub(/\Aat \S+ ms /, "") }
+
+    assert_equal ["RSS", "Ruby heap"], all("#threads .size", "it.textContent")
+    assert_equal ["RSS 100 MiB Ruby heap 20.0 MiB", "RSS 300 MiB Ruby heap 25.0 MiB", "RSS 110 MiB"], tooltips
+  end
 end

@@ -167,13 +167,29 @@ class MemoryTest < SamplerTest
     assert_operator result[:alive], :<, 10
   end
 
+  def test_only_the_live_heap_keeps_an_object_and_only_through_one_collection
+    result = told(<<~RUBY)
+      #{MAKERS}
+      def survivors(**options)
+        Profiler.start(allocations: 1, **options)
+        GC.disable
+        small 200
+        Array.new(2) { GC.start || ObjectSpace.each_object(Point).count }.tap { Profiler.stop }
+      end
+      tell heap: survivors(heap: true), allocations: survivors
+    RUBY
+
+    assert_operator result[:heap].first, :>=, 200
+    assert_operator [result[:heap].last, *result[:allocations]].max, :<, 10
+  end
+
   def test_a_start_in_the_middle_of_a_collection_does_not_leave_objects_held
     result = told(<<~RUBY)
       #{MAKERS}
       kept = Array.new(300_000) { [] }
       Profiler.run(heap: true) {} # loads the code
       GC.start(immediate_mark: false, immediate_sweep: false)
-      Profiler.start(allocations: 1, heap: true)
+      Profiler.start(allocations: 1, heap: true, threads: :current)
       state = GC.latest_gc_info(:state)
       Object.new until GC.latest_gc_info(:state) == :none
       small 200

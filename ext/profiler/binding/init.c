@@ -1,7 +1,7 @@
 #include "binding/disk.h"
 #include "binding/events.h"
-#include "binding/heap_class.h"
 #include "binding/load_hooks.h"
+#include "binding/memory/heap_class.h"
 #include "binding/rails_watch.h"
 #include "binding/sampler_class.h"
 #include "binding/scopes.h"

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "binding/host_hooks.h"
+#include "binding/memory/memory_totals.h"
 #include "binding/scopes.h"
 #include "binding/snapshots.h"
 #include "native/binary.h"
@@ -273,12 +274,6 @@ static VALUE sampler_s_native_lines_p(VALUE klass)
     return binary_reads_files() ? Qtrue : Qfalse;
 }
 
-static VALUE sampler_s_resident_bytes(VALUE klass)
-{
-    uint64_t bytes = os_resident_bytes();
-    return bytes ? ULL2NUM(bytes) : Qnil;
-}
-
 // What was decided when the extension was built.
 static VALUE built_features(void)
 {
@@ -307,7 +302,6 @@ void sampler_class_define(VALUE module)
     rb_define_const(klass, "FEATURES", built_features());
     rb_define_const(klass, "PORTABLE", TICKS_HAVE_KERNEL_TIMERS ? Qfalse : Qtrue);
     rb_define_const(klass, "BUILT_WITH_PERF", TICKS_HAVE_PERF ? Qtrue : Qfalse);
-    rb_define_singleton_method(klass, "resident_bytes", sampler_s_resident_bytes, 0);
     rb_define_singleton_method(klass, "start", sampler_s_start, 1);
     rb_define_singleton_method(klass, "ignore_current_thread", sampler_s_ignore_current_thread, 0);
     rb_define_singleton_method(klass, "tick", sampler_s_tick, 0);
@@ -327,4 +321,5 @@ void sampler_class_define(VALUE module)
     rb_define_method(klass, "event_totals", sampler_event_totals, 1);
     rb_define_method(klass, "as_request", sampler_as_request, 0);
     host_hooks_define(klass);
+    memory_totals_define(klass);
 }

@@ -63,6 +63,19 @@ static void put_tick_periods(VALUE facts, const struct snapshot *snapshot)
     if (sources & 1U << TICKS_CPU && coarse > interval) PUT(facts, "coarse_ns", ULL2NUM(coarse));
 }
 
+// Each is the nanoseconds from the start, RSS and the size of the heap.
+static VALUE sizes_of(const struct sample_table *samples)
+{
+    const struct vec *readings = &samples->sizes.readings;
+    VALUE all = rb_ary_new_capa(readings->count);
+    for (uint32_t index = 0; index < readings->count; index++) {
+        const struct size_reading *each = vec_at(readings, index);
+        rb_ary_push(all, rb_ary_new_from_args(3, ULL2NUM(beyond(each->at, samples->started_at)),
+                                              ULL2NUM(each->resident), ULL2NUM(each->heap)));
+    }
+    return all;
+}
+
 static VALUE facts_of(const struct snapshot *snapshot, const struct naming_counts *counts)
 {
     static const char *const SOURCES[] = {NULL, "perf", "cpu", "monotonic", "portable"};
@@ -89,6 +102,7 @@ static VALUE facts_of(const struct snapshot *snapshot, const struct naming_count
     PUT(facts, "duration_ns", ULL2NUM(snapshot->ended_at - samples->started_at));
     PUT(facts, "rate", ULL2NUM(counts->cpu ? counts->cpu_samples * SECOND / counts->cpu : 0));
     PUT(facts, "unsampled_ns", ULL2NUM(counts->unsampled));
+    if (samples->sizes.readings.count) PUT(facts, "sizes", sizes_of(samples));
     put_tick_periods(facts, snapshot);
     put_rarest(facts, rb_intern("tick_source"), samples->tick_sources, SOURCES);
     put_rarest(facts, rb_intern("capture"), samples->captures, CAPTURES);

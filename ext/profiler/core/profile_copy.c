@@ -152,7 +152,7 @@ static void copy_row(struct copier *copier, uint32_t id)
     uint32_t stack = copy_stack(copier, row->stack);
     uint32_t labels = copy_label_set(copier, row->labels);
     copier->rows[id] = profile_add(copier->target, stack, labels, copier->values);
-    if (copier->source->variances.count > 0) copy_variances(copier, id);
+    if (plan->timeline && copier->source->variances.count > 0) copy_variances(copier, id);
 }
 
 static void copy_events(struct copier *copier)

@@ -24,7 +24,8 @@ struct copy_plan {
     // 0 for no limit.
     uint32_t max_depth;
 
-    // Whether events are copied too. Without them, a row whose values are all zero is left out.
+    // Whether events and variances, which only we read, are copied too. Without events, a row
+    // whose values are all zero is left out.
     bool timeline;
 };
 

@@ -1,6 +1,7 @@
 #include "hooks/gc_events.h"
 
 #include "samples/lost_ticks.h"
+#include "samples/size_samples.h"
 #include "samples/time_samples.h"
 #include "samples/wait_samples.h"
 #include "timers/thread_timers.h"
@@ -55,6 +56,7 @@ static void on_gc(enum gc_phase phase)
         thread_timers_check_signal(now);
     }
     sampler_unlock();
+    if (phase == GC_IDLE) size_samples_note_heap();
 }
 
 void gc_events_update(void)
@@ -65,6 +67,7 @@ void gc_events_update(void)
              (VM_GC_HOOKS_ARE_FREE || demands->timeline);
     vm_watch_gc(hooked ? on_gc : NULL);
     gc_events_check_hook();
+    size_samples_note_heap();
 }
 
 // Ticks keep the totals right, so only a timeline loses anything.

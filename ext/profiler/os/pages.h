@@ -9,7 +9,13 @@
 // An `allocator` of core/vec.h.
 void *pages_allocator(void *block, size_t old_size, size_t new_size);
 
-// The bytes of this process that are in physical memory, or 0 where that is not known. Any thread.
-uint64_t os_resident_bytes(void);
+// The bytes of this process that are in physical memory. Either is 0 where it is not known.
+struct resident {
+    uint64_t all;
+    uint64_t files; // the part that is mapped from files, such as the code of libraries
+};
+
+// Any thread, and signal handlers.
+struct resident os_resident(void);
 
 #endif

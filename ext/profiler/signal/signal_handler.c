@@ -5,6 +5,7 @@
 #include "os/fault_guard.h"
 #include "os/interrupt.h"
 #include "samples/lost_ticks.h"
+#include "samples/size_samples.h"
 #include "samples/stack_walk.h"
 #include "signal/tick_sample.h"
 #include "threads/gvl_history.h"
@@ -153,6 +154,7 @@ void signal_handler_on_tick(ucontext_t *interrupt)
         tick_without_gvl(thread, interrupt, now);
     else if (!tick_with_gvl(thread, interrupt, now))
         pending_ticks_skip(&thread->ticks);
+    if (!interrupt_was_on_alternate_stack(interrupt)) size_samples_take(now);
 }
 
 void signal_handler_tick_now(void)

@@ -11,6 +11,7 @@ void sample_table_init(struct sample_table *samples, allocator allocate, uint64_
     vec_init(&samples->variances, sizeof(struct variances), allocate);
     vec_init(&samples->timeline, sizeof(struct timeline_event), allocate);
     vec_init(&samples->objects, sizeof(struct live_object), allocate);
+    size_track_init(&samples->sizes, allocate);
     event_names_init(&samples->event_names, allocate);
 }
 
@@ -20,6 +21,7 @@ void sample_table_free(struct sample_table *samples)
     vec_free(&samples->variances);
     vec_free(&samples->timeline);
     vec_free(&samples->objects);
+    size_track_free(&samples->sizes);
     event_names_free(&samples->event_names);
 }
 
@@ -155,13 +157,14 @@ bool sample_table_copy(struct sample_table *to, const struct sample_table *from,
     counters.variances = to->variances;
     counters.timeline = to->timeline;
     counters.objects = to->objects;
+    counters.sizes = to->sizes;
     counters.event_names = to->event_names;
     *to = counters;
 
     size_t used = copy->to->used;
     uint32_t *new_ids = malloc(((size_t)table_count(&from->entries) + 1) * sizeof *new_ids);
     bool copied = new_ids && copy_entries(to, from, copy, new_ids) &&
-                  copy_variances(to, from, new_ids) &&
+                  copy_variances(to, from, new_ids) && size_track_copy(&to->sizes, &from->sizes) &&
                   event_names_copy(&to->event_names, &from->event_names);
     free(new_ids);
     to->stacks_used = copy->to->used - used;

@@ -4,6 +4,7 @@
 #define PROFILER_STORAGE_SAMPLE_TABLE_H
 
 #include "storage/event_names.h"
+#include "storage/size_track.h"
 #include "storage/stack_table_copy.h"
 
 enum measure {
@@ -71,6 +72,7 @@ struct sample_table {
     struct vec variances; // by entry id, as far as the last that has any
     struct vec timeline;
     struct vec objects; // these alone outlast a flush
+    struct size_track sizes;
     struct event_names event_names;
     struct counters counters;
     uint64_t wall[STATES];

@@ -10,8 +10,31 @@ static VALUE state_symbol, sweeping_symbol;
 static void (*gc_hook)(enum gc_phase phase);
 static volatile size_t last_seen_count;
 
+static VALUE pages_symbol;
+static uint64_t page_size;
+
+// The first question about a statistic allocates.
+static void find_page_size(void)
+{
+    ID constants = rb_intern("INTERNAL_CONSTANTS");
+    if (!rb_const_defined(rb_mGC, constants)) return;
+
+    VALUE all = rb_hash_new();
+    rb_gc_stat(all);
+    pages_symbol = ID2SYM(rb_intern("heap_allocated_pages"));
+    VALUE size =
+        rb_hash_lookup(rb_const_get(rb_mGC, constants), ID2SYM(rb_intern("HEAP_PAGE_SIZE")));
+    if (FIXNUM_P(size) && RTEST(rb_hash_lookup(all, pages_symbol))) page_size = NUM2ULL(size);
+}
+
+uint64_t vm_gc_heap_bytes(void)
+{
+    return page_size ? rb_gc_stat(pages_symbol) * page_size : 0;
+}
+
 void vm_gc_init(void)
 {
+    find_page_size();
     state_symbol = ID2SYM(rb_intern("state"));
     sweeping_symbol = ID2SYM(rb_intern("sweeping"));
     rb_gc_latest_gc_info(state_symbol);

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 enum gc_phase { GC_IDLE, GC_MARKING, GC_SWEEPING };
 
@@ -12,6 +13,9 @@ void vm_gc_init(void);
 
 // Callable from a signal handler. It may be another Ractor that collects.
 enum gc_phase vm_gc_phase(void);
+
+// The bytes of the heap's pages, or 0 with a collector that has none. GVL held, or from a GC hook.
+uint64_t vm_gc_heap_bytes(void);
 
 // How many full collections have begun, or have `finished` marking. GVL held.
 size_t vm_gc_full_count(bool finished);

@@ -3,6 +3,10 @@
 #include <errno.h>
 #include <ruby/debug.h>
 
+#include "core/numbers.h"
+#include "vm/gc.h"
+#include "vm/ractors.h"
+
 #ifdef HAVE_RB_OBJ_MEMSIZE_OF
 size_t rb_obj_memsize_of(VALUE object); // exported, but in no header
 #endif
@@ -70,3 +74,37 @@ size_t vm_size_of(VALUE object)
     return SMALLEST_SLOT + (RB_TYPE_P(object, T_STRING) ? (size_t)RSTRING_LEN(object) : 0);
 #endif
 }
+
+#ifdef HAVE_RB_OBJSPACE_EACH_OBJECTS
+
+// Exported, but in no header.
+void rb_objspace_each_objects(int (*visit)(void *start, void *end, size_t stride, void *data),
+                              void *data);
+
+static int weigh_page(void *start, void *end, size_t stride, void *data)
+{
+    struct object_bytes *sums = data;
+    for (VALUE object = (VALUE)start; object < (VALUE)end; object += stride) {
+        if (RB_BUILTIN_TYPE(object) == T_NONE) continue;
+        sums->slots += stride;
+        sums->owned += beyond(vm_size_of(object), stride);
+    }
+    return 0;
+}
+
+bool vm_weigh_objects(struct object_bytes *sums)
+{
+    if (vm_gc_heap_bytes() == 0 || vm_has_other_ractors()) return false;
+    *sums = (struct object_bytes){0};
+    rb_objspace_each_objects(weigh_page, sums);
+    return true;
+}
+
+#else
+
+bool vm_weigh_objects(struct object_bytes *sums)
+{
+    return false;
+}
+
+#endif

@@ -17,4 +17,13 @@ VALUE vm_class_of(VALUE object);
 // need not be initialised. May take the VM's lock, but does not allocate.
 size_t vm_size_of(VALUE object);
 
+struct object_bytes {
+    uint64_t slots;
+    uint64_t owned; // what the objects have from malloc, as far as vm_size_of can tell
+};
+
+// Visits every object, dead or alive, after finishing a collection that is under way. False where
+// that cannot be done. GVL held.
+bool vm_weigh_objects(struct object_bytes *sums);
+
 #endif

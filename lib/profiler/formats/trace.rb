@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require "json"
+require_relative "../profile/memory_track"
 require_relative "../profile/thread_labels"
 require_relative "../profile/timeline"
 require_relative "../reporter"
@@ -20,7 +21,7 @@ module Profiler
           raise Error, "a trace needs a timeline, and this profile has none: record it with `timeline: true`"
         end
 
-        new(tables, profile.stats, io).write
+        new(tables, profile.stats, io).write(MemoryTrack.of(profile))
       end
 
       def initialize(tables, stats, io)
@@ -36,12 +37,13 @@ module Profiler
         @separator = ""
       end
 
-      def write
+      def write(sizes)
         @io.write('{"displayTimeUnit":"ms","traceEvents":[')
         timeline = Timeline.new(@tables)
         samples = by_thread(timeline.samples.sort)
         events = by_thread(timeline.events)
         (samples.keys | events.keys).each { |key| write_thread(samples[key].to_a, events[key].to_a) }
+        sizes.each { |pid, readings| write_sizes(pid.nonzero? || 1, readings) }
         @io.write("\n]}\n")
       end
 
@@ -59,6 +61,14 @@ module Profiler
         write_tracks(pid, "#{title}: GC", pauses, 0) { |row| stack(row) }
         EventTracks.of(events).each_with_index do |track, index|
           write_track(pid, "#{title}: events", index, track.map { |start, finish, row| [event(row), start, finish] })
+        end
+      end
+
+      # Counters of one name are stacked, so each has its own.
+      def write_sizes(pid, readings)
+        readings.product([["RSS", :rss], ["Ruby heap", :heap]]) do |reading, (name, key)|
+          bytes = reading[key] or next
+          emit(ph: "C", name:, ts: (reading[:at] - @tables.time_nanos) / 1000, pid:, args: { bytes: })
         end
       end
 

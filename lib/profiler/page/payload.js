@@ -12,6 +12,7 @@ import { find } from "./dom.js";
  * @property {number} duration In microseconds.
  * @property {string[]} facts When and how it was recorded.
  * @property {string[]} notes
+ * @property {number[][]} sizes Beside a timeline, in order: microseconds, RSS and Ruby's heap. 0 is unknown.
  *
  * @typedef {object} SampleType
  * @property {string} name

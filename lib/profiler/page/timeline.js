@@ -4,6 +4,7 @@ import { Memo } from "./analysis.js";
 import { blankCanvas, element, fill, find, hideTooltip, refill, showTooltip, swatch } from "./dom.js";
 import { amount, percent } from "./format.js";
 import { LANE_HEIGHT, LANE_STATES, measureLanes } from "./lanes.js";
+import { SIZE_ROWS, SIZE_SERIES, SizeLane } from "./sizes.js";
 import { spanLanes } from "./spans.js";
 /** @import { Analysis } from "./analysis.js" */
 /** @import { Lane } from "./lanes.js" */
@@ -28,6 +29,8 @@ export class Timeline {
   #lanes = [];
   /** @type {SpanLane[]} */
   #spanLanes = [];
+  /** @type {SizeLane | undefined} */
+  #sizeLane;
   /** @type {number | undefined} */
   #anchor;
 
@@ -67,7 +70,11 @@ export class Timeline {
       this.#lanes = measureLanes(model, state, width);
       this.#spanLanes = spanLanes(model, state, width);
       const lanes = [...this.#lanes, ...this.#spanLanes];
-      const context = blankCanvas(find("lanes", HTMLCanvasElement), width, lanes.length * LANE_HEIGHT);
+      const [{ sizes }] = model.sides;
+      this.#sizeLane = sizes.length > 1 ? new SizeLane(sizes, width, model.duration) : undefined;
+      const rows = lanes.length + (this.#sizeLane ? SIZE_ROWS : 0);
+      const context = blankCanvas(find("lanes", HTMLCanvasElement), width, rows * LANE_HEIGHT);
+      this.#sizeLane?.draw(context, lanes.length * LANE_HEIGHT);
       lanes.forEach((lane, at) => lane.draw(context, at * LANE_HEIGHT));
       this.#drawAxis(width);
     });
@@ -85,6 +92,9 @@ export class Timeline {
           ),
         ),
         ...this.#spanLanes.map(({ kind }) => element("p", { className: "kind" }, kind)),
+        ...(this.#sizeLane ? SIZE_SERIES : []).map(({ name, colour }) =>
+          element("p", { className: "size" }, swatch(colour), name),
+        ),
       ]),
     );
     this.#showRange(state.range);
@@ -157,6 +167,19 @@ export class Timeline {
       showTooltip(event.clientX, event.clientY, [
         element("strong", {}, span.name),
         element("p", {}, `${length}, at ${start}`),
+      ]);
+    }
+    if (this.#sizeLane && row >= this.#lanes.length + this.#spanLanes.length) {
+      const sizes = this.#sizeLane
+        .at(x)
+        .flatMap(({ name, colour, bytes }) => [
+          element("dt", {}, swatch(colour), name),
+          element("dd", {}, amount(bytes, "bytes")),
+        ]);
+      const time = (x * this.analysis.model.duration) / this.#track.clientWidth;
+      showTooltip(event.clientX, event.clientY, [
+        element("p", {}, `at ${amount(time, "microseconds")}`),
+        element("dl", {}, ...sizes),
       ]);
     }
     const lane = this.#lanes[row];

@@ -1,14 +1,12 @@
 # frozen_string_literal: true
 
 require_relative "elapsed"
+require_relative "memory_track"
 require_relative "timeline_split"
 
 module Profiler
   # Cuts a profile down to the part of its timeline that is inside a span.
   class Clipping
-    # These are of the whole recording.
-    STALE = %i[rss_start rss_end heap_start heap_end queries].freeze
-
     def initialize(profile, covered, span)
       @profile = profile
       @tables = Tables.of(profile)
@@ -51,7 +49,7 @@ module Profiler
       samples = part.column("samples")&.then { |column| part.row_values(column).sum }
       changes = { samples:, duration_ns: part.duration_nanos, elapsed_ns: @inside.length,
                   summed_ns: part.duration_nanos }
-      @profile.stats.except(*STALE).merge(changes.compact)
+      MemoryTrack.clip(@profile, @inside).except(:queries).merge(changes.compact) # That count is of the whole.
     end
   end
   private_constant :Clipping

@@ -9,7 +9,7 @@ module Profiler
   module HeapSnapshot
     def self.take
       Support.prepare_walk
-      memory = ProcessMemory.new.stats.slice(:rss_end, :heap_end).compact
+      memory = ProcessMemory.new(detailed: true).stats.except(*ProcessMemory::START)
       tables, pause = Sampler::Heap.snapshot
       Profile.new(tables, { pid: Process.pid, ruby: RUBY_VERSION, pause_ns: pause, **memory })
     end

@@ -2,6 +2,7 @@
 
 require_relative "elapsed"
 require_relative "file_counts"
+require_relative "memory_track"
 require_relative "unsampled_time"
 
 module Profiler
@@ -66,19 +67,14 @@ module Profiler
       end
 
       def stats(profiles, target, filtered:)
-        ordered = profiles.sort_by { |profile| Tables.of(profile).time_nanos }.map(&:stats)
-        merged = Stats.merge([*ordered, *caveats(profiles).map { |text| { warning: text } }])
+        ordered = profiles.sort_by { |profile| Tables.of(profile).time_nanos }
+        merged = Stats.merge([*ordered.map(&:stats), *caveats(profiles).map { |text| { warning: text } }])
         merged.update(FileCounts.merge(profiles)).compact!
         merged.delete(:pid) if merged.key?(:pid) && Elapsed.processes(target.labels) > 1 # A source had several.
-        merged.update(memory(ordered)) if merged.key?(:pid)
+        merged = MemoryTrack.merge(ordered, merged)
         column = target.column("samples")
         merged[:samples] = target.row_values(column).sum if filtered && column
         merged.except(*Elapsed::KEYS, *Elapsed::ASKED).merge(Elapsed.stats(profiles, target))
-      end
-
-      # One process over several periods went from the first one's start to the last one's end.
-      def memory(ordered)
-        ordered.fetch(0).slice(:rss_start, :heap_start).merge(ordered.fetch(-1).slice(:rss_end, :heap_end))
       end
 
       def caveats(profiles)

@@ -29,9 +29,13 @@ module Profiler
         @selection = selection
         @period = Period.new(selection)
         @stats = selection.profile.stats
+        @memory = MemoryUse.new(selection.profile)
       end
 
-      def lines = [headline, filter_line, @period.text, jit_line, idle_line, memory_line, events_line, *notes].compact
+      def lines
+        [headline, filter_line, @period.text, jit_line, idle_line, *@memory.lines, events_line, *notes].compact
+      end
+
       def notes = [gvl_line, Stats.note(@stats)].compact
 
       def warnings
@@ -44,18 +48,7 @@ module Profiler
         stats = @stats.reject { |_key, value| value.is_a?(Float) && !value.finite? }
         { type: @selection.type, unit: @selection.unit, total: @selection.total, margin:, states:, cpu_wait:,
           jit_percent:, idle:, note: Stats.note(@stats), types: @selection.tables.columns.to_h, stats:,
-          **@period.facts }
-      end
-
-      def memory_line
-        parts = { "RSS" => %i[rss_start rss_end], "Ruby heap" => %i[heap_start heap_end] }.filter_map do |name, keys|
-          before, after = @stats.values_at(*keys)
-          next unless before.is_a?(Integer) && after.is_a?(Integer)
-
-          "#{name} #{Amounts.text(before, "bytes")} -> #{Amounts.text(after, "bytes")} " \
-            "(#{Amounts.signed(after - before, "bytes")})"
-        end
-        parts.join(", ") if parts.any?
+          memory: @memory.facts, **@period.facts }
       end
 
       private

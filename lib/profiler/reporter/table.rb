@@ -28,6 +28,9 @@ module Profiler
       end
 
       def to_a = limit.zero? ? rows : rows.first(limit)
+
+      # Its first rows, with no word of the others.
+      def first(count) = Table.new(key, title, columns, rows.first(count), unit:, whole:, empty:)
     end
   end
 end

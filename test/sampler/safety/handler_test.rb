@@ -15,7 +15,7 @@ class HandlerTest < SafetyTest
        open read strstr strlen sigfillset waitpid _exit close fcntl raise siglongjmp __longjmp_chk __sigsetjmp],
     # Plain system calls, and what the compiler adds.
     %w[mmap mremap munmap ioctl getrlimit prctl clock_getres syscall pthread_self pthread_getcpuclockid
-       __errno_location __stack_chk_fail __memcpy_chk],
+       getpagesize __errno_location __stack_chk_fail __memcpy_chk],
     # Lock-free, as os/probes.rb checks.
     %w[_dl_find_object _Unwind_Backtrace _Unwind_FindEnclosingFunction _Unwind_GetIPInfo _Unwind_GetRegionStart],
     # Made for signal handlers.

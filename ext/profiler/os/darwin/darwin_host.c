@@ -116,11 +116,11 @@ void system_list_mappings(struct jit_search *search)
         jit_search_add(search, (struct region){address, address + size}, kind_of(address, &info));
 }
 
-uint64_t os_resident_bytes(void)
+struct resident os_resident(void)
 {
     mach_task_basic_info_data_t info;
     mach_msg_type_number_t count = MACH_TASK_BASIC_INFO_COUNT;
     kern_return_t result =
         task_info(mach_task_self(), MACH_TASK_BASIC_INFO, (task_info_t)&info, &count);
-    return result == KERN_SUCCESS ? info.resident_size : 0;
+    return (struct resident){.all = result == KERN_SUCCESS ? info.resident_size : 0};
 }

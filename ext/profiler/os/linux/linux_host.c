@@ -117,11 +117,18 @@ void system_list_mappings(struct jit_search *search)
     (void)fclose(maps);
 }
 
-// The file begins with the whole size and the resident size, in pages.
-uint64_t os_resident_bytes(void)
+// The file begins with the whole size, the resident size and the part from files, in pages.
+struct resident os_resident(void)
 {
     char text[64];
-    const char *resident =
-        read_start("/proc/self/statm", text, sizeof text) ? strchr(text, ' ') : NULL;
-    return resident ? strtoull(resident, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE) : 0;
+    uint64_t pages[3] = {0}, page_size = (uint64_t)getpagesize();
+    if (!read_start("/proc/self/statm", text, sizeof text)) return (struct resident){0};
+
+    for (size_t at = 0, field = 0; text[at] && field < 3; at++) {
+        if (text[at] == ' ')
+            field++;
+        else
+            pages[field] = pages[field] * 10 + (uint64_t)(text[at] - '0');
+    }
+    return (struct resident){pages[1] * page_size, pages[2] * page_size};
 }

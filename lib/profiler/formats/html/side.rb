@@ -35,7 +35,7 @@ module Profiler
           { frames: @selection.catalog.sites.size - 1, stacks: @tables.stack_count, rows: @tables.row_count,
             events: timeline.samples.size, spans: timeline.events.size,
             duration: Reporter::Period.new(@selection).elapsed.to_i / 1000, facts:,
-            notes: Reporter::Summary.new(@wall).notes.map(&:scrub) }
+            notes: memory.explanation + Reporter::Summary.new(@wall).notes.map(&:scrub), sizes: }
         end
 
         def notices
@@ -68,10 +68,17 @@ module Profiler
         private
 
         def timeline = @timeline ||= Timeline.new(@tables)
+        def memory = @memory ||= Reporter::MemoryUse.new(@selection.profile)
+
+        def sizes
+          return [] if timeline.samples.empty?
+
+          memory.readings.map { |each| [(each[:at] - @tables.time_nanos) / 1000, each[:rss].to_i, each[:heap].to_i] }
+        end
 
         def facts
           samples, ruby = @stats.values_at(:samples, :ruby)
-          [Reporter::Period.new(@selection).text, Reporter::Summary.new(@selection).memory_line,
+          [Reporter::Period.new(@selection).text, memory.sizes_line,
            ("#{Reporter::Amounts.text(samples, "count")} samples" if samples.is_a?(Integer)),
            ("Ruby #{ruby}".scrub if ruby)].compact
         end

@@ -1,4 +1,4 @@
-#include "binding/heap_class.h"
+#include "binding/memory/heap_class.h"
 
 #include "binding/tables/tables.h"
 #include "session/heap_snapshot.h"

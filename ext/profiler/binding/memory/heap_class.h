@@ -1,6 +1,6 @@
 // Profiler::Sampler::Heap, which takes snapshots of the whole heap.
-#ifndef PROFILER_BINDING_HEAP_CLASS_H
-#define PROFILER_BINDING_HEAP_CLASS_H
+#ifndef PROFILER_BINDING_MEMORY_HEAP_CLASS_H
+#define PROFILER_BINDING_MEMORY_HEAP_CLASS_H
 
 #include <ruby.h>
 
