@@ -120,7 +120,8 @@ class SpanTest < ProfilerTest
     assert_equal 200, total(folder, "--at", "14:03")
     in_zone("IST-5:30") do
       ["19:33", "7:33 PM", "14:03Z", "19:33 IST", "09:03-05:00", "2026-03-02 19:33", "20260302T1403Z", " 19:33:01 ",
-       "19:00..01:00", "2026-03-02"].each { |text| assert_equal 200, total(folder, "--at", text), text }
+       "19:00..01:00", "2026-03-02", "7pm",
+       "2026-03-02T19"].each { |text| assert_equal 200, total(folder, "--at", text), text }
     end
   end
 

@@ -36,6 +36,17 @@ class StripTest < PageTestCase
     assert_equal ["130%", "40%", "20%", "40%", "300 MiB"], column("14:03:00")
   end
 
+  def test_what_continuous_mode_writes_fills_the_lanes
+    assert_ruby(<<~RUBY)
+      Profiler::Continuous.start(directory: "continuous")
+      300_000.times { |number| number.to_s }
+    RUBY
+    lanes = app.get("/").body.scan(/>(\w[\w ]*) <output[^>]*>([^<]*)/).to_h
+
+    assert_match(/\Apeak [\d.]*[1-9][\d.]*%/, lanes["CPU"])
+    assert_match(/\Apeak [\d.]+ MiB/, lanes["RSS"])
+  end
+
   def test_what_was_not_recorded_is_blank_and_not_zero
     [0, 10, 600].each { |from| window(from, ruby: "3.1.2") }
 

@@ -24,7 +24,8 @@ class Hazards
   end
 
   # These are left out of an unprofiled run, which has no `options`.
-  OF_THE_PROFILER = %i[labels recordings killed_while_recording starts_from_many_threads heap_snapshots].freeze
+  OF_THE_PROFILER = %i[labels recordings killed_while_recording starts_from_many_threads heap_snapshots
+                       spans_of_a_folder].freeze
 
   def self.names = (public_instance_methods(false) + Upheavals.public_instance_methods).sort
 
@@ -142,6 +143,18 @@ class Hazards
     send(%i[arithmetic garbage fibers threads pipes].sample(random: @random))
     recording.public_send(%i[flush snapshot totals finish].sample(random: @random))
     heads? ? recording.discard : same(true) { recording.stop.to_pprof.size.positive? }
+  end
+
+  # Writing, pruning and reading a continuous folder all give up the GVL.
+  def spans_of_a_folder
+    require "profiler/files/window_directory"
+    folder = Profiler.const_get(:WindowDirectory).new("continuous-#{object_id}", max_bytes: 5000, max_age: 60)
+    profile = Profiler::Recording.start(timeline: true).tap { garbage }.stop
+    folder.add(Profiler.const_get(:WindowName).of(Time.now, Process.pid)) { |path| profile.export(path) }
+    browser = Profiler::Browser.new(directory: folder.path, authorize: proc { true })
+    %w[/continuous /span.pb.gz].each do |path|
+      same(200) { browser.call("REQUEST_METHOD" => "GET", "PATH_INFO" => path, "QUERY_STRING" => "since=1h").first }
+    end
   end
 
   def heap_snapshots

@@ -12,12 +12,14 @@ module Profiler
     LONGEST_FIRST = TimeSpan::MINUTE
     LONGEST_ALONE = 30 * TimeSpan::MINUTE
 
-    attr_reader :names
+    # `usual` is the usual length of a window, or nil if no process has two.
+    attr_reader :names, :usual
 
     # `names` is not empty.
     def initialize(names)
       @names = names.sort
       @chains = @names.group_by { |name| WindowName.pid(name) }.values
+      @usual = @chains.flat_map { |chain| gaps(chain.first(8)) }.sort.then { |gaps| gaps.at((gaps.size - 1) / 2) }
     end
 
     # By the names alone, so its start is a guess.
@@ -31,11 +33,6 @@ module Profiler
     def long(span)
       found = @chains.flat_map { |chain| late(chain, 0, chain.size - 1) }
       found.select { |_name, gap| span.overlap?(gap) }.sort_by { |_name, gap| -gap.length }.map(&:first)
-    end
-
-    # The usual length of a window, or nil if no process has two.
-    def usual
-      @usual ||= @chains.flat_map { |chain| gaps(chain.first(8)) }.sort.then { |gaps| gaps[(gaps.size - 1) / 2] }
     end
 
     # Yields each name that may hold some of the span, and whether that is likely. The block returns the time that

@@ -47,7 +47,7 @@ module Profiler
     def text(exact: true)
       first = words(from, exact)
       last = words(to, exact)
-      return "until #{last.join(" ")}" if from == FIRST && to > FIRST
+      return "until #{last.join(" ")}" if from == FIRST && to.between?(1, LAST - 1)
       return "since #{first.join(" ")}" if to == LAST
       return first.join(" ") if first == last
 

@@ -12,7 +12,7 @@ module Profiler
     ZONE = /(?<zone>(?:utc|gmt)?[+-]\d\d(?::?[0-5]\d)?|[a-z]{1,5})/
     SECONDS = /(?<second>[0-5]\d)(?<fraction>[.,]\d{1,9})?/
     DATE = /(?<year>\d{4})-(?<month>\d\d)-(?<day>\d\d)/
-    CLOCK = /(?<hour>\d\d?):(?<minute>[0-5]\d)(?::#{SECONDS})? *(?<half>[ap]m)?/
+    CLOCK = /(?<hour>\d\d?)(?::(?<minute>[0-5]\d)(?::#{SECONDS})?)? *(?<half>[ap]m)?/
     BASIC = /(?<year>\d{4})(?<month>\d\d)(?<day>\d\d)t(?<hour>\d\d)(?<minute>[0-5]\d)#{SECONDS}?/
     FORM = /\A(?:#{DATE}(?:(?:t| +)#{CLOCK})?|#{CLOCK}|#{BASIC}) *#{ZONE}?\z/
     FORMS = "14:03, 10m for ten minutes ago, or ISO 8601 as in 2026-03-01T14:03:20Z"
@@ -36,7 +36,7 @@ module Profiler
       @name = name
       @text = UTF8.scrub(value.to_s).strip
       @instant = value.is_a?(Time) ? TimeSpan.nanos(value) : ago(now)
-      @parts = @instant ? {} : FORM.match(@text.downcase)&.named_captures || refuse("takes #{FORMS}, not #{@text}")
+      @parts = @instant ? {} : read_parts
       @offset = read_offset
       check unless @instant
     end
@@ -76,6 +76,18 @@ module Profiler
     def number(name) = @parts[name].to_i
     def date = Time.utc(number("year"), number("month"), number("day")).to_i
 
+    # An hour alone could be a length of time.
+    def read_parts
+      parts = FORM.match(@text.downcase)&.named_captures
+      parts&.values_at("year", "minute", "half")&.any? ? parts.to_h : refuse("takes #{FORMS}, not #{@text}")
+    end
+
+    def unit
+      return TimeSpan::SECOND if @parts["second"]
+
+      TimeSpan::MINUTE * (@parts["minute"] ? 1 : 60)
+    end
+
     def read_offset
       zone = @parts["zone"].to_s
       return 0 if %w[z utc gmt].include?(zone)
@@ -112,7 +124,6 @@ module Profiler
       found = instants(wall)
       (found.empty? ? [after_jump(wall)] : found).map do |seconds|
         instant = (seconds * TimeSpan::SECOND) + ("0#{@parts["fraction"]}".tr(",", ".").to_r * TimeSpan::SECOND).to_i
-        unit = @parts["second"] ? TimeSpan::SECOND : TimeSpan::MINUTE
         Reading.new(instant, TimeSpan.new(instant, instant + unit), found.empty?)
       end
     end
