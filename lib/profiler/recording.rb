@@ -86,6 +86,8 @@ module Profiler
 
     private
 
+    attr_reader :sampler
+
     # Leaves out the waits of the threads and fibers that are still there at its end.
     def as_request = tap { @sampler.as_request }
 

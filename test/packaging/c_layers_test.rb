@@ -10,7 +10,7 @@ class CLayersTest < ProfilerTest
   # From the bottom up.
   WITHOUT_RUBY = %w[core pprof os channel native accounting].freeze
   ORDER = [*WITHOUT_RUBY, "vm", "heap", "storage", "threads", "timers", "samples", "hooks", "signal", "symbolize",
-           "session", "thread_dump", "binding"].freeze
+           "session", "thread_dump", "watchdog", "binding"].freeze
 
   def test_no_folder_includes_one_above_it
     upward = includes.flat_map { |from, all| all.select { |to| level(to) > level(from) }.map { "#{from} > #{_1}" } }

@@ -25,7 +25,7 @@ class Hazards
 
   # These are left out of an unprofiled run, which has no `options`.
   OF_THE_PROFILER = %i[labels recordings killed_while_recording starts_from_many_threads heap_snapshots
-                       spans_of_a_folder].freeze
+                       spans_of_a_folder own_stacks stuck_requests].freeze
 
   def self.names = (public_instance_methods(false) + Upheavals.public_instance_methods).sort
 
@@ -161,6 +161,21 @@ class Hazards
     list = 500.times.inject(nil) { |rest, _| Link.new(rest) }
     heap = Profiler.heap_snapshot
     same(true) { heap.total(:retained_objects, labels: { class: Link.name }) >= 500 && !list.nil? }
+  end
+
+  def own_stacks = same("Hazards#own_stacks") { Profiler.stacks.find { _1["gvl"] }["frames"].first["name"] }
+
+  # Now and then one keeps the GVL for long enough that the native thread reports it.
+  def stuck_requests
+    lines = Queue.new
+    lines.define_singleton_method(:warn) { |text| push(text) }
+    app = lambda do |_env|
+      garbage
+      "password".crypt("$6$rounds=1500000$salt") if @random.rand(20).zero?
+      [200, {}, [lines.pop]]
+    end
+    stack = Profiler::Middleware.new(app, stuck_after: 0.02, fraction: 0.5, interval: 100, max_files: 5, logger: lines)
+    same(true) { stack.call({ "PATH_INFO" => "/" })[2].first.match?(/is stuck after|went to standard error/) }
   end
 
   def killed_while_recording

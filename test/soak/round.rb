@@ -46,6 +46,13 @@ class Round
     ENV["PROFILER_PORTABLE_TICKS"] = "1" if @random.rand(10).zero?
     trap("URG") { Work.count 100 }
     trap("USR1") { Profiler::Recording.start(interval: 100).stop if PROFILED }
+    listen if pick(true, true, false) && PROFILED
+  end
+
+  # The soak then asks for this process's stacks, many times a second.
+  def listen
+    Profiler.listen
+    File.write("listening", Process.pid)
   end
 
   def every_feature(random = @random)

@@ -78,6 +78,25 @@ static int replace_file(int folder, const char *name, const struct vec *bytes)
     return error;
 }
 
+static int write_profile(int folder, const char *name, const struct profile *profile,
+                         const struct blobs *notes)
+{
+    struct vec bytes;
+    vec_init(&bytes, 1, heap_allocator);
+    int error = pprof_encode(profile, notes, &bytes) ? replace_file(folder, name, &bytes) : ENOMEM;
+    vec_free(&bytes);
+    return error;
+}
+
+void disk_write_profile(const char *folder, const char *name, const struct profile *profile,
+                        const struct blobs *notes)
+{
+    int descriptor = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0) return;
+    write_profile(descriptor, name, profile, notes);
+    close(descriptor);
+}
+
 static void *write_files(void *data)
 {
     struct batch *batch = data;
@@ -87,13 +106,8 @@ static void *write_files(void *data)
         return NULL;
     }
     const struct file *file = (const struct file *)batch->files.items;
-    for (const char *name = next_name(batch, NULL); name; name = next_name(batch, name), file++) {
-        struct vec bytes;
-        vec_init(&bytes, 1, heap_allocator);
-        bool encoded = pprof_encode(file->profile, &file->notes, &bytes);
-        note_error(batch, encoded ? replace_file(folder, name, &bytes) : ENOMEM);
-        vec_free(&bytes);
-    }
+    for (const char *name = next_name(batch, NULL); name; name = next_name(batch, name), file++)
+        note_error(batch, write_profile(folder, name, file->profile, &file->notes));
     close(folder);
     return NULL;
 }

@@ -4,6 +4,12 @@
 
 #include <ruby.h>
 
+#include "core/profile.h"
+
 void disk_define(VALUE module);
+
+// Writes one pprof file, whole or not at all. Any thread.
+void disk_write_profile(const char *folder, const char *name, const struct profile *profile,
+                        const struct blobs *notes);
 
 #endif

@@ -6,9 +6,10 @@
 #include "binding/sampler_class.h"
 #include "binding/scopes.h"
 #include "binding/snapshots.h"
+#include "binding/stacks/deadlines.h"
+#include "binding/stacks/thread_dumps.h"
 #include "binding/tables/tables.h"
 #include "binding/tables/tables_series.h"
-#include "binding/thread_dumps.h"
 
 RUBY_FUNC_EXPORTED void Init_profiler(void);
 
@@ -26,4 +27,5 @@ void Init_profiler(void)
     disk_define(module);
     heap_class_define(module);
     thread_dumps_define(module);
+    deadlines_define(module);
 }

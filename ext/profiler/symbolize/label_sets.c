@@ -3,7 +3,7 @@
 #include "threads/thread_record.h"
 #include "vm/naming.h"
 
-static const char *const STATE_NAMES[] = {"running", "blocked", "gvl_wait", "gc"};
+const char *const STATE_NAMES[STATES] = {"running", "blocked", "gvl_wait", "gc"};
 
 // The first value that a key is given wins. An empty one hides those that come later.
 struct gathering {

@@ -12,6 +12,8 @@ enum {
     MOST_SAMPLE_LABELS = 64, // the innermost are kept
 };
 
+extern const char *const STATE_NAMES[STATES];
+
 // Whether the scope is an event that a recording with these options shows in this context.
 bool label_set_shows_event(const struct scope *scope, const struct context *context,
                            const struct options *options);

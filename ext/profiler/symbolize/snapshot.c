@@ -62,7 +62,7 @@ static bool has_column(const struct options *options, enum measure measure)
     return measure != WALL || options->wall;
 }
 
-static void describe(const struct snapshot *snapshot, struct profile *profile)
+void snapshot_describe(const struct snapshot *snapshot, struct profile *profile)
 {
     static const char *const COLUMNS[MEASURES][2] = {
         {"samples", "count"},       {"cpu", "nanoseconds"},   {"wall", "nanoseconds"},
@@ -195,7 +195,7 @@ void snapshot_name(const struct snapshot *snapshot, struct profile *profile,
                    struct naming_counts *counts)
 {
     struct naming naming = {snapshot, profile, counts, .holding_since = clock_now()};
-    describe(snapshot, profile);
+    snapshot_describe(snapshot, profile);
     naming.label_sets =
         calloc((size_t)table_count(&snapshot->stacks.contexts) + 1, sizeof(uint32_t));
     naming.rows = calloc((size_t)table_count(&snapshot->samples.entries) + 1, sizeof(uint32_t));

@@ -33,6 +33,9 @@ void snapshot_take(struct snapshot *snapshot, struct recording *recording, bool 
 void snapshot_mark(const struct snapshot *snapshot);
 void snapshot_free(struct snapshot *snapshot);
 
+// Gives a new profile its columns, period and times. Needs no GVL.
+void snapshot_describe(const struct snapshot *snapshot, struct profile *profile);
+
 // Names each distinct frame once, and fills a new profile, which says if memory ran out. Calls
 // Ruby, and lets other threads run.
 void snapshot_name(const struct snapshot *snapshot, struct profile *profile,

@@ -148,7 +148,7 @@ static uint32_t push_native(struct stack_names *names, uint32_t parent, const st
     return profile_stack(profile, parent, frame);
 }
 
-static uint32_t push_mark(struct profile *profile, uint32_t parent, enum mark mark)
+uint32_t stack_names_push_mark(struct profile *profile, uint32_t parent, enum mark mark)
 {
     struct function function = {.name = profile_cstring(profile, MARK_NAMES[mark])};
     struct frame frame = {.function = profile_function(profile, function)};
@@ -193,7 +193,7 @@ static uint32_t push(struct stack_names *names, uint32_t parent, const struct no
     if (is_mark(node, MARK_MORE_NATIVE) && !names->options->native) return parent;
     if (is_mark(node, MARK_YJIT) || is_mark(node, MARK_ZJIT))
         return push_jit_mark(profile, parent, (enum mark)node->value);
-    return push_mark(profile, parent, (enum mark)node->value);
+    return stack_names_push_mark(profile, parent, (enum mark)node->value);
 }
 
 uint32_t stack_names_get(struct stack_names *names, uint32_t stack, bool *truncated)
@@ -211,7 +211,8 @@ uint32_t stack_names_get(struct stack_names *names, uint32_t stack, bool *trunca
          id = parent_of(names, stack_table_node(stacks, id)))
         if (!vec_append(&names->path, &id, 1)) names->profile->failed = true;
 
-    uint32_t named = cut ? push_mark(names->profile, 0, MARK_TRUNCATED) : names->named[id];
+    uint32_t named =
+        cut ? stack_names_push_mark(names->profile, 0, MARK_TRUNCATED) : names->named[id];
     while (names->path.count > 0) {
         id = *(uint32_t *)vec_at(&names->path, --names->path.count);
         named = push(names, named, stack_table_node(stacks, id));

@@ -28,4 +28,7 @@ void stack_names_resolve_native(struct stack_names *names);
 
 uint32_t stack_names_get(struct stack_names *names, uint32_t stack, bool *truncated);
 
+// Needs no GVL.
+uint32_t stack_names_push_mark(struct profile *profile, uint32_t parent, enum mark mark);
+
 #endif

@@ -85,6 +85,12 @@ static bool write_frame(struct writing *writing)
     return writing->text->length > start;
 }
 
+void dump_frame(struct dump_text *text, VALUE handle, int line)
+{
+    if (!write_frame(&(struct writing){text, .handle = handle, .line = line}))
+        write_place(text, false, (struct vm_place){Qnil, Qfalse}, 0);
+}
+
 // On the machine stack, where GC finds the handles and so leaves them in place.
 struct frames {
     VALUE handles[MOST_FRAMES + 1];

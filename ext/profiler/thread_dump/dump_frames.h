@@ -11,6 +11,9 @@ enum { MOST_FRAMES = 1024 };
 // The frames that were seen to hold still, and a note of any that are missing.
 void dump_frames(struct dump_text *text, bool has_gvl, VALUE thread, const struct vm_copy *copy);
 
+// One frame, of a handle that something pins. Without the GVL.
+void dump_frame(struct dump_text *text, VALUE handle, int line);
+
 // From Ruby's own backtrace. GVL held.
 void dump_backtrace(struct dump_text *text, VALUE thread_or_fiber);
 

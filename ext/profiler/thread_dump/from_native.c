@@ -6,6 +6,13 @@
 #include "session/process.h"
 #include "storage/recordings.h"
 
+#define LONGEST_WAIT (100 * MILLISECOND)
+
+struct reading {
+    bool (*step)(void *argument, size_t index);
+    void *argument;
+};
+
 void dump_prepare_native(void)
 {
     process_watch_threads();
@@ -15,22 +22,28 @@ void dump_prepare_native(void)
     if (VM_WALKS_OTHER_THREADS) gvl_events_keep_states();
 }
 
-static void write_isolated(void *argument)
+static bool pause_until(uint64_t deadline)
 {
-    struct thread_dump *dump = argument;
-    thread_dump_find_states(dump);
-    for (size_t index = 0; index < dump->count && thread_dump_write(dump, index); index++) continue;
+    nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+    return clock_now() < deadline;
+}
+
+bool dump_lock_sampler(void)
+{
+    uint64_t deadline = clock_now() + LONGEST_WAIT;
+    while (!sampler_try_lock())
+        if (!pause_until(deadline)) return false;
+    return true;
 }
 
 // Compaction protects the heap's pages and takes over the fault signals, with a handler that only
-// Ruby's threads may run. A collection marks our roots first, and needs this lock for that.
-// Returns NULL with the lock held, or else why nothing can be read.
+// Ruby's threads may run. A collection marks our roots first, and needs the sampler's lock for
+// that. Returns NULL with the lock held, or else why nothing can be read.
 static const char *keep_gc_out(void)
 {
     const char *obstacle = "threads could not be read without the GVL";
-    uint64_t deadline = clock_now() + 100 * MILLISECOND;
-    for (; clock_now() < deadline; nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL)) {
-        if (!sampler_try_lock()) continue;
+    uint64_t deadline = clock_now() + LONGEST_WAIT;
+    while (dump_lock_sampler()) {
         if (recordings.shut_down)
             obstacle = "it is exiting";
         else if (rb_during_gc())
@@ -38,25 +51,48 @@ static const char *keep_gc_out(void)
         else if (fault_guard_is_installed())
             return NULL;
         sampler_unlock();
+        if (!pause_until(deadline)) break;
     }
     return obstacle;
 }
 
-// The lock is let go after each thread, so that the program hardly waits.
-static void write_in_place(struct thread_dump *dump)
+// The lock is let go after each step, so that the program hardly waits.
+static const char *read_in_place(const struct reading *reading)
 {
-    const char *obstacle = keep_gc_out();
-    if (!obstacle) {
-        thread_dump_find_states(dump);
+    const char *obstacle = NULL;
+    fault_guard_admit_faults(true);
+    bool more = true;
+    for (size_t index = 0; more && !(obstacle = keep_gc_out()); index++) {
+        more = reading->step(reading->argument, index);
         sampler_unlock();
     }
-    for (size_t index = 0; index < dump->count && !obstacle; index++) {
-        if ((obstacle = keep_gc_out())) break;
-        bool has_room = thread_dump_write(dump, index);
-        sampler_unlock();
-        if (!has_room) break;
-    }
-    if (obstacle) dump_text_note(&dump->text, TAG_CAVEAT, obstacle);
+    fault_guard_admit_faults(false);
+    return obstacle;
+}
+
+static void read_isolated(void *argument)
+{
+    const struct reading *reading = argument;
+    for (size_t index = 0; reading->step(reading->argument, index); index++) continue;
+}
+
+void dump_read_from_native(struct dump_text *text, bool (*step)(void *argument, size_t index),
+                           void *argument)
+{
+    struct reading reading = {step, argument};
+    vm_begin_reading();
+    enum isolation outcome = fault_guard_run_isolated(read_isolated, &reading);
+    const char *obstacle = outcome == ISOLATION_FAILED ? "some threads could not be read" : NULL;
+    if (outcome == ISOLATION_UNAVAILABLE) obstacle = read_in_place(&reading);
+    vm_end_reading();
+    if (obstacle) dump_text_note(text, TAG_CAVEAT, obstacle);
+}
+
+static bool write_thread(void *argument, size_t index)
+{
+    struct thread_dump *dump = argument;
+    if (index == 0) thread_dump_find_states(dump);
+    return index < dump->count && thread_dump_write(dump, index);
 }
 
 struct thread_dump *dump_from_native(const struct thread *only)
@@ -68,15 +104,6 @@ struct thread_dump *dump_from_native(const struct thread *only)
         if (only && record != only) continue;
         if (!thread_dump_add(dump, record, record->value, LOAD(record->tid))) break;
     }
-    vm_begin_reading();
-    enum isolation outcome = fault_guard_run_isolated(write_isolated, dump);
-    if (outcome == ISOLATION_UNAVAILABLE) {
-        fault_guard_admit_faults(true);
-        write_in_place(dump);
-        fault_guard_admit_faults(false);
-    }
-    vm_end_reading();
-    if (outcome == ISOLATION_FAILED)
-        dump_text_note(&dump->text, TAG_CAVEAT, "some threads could not be read");
+    dump_read_from_native(&dump->text, write_thread, dump);
     return dump;
 }

@@ -48,6 +48,12 @@ module Profiler
     # Tables and its comments.
     def add_all(files) = adding(files.map(&:first)) { Disk.write(path, files) }
 
+    # Those that are not there are passed over.
+    def remove(names)
+      @lock.synchronize { [@entries, @added].each { |entries| entries.reject! { |entry| names.include?(entry.name) } } }
+      Deletion.call(path, names)
+    end
+
     private
 
     def stale? = Clock.now - @listed_at > LISTING_LIFE || @added.size * 10 >= (@max_files || 0)

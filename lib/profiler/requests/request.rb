@@ -20,7 +20,7 @@ module Profiler
         @profiler = profiler
         @endpoints = endpoints
         @labels = Endpoints::UNKNOWN
-        @scope = @timed = @complaint = @root_span = @event = nil
+        @scope = @timed = @complaint = @root_span = @event = @watch = nil
         @busy = true
       end
 
@@ -30,6 +30,7 @@ module Profiler
           env[ENV_KEY] = Thread.current[:profiler_request] = self
           (@scope = Scope.new(@labels)).open
           @event = Event.start(:request) # Before its own recording, which needs no count of one.
+          watch(env) if @profiler.watches?
           trigger.asked?(env)
         end
         return unless asked || @profiler.choose?(env)
@@ -39,6 +40,7 @@ module Profiler
           @root_span = Tracing.root_labels if defined?(Tracing)
           @timed = @profiler.start(asked: asked, overrides: overrides)
           @timed&.then { |timed| timed.queue_ns = QueueTime.of(env, timed.time) }
+          tell_watch
         end
       end
 
@@ -74,8 +76,10 @@ module Profiler
       def streaming
         busy = @busy
         @busy = true
+        @watch&.start unless busy
         yield
       ensure
+        @watch&.stop unless busy
         @busy = busy
       end
 
@@ -110,9 +114,24 @@ module Profiler
         DROPPED.pop&.finish until DROPPED.empty?
       end
 
+      def watch(env)
+        title = "#{env["REQUEST_METHOD"]} #{env["SCRIPT_NAME"].to_s.b}#{env["PATH_INFO"].to_s.b}"
+        @watch = @profiler.watch(title) { endpoint_so_far }
+      end
+
+      # A router's name becomes the label only at the end.
+      def endpoint_so_far
+        env = @env
+        labels = @endpoints.named(env) || @endpoints.routed(env) if env && @scope&.endpoint.equal?(@labels[:endpoint])
+        labels ? labels[:endpoint].to_s : @scope&.then { |scope| name(scope) }.to_s
+      end
+
+      def tell_watch = @timed&.then { |timed| @watch&.recorded(timed, @labels[:endpoint].to_s) }
+
       def follow(body)
         find_endpoint
         @busy = false
+        @watch&.stop # Until the body runs. The server may never send it.
         Thread.current[:profiler_request] = self # The app may have made a request of its own.
         wrapped = Body.new(body, self)
         ObjectSpace.define_finalizer(wrapped, finalizer) if @timed
@@ -125,10 +144,11 @@ module Profiler
         scope = @scope
         return unless scope
 
+        @watch&.finish
         timed = wanted_recording
         find_endpoint
         event = @event
-        @scope = @timed = @event = nil
+        @scope = @timed = @event = @watch = nil
         event&.finish(name(scope))
         @profiler.finish(timed, name(scope)) if timed
       ensure
@@ -138,7 +158,8 @@ module Profiler
       def wanted_recording
         return @timed unless @timed && @env&.[](DISCARD)
 
-        @timed&.recording&.discard
+        @watch&.forget_recording
+        @timed&.then { |timed| @profiler.discard(timed) }
         @timed = nil
       end
 
@@ -164,6 +185,7 @@ module Profiler
         return unless labels && scope && scope.endpoint.equal?(@labels[:endpoint])
 
         scope.update(@labels = labels)
+        tell_watch if @watch&.running?
       end
 
       # Works on a copy, since the app may return one Hash for every request.

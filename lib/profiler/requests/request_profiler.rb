@@ -7,13 +7,16 @@ require_relative "../runtime/log"
 require_relative "../files/profile_id"
 require_relative "../files/profile_name"
 require_relative "../recording"
+require_relative "stuck_files"
+require_relative "watch"
 
 module Profiler
   # Chooses the requests or jobs to profile, and keeps a folder with one file for each. Only `new` raises.
   # The caller must keep a Timeout or Thread#raise out of `start` and `finish`.
   class RequestProfiler
-    # One request or job while it is recorded. One that was `asked` for is kept however fast it was.
-    TimedRecording = Struct.new(:recording, :id, :time, :started, :asked, :queue_ns)
+    # One request or job while it is recorded. One that was `asked` for is kept however fast it was, and so is one
+    # that was `stuck`. `stuck_names` are those that files of it may have had before its end.
+    TimedRecording = Struct.new(:recording, :id, :time, :started, :asked, :queue_ns, :stuck, :stuck_names)
 
     QUEUE_LIMIT = 256
 
@@ -29,11 +32,11 @@ module Profiler
       option.path(:directory, "tmp/profiles"), option.responding(:profile_if, :call, "a callable"),
       option.number(:fraction, nil, 0..1, "a number from 0 to 1"),
       option.number(:slower_than, nil, 0.., "a number of seconds"), option.new(:max_files, 1000, [1..1_000_000]),
-      option.logger
+      option.seconds(:stuck_after, nil), option.logger
     )
 
     # `options` are the recording options.
-    attr_reader :log, :options
+    attr_reader :log, :options, :stuck_files
 
     # Takes the options of `table`, and any recording option but `out:`.
     def initialize(given, table = SETTINGS)
@@ -44,9 +47,9 @@ module Profiler
       @slower_than = settings[:slower_than]&.to_f
       @fraction = (settings[:fraction] || (@slower_than && !@profile_if ? 1 : 0)).to_f
       @log = Log.new(settings[:logger])
-      @directory = BoundedDirectory.new(settings[:directory], pattern: ProfileName::PATTERN,
-                                                              max_files: settings[:max_files],
-                                                              order: ProfileName.method(:finish_order))
+      @directory = directory(settings)
+      @stuck_after = settings[:stuck_after]&.to_f
+      @stuck_files = StuckFiles.new(@directory, @stuck_after.to_f, @log)
       @queue = WorkQueue.new("writer", limit: QUEUE_LIMIT, gather: GATHER, log: @log,
                                        on_drop: ->(entry) { drop(entry) }) { |entries| write(entries) }
     end
@@ -61,10 +64,22 @@ module Profiler
       Thread.handle_interrupt(FAULTS_ON_BLOCKING) { log.guard("call profile_if") { profile_if.call(subject) } }
     end
 
+    # Starts a Watch on the calling fiber, and gives it the block. Nil without `stuck_after:`, or if that fails.
+    def watch(title, &endpoint)
+      seconds = @stuck_after or return
+      log.guard("watch for what is stuck") do
+        Extension.check
+        Watch.prepare
+        Watch.new(self, seconds, title, &endpoint).start
+      end
+    end
+
+    def watches? = !@stuck_after.nil?
+
     # Starts to record the calling fiber. Nil if that fails.
     def start(asked: false, overrides: nil)
       log.guard("start a recording") do
-        timed = TimedRecording.new(nil, nil, Time.now, Clock.now, asked)
+        timed = TimedRecording.new(nil, nil, Time.now, Clock.now, asked, nil, false, [])
         timed.recording = Recording.start(**(overrides ? @changed.merge(overrides) : @changed)).__send__(:as_request)
         timed
       end
@@ -82,15 +97,26 @@ module Profiler
         timed.recording.__send__(:note, requests: 1, queries: queries(timed), queue_ns: timed.queue_ns)
         timed.recording.finish
         name = ProfileName.new(time: timed.time, endpoint: endpoint, duration: duration, id: id(timed))
-        wait ? write([[timed.recording, name]]) : @queue.push([timed.recording, name])
+        wait ? write([[timed, name]]) : @queue.push([timed, name])
       end
+    end
+
+    # Ends the recording, and keeps no file of it.
+    def discard(timed)
+      timed.recording.discard
+      @stuck_files.delete(timed) if timed.stuck
     end
 
     private
 
+    def directory(settings)
+      BoundedDirectory.new(settings[:directory], pattern: ProfileName::PATTERN, max_files: settings[:max_files],
+                                                 order: ProfileName.method(:finish_order))
+    end
+
     def queries(timed) = timed.recording.__send__(:event_totals, :sql)&.first
 
-    def keep?(timed, duration) = timed.asked ? true : duration >= (@slower_than || 0)
+    def keep?(timed, duration) = timed.asked || timed.stuck ? true : duration >= (@slower_than || 0)
 
     # Not the app's generator, whose seeded sequence must not move; and not the parent's, or each child of
     # a fork-per-job runner would make the same choice.
@@ -103,17 +129,20 @@ module Profiler
     # Requests get the GVL between one profile and the next, unless the writer would fall behind.
     def write(entries)
       passing_until = Clock.now + GATHER
-      files = entries.filter_map do |recording, name|
+      files = entries.filter_map do |timed, name|
         Thread.pass if entries.size > 1 && Clock.now < passing_until
-        log.guard("make a profile") { recording.stop&.then { |profile| file_of(profile, name) } }
+        log.guard("make a profile") { timed.recording.stop&.then { |profile| file_of(profile, name) } }
       end
-      log.guard("write a profile") { @directory.add_all(files) }
+      log.guard("write a profile") do
+        @directory.add_all(files)
+        entries.each { |timed, name| @stuck_files.delete(timed, name.to_s) if timed.stuck }
+      end
     end
 
     def file_of(profile, name) = [name.to_s, Tables.of(profile), Stats.comments(profile.stats)]
 
     def drop(entry)
-      entry.first.discard
+      entry.first.recording.discard
       log.once(:dropped, "dropping profiles: over #{QUEUE_LIMIT} are waiting to be written to #{@directory.path}")
     end
   end

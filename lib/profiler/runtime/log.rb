@@ -14,14 +14,20 @@ module Profiler
       @seen = {}
     end
 
+    def logger? = !@logger.nil?
+
     # Logs the message unless one with this key was logged already. Keys must come from a small set.
     def once(key, message)
       return if @seen.key?(key)
 
       @seen[key] = true
-      line = "profiler: #{UTF8.scrub(message).gsub(/[[:cntrl:]]+/, " ")}"
+      write("profiler: #{UTF8.scrub(message).gsub(/[[:cntrl:]]+/, " ")}")
+    end
+
+    # Logs text as it is, so it must hold nothing that a terminal would act on.
+    def write(text)
       logger = @logger
-      logger ? logger.warn(line) : $stderr.write("#{line}\n")
+      logger ? logger.warn(UTF8.scrub(text)) : $stderr.write("#{UTF8.scrub(text)}\n")
       nil
     rescue StandardError
       nil

@@ -75,6 +75,7 @@ module Profiler
     extend Absent
   end
 
+  class Deadline; end # rubocop:disable Lint/EmptyClass
   class Snapshot; end # rubocop:disable Lint/EmptyClass
 
   # No profile can be made or read.
@@ -86,5 +87,5 @@ module Profiler
   module RailsWatch
     def self.start = nil
   end
-  private_constant :ChannelServer, :RailsWatch, :Threads
+  private_constant :ChannelServer, :Deadline, :RailsWatch, :Threads
 end

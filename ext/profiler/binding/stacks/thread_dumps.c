@@ -1,4 +1,4 @@
-#include "binding/thread_dumps.h"
+#include "binding/stacks/thread_dumps.h"
 
 #include "channel/request.h"
 #include "channel/server.h"

@@ -1,7 +1,7 @@
 // Profiler::Threads, which reads them, and Profiler::ChannelServer, which answers `profiler stacks`
 // while the GVL is held. GVL held, in the main Ractor.
-#ifndef PROFILER_BINDING_THREAD_DUMPS_H
-#define PROFILER_BINDING_THREAD_DUMPS_H
+#ifndef PROFILER_BINDING_STACKS_THREAD_DUMPS_H
+#define PROFILER_BINDING_STACKS_THREAD_DUMPS_H
 
 #include <ruby.h>
 
