@@ -61,6 +61,15 @@ static void write_place(struct dump_text *text, bool has_gvl, struct vm_place pl
     dump_text_finish(text, 0);
 }
 
+// Compaction can move a frame's strings while the frame itself holds still.
+static bool is_still_there(VALUE handle, const struct vm_place *place)
+{
+    struct vm_place now;
+    if (NIL_P(place->path)) return true;
+    return vm_read_place(handle, &now) && now.path == place->path && now.label == place->label &&
+           RB_TYPE_P(now.path, T_STRING) && RB_TYPE_P(now.label, T_STRING);
+}
+
 static void write_handle(void *argument)
 {
     const struct writing *writing = argument;
@@ -71,7 +80,10 @@ static void write_handle(void *argument)
         place.label = rb_profile_frame_full_label(writing->handle);
     else if (NIL_P(place.path) && writing->names_c_methods)
         place.label = vm_read_method_name(writing->handle);
+    size_t start = writing->text->length;
     write_place(writing->text, writing->has_gvl, place, writing->line);
+    if (!writing->has_gvl && !is_still_there(writing->handle, &place))
+        writing->text->length = start;
 }
 
 // A C method's name is the one part that can be out of reach by itself.
@@ -80,7 +92,7 @@ static bool write_frame(struct writing *writing)
     size_t start = writing->text->length;
     for (int tries = 0; tries < 2 && writing->text->length == start; tries++) {
         writing->names_c_methods = tries == 0;
-        dump_attempt(writing->has_gvl, write_handle, writing);
+        if (!dump_attempt(writing->has_gvl, write_handle, writing)) writing->text->length = start;
     }
     return writing->text->length > start;
 }
