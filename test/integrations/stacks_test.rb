@@ -29,7 +29,7 @@ class StacksCommandTest < StallTest
       assert_match(/\Amain: running, holds the GVL, [\d.]+ s in this request  endpoint=cart#pay\n +hold_gvl\n/, holder)
       assert_match(/^  > checkout +target.rb:5$/, holder)
       assert_match(/\A2 threads: blocked\n(  job \d, [\d.]+ s in this job  job=Sync\\e\[2J\n){2} +sleep\n/, jobs)
-      assert_match(/\A3 idle threads.*\n  pool 0, pool 1, pool 2: pop at .*\n\z/, idle)
+      assert_match(/\A3 idle threads.*\n  pool \(3\): pop at target.rb:3\n\z/, idle)
       assert_includes profiler("stacks", "--all", pid).out, "3 threads: blocked"
     end
   end

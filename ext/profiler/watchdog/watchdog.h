@@ -11,7 +11,7 @@
 typedef void profile_writer(const char *folder, const char *name, const struct profile *profile,
                             const struct blobs *comments);
 
-void watchdog_init(profile_writer *write_profile);
+void watchdog_init(profile_writer *writer);
 
 // After dump_prepare_native. Does nothing if it has started. False when there can be no thread.
 bool watchdog_start(void);

@@ -9,7 +9,7 @@ module Profiler
   # Each is asked twice. Its native thread answers at once, and Ruby's fuller answer is used if it follows soon.
   class StacksClient
     # Seconds. Ruby code gives up the GVL every tenth of one.
-    RUBY_WAIT = 0.35
+    RUBY_WAIT = 0.25
     NATIVE_WAIT = 5
 
     SILENT = "it does not answer: it is stopped, or is stalled and has an older version of profiler"

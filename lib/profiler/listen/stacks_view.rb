@@ -14,7 +14,7 @@ module Profiler
     # How many frames are shown at the leaf whoever's they are, and how many threads of a group are named.
     LEAF_FRAMES = 6
     MEMBERS = 12
-    MAX_NAME_WIDTH = 56
+    MAX_NAME_WIDTH = 64
 
     BOLD = 1
     DIM = 2
@@ -102,7 +102,8 @@ module Profiler
     def stack(entry)
       runs = runs_of(entry.frames)
       width = runs.filter_map { |run| @codes[run[0]].title.size if run.one? }.max.to_i.clamp(0, MAX_NAME_WIDTH)
-      [*runs.map { |run| run.one? ? frame_line(run[0], width) : folded_line(run) },
+      lines = {} #: Hash[Array[ThreadDump::Frame], String]
+      [*runs.map { |run| lines[run] ||= run.one? ? frame_line(run[0], width) : folded_line(run) },
        *entry.notes.map { |note| paint("    (#{note})", YELLOW) }]
     end
 
@@ -129,16 +130,23 @@ module Profiler
       "#{names.first(limit).join(", ")}#{" and #{names.size - limit} more" if names.size > limit}"
     end
 
+    # Where the app itself waits, it may be for something that will never come. So those places are shown.
     def idle_lines(entries)
-      lines = entries.group_by { |entry| where(entry.frames) }.map do |text, same|
-        paint("  #{first_of(same.map(&:name).uniq, 3)}: #{text}#{" (#{same.size})" unless same.one?}", DIM)
-      end
+      places = entries.group_by { |entry| app_wait(entry.frames) }
+      lines = places.map { |place, same| paint("  #{[tally(same), place].compact.join(": ")}", DIM) }
       [paint("#{count(entries.size, "idle thread")} (--all shows their stacks)", BOLD), *lines]
     end
 
-    def where(frames)
-      caller = frames.find { |frame| app?(frame) } || frames.find { |frame| @codes[frame].kind == :gem }
-      [frames[0].name, *(place(caller) if caller)].join(" at ")
+    def app_wait(frames)
+      caller = frames.find { |frame| %i[app gem].include?(@codes[frame].kind) }
+      "#{frames[0].name} at #{place(caller)}" if caller && app?(caller)
+    end
+
+    # A pool's threads differ only in their numbers.
+    def tally(entries)
+      names = entries.map { |entry| entry.name.sub(/(?<=[^\d\s_-])[\s_-]?\d+\z/, "") }.tally
+      commonest = names.sort_by { |name, size| [-size, name] }
+      first_of(commonest.map { |name, size| size > 1 ? "#{name} (#{size})" : name }, 5)
     end
   end
   private_constant :StacksView

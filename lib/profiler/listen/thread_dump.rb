@@ -28,7 +28,6 @@ module Profiler
 
       def add(tag, fields)
         case tag
-        when "F" then frames << Frame.new(fields[0], fields[1], fields[2].to_i, fields[3].to_i)
         when "L" then labels[fields[0]] ||= fields[1]
         when "E" then events << [fields[0], fields[1]]
         when "W" then @seconds = (fields[0].to_i / 1_000_000).fdiv(1000)
@@ -48,7 +47,8 @@ module Profiler
       def all_labels = events.reverse.to_h.merge(labels)
     end
 
-    RECORD_FIELDS = 5
+    # A whole stack, or one record of another kind.
+    PIECE = /\G(?:(?:F\0(?:[^\0]*+\0){4})++|.\0(?:[^\0]*+\0){4})/
     OWN_FILES = "#{File.dirname(__dir__.to_s)}/".freeze
 
     # Of this process. The calling thread's stack ends where it called the profiler.
@@ -66,9 +66,8 @@ module Profiler
       @pid = pid
       @threads = []
       @caveats = []
-      UTF8.scrub(text).split("\0", -1).each_slice(RECORD_FIELDS) do |record|
-        add(record[0], record.drop(1)) if record.size == RECORD_FIELDS
-      end
+      @stacks = {}
+      UTF8.scrub(text).scan(PIECE) { |piece| add(piece.to_s) }
       @threads.each { |entry| entry.labels.delete_if { |_key, value| value.empty? } }
       @threads.sort_by! { |entry| [entry.name == "main" ? 0 : 1, entry.id] }
     end
@@ -85,12 +84,20 @@ module Profiler
 
     private
 
-    def add(tag, fields)
-      case tag
+    # Most threads of a pool have one stack, which is parsed once.
+    def add(piece)
+      return @threads.last&.frames = (@stacks[piece] ||= parse_stack(piece)) if piece.start_with?("F")
+
+      fields = piece.split("\0", -1)
+      case (tag = fields.shift.to_s)
       when "T" then @threads << Entry.new(pid, fields[0].to_i, fields[1], fields[2], fields[3].to_i)
       when "C" then @caveats |= [fields[0]]
       else @threads.last&.add(tag, fields)
       end
+    end
+
+    def parse_stack(text)
+      text.split("\0").each_slice(5).map { |record| Frame.new(record[1], record[2], record[3].to_i, record[4].to_i) }
     end
   end
   private_constant :ThreadDump

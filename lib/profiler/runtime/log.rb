@@ -14,7 +14,7 @@ module Profiler
       @seen = {}
     end
 
-    def logger? = !@logger.nil?
+    def logger? = @logger ? true : false
 
     # Logs the message unless one with this key was logged already. Keys must come from a small set.
     def once(key, message)
