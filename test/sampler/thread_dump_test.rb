@@ -76,7 +76,7 @@ class ThreadDumpTest < StallTest
   end
 
   def test_a_long_collection_is_seen_or_named_as_the_obstacle
-    with_target("Profiler.listen; def tidy = GC.start; ready; GC.disable; $kept = slow_to_mark(0); tidy; p :done") do
+    with_target("Profiler.listen; def tidy = GC.start; GC.disable; ready; $kept = slow_to_mark(0); tidy; p :done") do
       dump = eventually("the GC") { native_stacks.then { _1 if _1.holder&.state == "gc" || _1.caveats.any? } }
 
       if portable?
