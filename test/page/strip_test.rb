@@ -140,7 +140,20 @@ class StripTest < PageTestCase
     end
   end
 
+  def test_the_browser_is_led_there_by_a_private_file
+    slow!
+    window(0)
+    serving(browser: "ln -s %s #{dir}/opened.html") do |url|
+      sleep 0.05 until File.symlink?("#{dir}/opened.html")
+      visit("file://#{dir}/opened.html", ready: "#track")
+
+      assert_equal url, script("location.href")
+      assert_equal 0o700, File.stat(File.dirname(File.readlink("#{dir}/opened.html"))).mode & 0o777
+    end
+  end
+
   def test_for_a_script_view_still_writes_a_page_and_ends
+    slow!
     window(0)
     piped = run_command(*RUBY, EXECUTABLE, "view", folder, env: NO_DESKTOP.merge("TMPDIR" => dir))
     pages = [%w[--no-open], ["--out", "#{dir}/a.html"]].map do |words|
@@ -170,15 +183,16 @@ class StripTest < PageTestCase
     Profiler::Browser.const_get(:Activity).new(windows, axis, source.totals, covered: windows.covered, seconds:)
   end
 
-  def in_terminal(*words)
-    output, input, pid = PTY.spawn(NO_DESKTOP.merge("TMPDIR" => dir), *RUBY, EXECUTABLE, "view", folder, *words)
+  def in_terminal(*words, browser: nil)
+    env = NO_DESKTOP.merge("TMPDIR" => dir, "BROWSER" => browser)
+    output, input, pid = PTY.spawn(env, *RUBY, EXECUTABLE, "view", folder, *words)
     Timeout.timeout(Chromium::DEADLINE) { yield output, pid }
   ensure
     [output, input].compact.each(&:close) # That hangs up on it, if it is still there.
   end
 
-  def serving(*words)
-    in_terminal(*words) do |output, pid|
+  def serving(*words, **options)
+    in_terminal(*words, **options) do |output, pid|
       yield output.gets.strip
       Process.kill(:INT, pid)
 
