@@ -4,6 +4,7 @@ require "rack"
 require "profiler/files/profile_id"
 require "profiler/files/profile_name"
 require_relative "page_test_case"
+require_relative "../support/profiles"
 require_relative "../support/puma_server"
 
 class BrowserTest < PageTestCase
