@@ -13,6 +13,7 @@ module Profiler
       "dump" => "Get a profile out of a live process",
       "heap" => "Show what holds the memory of a live process",
       "stacks" => "Show what every thread of a live process is doing now",
+      "top" => "Watch the busiest methods and endpoints of a live process",
       "report" => "Show where a profile's time or memory went",
       "view" => "Open a profile in a browser, as a flame graph",
       "diff" => "Compare two profiles",

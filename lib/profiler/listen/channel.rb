@@ -19,6 +19,7 @@ module Profiler
     # Requests.
     DUMP = "?"
     HEAP = "h"
+    TOP = "t"
     STACKS = "="
     NATIVE_STACKS = "!" # The native thread answers this one, and then reads another request.
 

@@ -3,6 +3,7 @@
 require_relative "channel"
 require_relative "dump_service"
 require_relative "heap_service"
+require_relative "top_service"
 
 module Profiler
   # The class that serves each kind of request, with `new(channel, body).call` on a thread of its own.
@@ -11,7 +12,8 @@ module Profiler
   # the channel. When the process exits, `channel.wait` returns, and the service has a few seconds to finish.
   SERVICES = {
     Channel::DUMP => DumpService,
-    Channel::HEAP => HeapService
+    Channel::HEAP => HeapService,
+    Channel::TOP => TopService
   }.freeze
   private_constant :SERVICES
 end

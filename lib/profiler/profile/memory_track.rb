@@ -29,7 +29,8 @@ module Profiler
       # Puts right the stats of the merge of `ordered`. One process went from the first one's start to the last's end.
       def merge(ordered, stats)
         track = dump(ordered.flat_map { |profile| readings(profile) })
-        stats = stats.except(KEY, *(ENDS if track || stats.key?(:pid))).merge({ KEY => track }.compact)
+        stats = stats.except(*ENDS) if track || stats.key?(:pid)
+        stats = stats.except(KEY).merge({ KEY => track }.compact)
         return stats unless stats.key?(:pid)
 
         stats.merge(ordered.fetch(0).stats.slice(*ProcessMemory::START), ordered.fetch(-1).stats.slice(*ProcessMemory::FINISH))
@@ -53,7 +54,7 @@ module Profiler
         stats = profile.stats
         sizes = [ProcessMemory::START, ProcessMemory::FINISH].map { |keys| keys.map { |key| count(stats[key]) } }
         start = count(Tables.of(profile).time_nanos)
-        both = [start, start + count(Elapsed.of(profile))].zip(sizes).map do |at, fields|
+        both = sizes.zip([start, start + count(Elapsed.of(profile))]).map do |fields, at|
           [count(stats[:pid]), at, *fields] unless fields.all?(0)
         end
         # A heap snapshot has only an end.

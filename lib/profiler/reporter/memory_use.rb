@@ -121,7 +121,7 @@ module Profiler
         part = cause or return
         return "Largest: #{PARTS.fetch(part)}. #{advice}" unless explains_growth?
 
-        "Grew most: #{PARTS.fetch(part)} (#{Amounts.signed(changes.to_h.fetch(part), "bytes")}). #{advice}"
+        "Grew most: #{PARTS.fetch(part)} (#{Amounts.signed(changes&.fetch(part) || 0, "bytes")}). #{advice}"
       end
     end
   end

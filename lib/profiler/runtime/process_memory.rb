@@ -42,7 +42,7 @@ module Profiler
 
     def read(detailed)
       objects = detailed && Sampler.object_bytes
-      return Sampler.process_bytes.first(2) unless objects
+      return Sampler.process_bytes.take(2) unless objects
 
       @allocator, *malloc = Sampler.malloc_bytes
       [*Sampler.process_bytes, *objects, *malloc]
