@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 # How close the live heap comes to a known leak in five seconds, how often a margin covers the truth, and what the
-# dense start costs. ROUNDS is the count of five-second runs.
+# dense start and the split of RSS cost. ROUNDS is the count of five-second runs.
 require "objspace"
 require "profiler"
 require_relative "support/bench"
@@ -63,4 +63,10 @@ Bench.table("The live heap's estimates") do |table|
   cpu = Bench.interleave({ sparse: -> { job_cpu(allocations: true) }, dense: -> { job_cpu(heap: true) } },
                          rounds: 5, warmup: 0, measure: :result)
   table.row "CPU in the dense start, over allocations: true", cpu[:dense] / cpu[:sparse], unit: "x"
+
+  sampler = Profiler.const_get(:Sampler)
+  kept = Array.new(400_000) { |index| [index.to_s, "x" * 700] }.each_slice(2).map(&:first)
+  split = -> { sampler.object_bytes && sampler.malloc_bytes }
+  pause = Bench.interleave({ gc: -> { GC.start }, split: }, rounds: 5)
+  table.row "splitting RSS over a full GC, beside #{kept.size} holes in malloc", pause[:split] / pause[:gc], unit: "x"
 end

@@ -26,11 +26,18 @@ class MemoryUseTest < ProfilerTest
 
   def test_a_steady_process_gets_advice_only_if_it_is_large
     large = SMALL.merge(rss: 600, heap: 530)
-    save("small", sized(SMALL))
+    usual = SMALL.merge(rss: 260, malloc_used: 215)
+    save("small", sized(usual, from: usual))
     save("large", sized(large, from: large))
 
     assert_equal 2, memory_lines("small").size
     assert_match(/\ALargest: empty slots. /, memory_lines("large").last)
+  end
+
+  def test_growth_that_may_be_the_recordings_own_gets_no_advice
+    save("a", sized(SMALL.merge(rss: 112, malloc_used: 67)))
+
+    assert_nil json_of("report", "a")["memory"].fetch("cause")
   end
 
   def test_a_malloc_with_no_totals_is_said_to_have_none

@@ -30,9 +30,10 @@ class PageMemoryTest < PageTestCase
     open_page(Fixture.build(stats:, milliseconds: 1000) do |make|
       make.time([make.app("Job#perform")], 0, 1000, thread_id: "1", thread_name: "jobs")
     end)
-    tooltips = [0.2, 0.5, 0.8].map { |fraction| hover(fraction, 2, over: "#lanes").sub(/\Aat \S+ ms /, "") }
+    tooltips = [0.2, 0.5, 0.8].map { |fraction| hover(fraction, 1, over: "#lanes").sub(/\Aat \S+ ms /, "") }
 
     assert_equal ["RSS", "Ruby heap"], all("#threads .size", "it.textContent")
     assert_equal ["RSS 100 MiB Ruby heap 20.0 MiB", "RSS 300 MiB Ruby heap 25.0 MiB", "RSS 110 MiB"], tooltips
+    assert_match(/\Ajobs/, hover(0.5, 2, over: "#lanes"))
   end
 end

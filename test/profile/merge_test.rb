@@ -38,12 +38,15 @@ class MergeTest < ProfilerTest
 
   def test_one_process_keeps_its_memory_at_both_ends_and_is_warned_of_added_snapshots
     early, late = [1, 2].map do |n|
-      build_profile(types: [%w[inuse_space bytes]], time: n, pid: 1, rss_start: n * 10, rss_end: (n * 10) + 5)
+      build_profile(types: [%w[inuse_space bytes]], time: n, pid: 1, rss_start: n * 10, rss_end: (n * 10) + 5) do |rows|
+        rows.add(%w[a], [40])
+      end
     end
     stats = late.merge(early).stats
 
     assert_equal [10, 25], stats.values_at(:rss_start, :rss_end)
     assert_includes stats[:warning], "snapshots of one process are added up"
+    assert_nil late.merge(build_profile(types: [%w[inuse_space bytes]], pid: 1) { _1.add(%w[a], [0]) }).stats[:warning]
   end
 
   def test_timelines_move_to_the_earliest_start

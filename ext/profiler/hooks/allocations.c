@@ -18,7 +18,7 @@ enum {
     WINDOW_SAMPLES = 16,
 };
 #define LONGEST_WINDOW (10 * MILLISECOND)
-#define EXACT_TIME (20 * MILLISECOND) // a live heap begins with every object
+#define DENSE_WINDOW (50 * MILLISECOND)
 #define DENSE_TIME (5 * SECOND)
 
 // A sample may also charge part of the queue, so it can take longer than a tick's. A slower one
@@ -48,6 +48,7 @@ static struct {
     uint64_t cost;
     uint64_t heap_began_at; // that of the last live heap to get its dense start
     unsigned samples;
+    bool dense;
 } adaptive;
 
 static uint64_t allocations_so_far(void)
@@ -75,6 +76,11 @@ static const struct recording *newest_heap(void)
     return newest;
 }
 
+static uint64_t dense_cost(void)
+{
+    return adaptive.cost + adaptive.samples * live_heap_cost();
+}
+
 // Few of the sampled objects stay alive, so the live heap needs far more samples at first. Gaps
 // that then grow with the recording's age keep the margin of a steady leak from widening.
 static uint64_t dense_time_due(uint64_t now)
@@ -84,19 +90,28 @@ static uint64_t dense_time_due(uint64_t now)
         return UINT64_MAX;
 
     uint64_t age = beyond(now, heap->began_at);
-    if (age < EXACT_TIME) return 0;
-    uint64_t cost = adaptive.cost + adaptive.samples * live_heap_cost();
-    return cost * DENSE_SHARE * (most(age, DENSE_TIME) / MILLISECOND) / (DENSE_TIME / MILLISECOND);
+    return dense_cost() * DENSE_SHARE * (most(age, DENSE_TIME) / MILLISECOND) /
+           (DENSE_TIME / MILLISECOND);
+}
+
+// Even gaps give the narrowest margins, so a dense rate does not answer each burst of allocations.
+static bool window_is_over(uint64_t elapsed)
+{
+    if (adaptive.dense)
+        return elapsed >= DENSE_WINDOW || dense_cost() >= DENSE_WINDOW / DENSE_SHARE;
+    return elapsed >= LONGEST_WINDOW || adaptive.samples >= WINDOW_SAMPLES;
 }
 
 static void adapt(uint64_t cost, uint64_t now)
 {
     uint64_t elapsed = most(now - adaptive.start, 1);
     adaptive.cost += least(cost, SLOW_BIRTH);
-    if (++adaptive.samples < WINDOW_SAMPLES && elapsed < LONGEST_WINDOW) return;
+    adaptive.samples++;
+    if (!window_is_over(elapsed)) return;
 
     // The time in which these samples would have had just their share.
     uint64_t due = least(adaptive.cost * COST_SHARE, dense_time_due(now));
+    adaptive.dense = due < adaptive.cost * COST_SHARE;
     uint64_t wanted = (adaptive.gap * due + random_below(&random_state, elapsed)) / elapsed;
     wanted = least(most(wanted, adaptive.gap / 2), adaptive.gap * 4);
     adaptive.gap = least(most(wanted, recordings.demands.heap ? 1 : LEAST_GAP), MOST_GAP);
@@ -223,7 +238,10 @@ static void start_dense(void)
     const struct recording *heap = newest_heap();
     if (!heap || heap->began_at <= adaptive.heap_began_at) return;
     adaptive.heap_began_at = heap->began_at;
+    adaptive.dense = true;
     adaptive.gap = 1;
+    adaptive.start = clock_now();
+    adaptive.cost = adaptive.samples = 0;
     draw_gap();
 }
 
@@ -234,6 +252,7 @@ void allocations_update(void)
     if (wanted && !hooked) {
         // Some JIT releases leave a frame unfinished as they allocate.
         fault_guard_install();
+        adaptive.dense = false;
         adaptive.gap = FIRST_GAP;
         adaptive.start = random_state = clock_now();
     }

@@ -31,13 +31,13 @@ export class SizeLane {
     return SIZE_SERIES.flatMap((series, at) => (sizes[at] > 0 ? [{ ...series, bytes: sizes[at] }] : []));
   }
 
-  /** @param {CanvasRenderingContext2D} context @param {number} top */
-  draw(context, top) {
+  /** @param {CanvasRenderingContext2D} context */
+  draw(context) {
     for (let x = 0; x < this.pixels.length; x++) {
       for (const { colour, bytes } of this.at(x)) {
         const height = (bytes / this.peak) * (SIZE_ROWS * LANE_HEIGHT - 4);
         context.fillStyle = colour;
-        context.fillRect(x, top + SIZE_ROWS * LANE_HEIGHT - 2 - height, 1, height);
+        context.fillRect(x, SIZE_ROWS * LANE_HEIGHT - 2 - height, 1, height);
       }
     }
   }

@@ -72,14 +72,17 @@ export class Timeline {
       const lanes = [...this.#lanes, ...this.#spanLanes];
       const [{ sizes }] = model.sides;
       this.#sizeLane = sizes.length > 1 ? new SizeLane(sizes, width, model.duration) : undefined;
-      const rows = lanes.length + (this.#sizeLane ? SIZE_ROWS : 0);
+      const rows = this.#firstRow + lanes.length;
       const context = blankCanvas(find("lanes", HTMLCanvasElement), width, rows * LANE_HEIGHT);
-      this.#sizeLane?.draw(context, lanes.length * LANE_HEIGHT);
-      lanes.forEach((lane, at) => lane.draw(context, at * LANE_HEIGHT));
+      this.#sizeLane?.draw(context);
+      lanes.forEach((lane, at) => lane.draw(context, (this.#firstRow + at) * LANE_HEIGHT));
       this.#drawAxis(width);
     });
     this.#memo.get("names", [this.#lanes], () =>
       refill(find("threads", HTMLElement), [
+        ...(this.#sizeLane ? SIZE_SERIES : []).map(({ name, colour }) =>
+          element("p", { className: "size" }, swatch(colour), name),
+        ),
         ...this.#lanes.map(({ key }) =>
           element(
             "button",
@@ -92,12 +95,14 @@ export class Timeline {
           ),
         ),
         ...this.#spanLanes.map(({ kind }) => element("p", { className: "kind" }, kind)),
-        ...(this.#sizeLane ? SIZE_SERIES : []).map(({ name, colour }) =>
-          element("p", { className: "size" }, swatch(colour), name),
-        ),
       ]),
     );
     this.#showRange(state.range);
+  }
+
+  /** That of the threads. The process's size comes before them, where no scrolling hides it. */
+  get #firstRow() {
+    return this.#sizeLane ? SIZE_ROWS : 0;
   }
 
   /** @param {string} key */
@@ -160,7 +165,7 @@ export class Timeline {
       return;
     }
     const x = Math.floor(this.#xOf(event));
-    const row = Math.floor((event.clientY - this.#track.getBoundingClientRect().top) / LANE_HEIGHT);
+    const row = Math.floor((event.clientY - this.#track.getBoundingClientRect().top) / LANE_HEIGHT) - this.#firstRow;
     const span = this.#spanLanes[row - this.#lanes.length]?.at(x);
     if (span) {
       const [length, start] = [span.length, span.start].map((time) => amount(time, "microseconds"));
@@ -169,7 +174,7 @@ export class Timeline {
         element("p", {}, `${length}, at ${start}`),
       ]);
     }
-    if (this.#sizeLane && row >= this.#lanes.length + this.#spanLanes.length) {
+    if (this.#sizeLane && row < 0) {
       const sizes = this.#sizeLane
         .at(x)
         .flatMap(({ name, colour, bytes }) => [

@@ -77,11 +77,13 @@ module Profiler
         merged.except(*Elapsed::KEYS, *Elapsed::ASKED).merge(Elapsed.stats(profiles, target))
       end
 
+      # The profile of a stall has the columns, with nothing in them.
+      def heap?(tables) = HEAPS.filter_map { tables.column(_1) }.any? { |column| tables.row_values(column).any?(1..) }
+
       def caveats(profiles)
         types = profiles.map { |profile| Tables.of(profile).columns.map(&:first) }.reject(&:empty?)
         partial = types.flatten.uniq - types.reduce(:&).to_a
-        heaps = profiles.select { |profile| Tables.of(profile).columns.any? { |type, _unit| HEAPS.include?(type) } }
-                        .filter_map { |profile| profile.stats[:pid] }
+        heaps = profiles.select { |profile| heap?(Tables.of(profile)) }.filter_map { |profile| profile.stats[:pid] }
         [("only some of the merged profiles have #{partial.join(", ")}" if partial.any?),
          ("several live-heap snapshots of one process are added up" if heaps.uniq.size < heaps.size)].compact
       end

@@ -12,7 +12,7 @@ module Profiler
       REMEDIES = {
         objects: "Find what holds them with --retainers, or `profiler heap PID`",
         empty_slots: "The heap grew for a peak of objects that have died, so work in batches; GC.compact frees pages",
-        c_memory: "Look for a C extension that leaks or whose objects pile up, or for code compiled again and again",
+        c_memory: "Unless code was loaded or compiled, look for a C extension that leaks or whose objects pile up",
         other: "That is mapped files, thread stacks, JIT code and what C libraries map for themselves"
       }.freeze
       MALLOC_REMEDIES = {
@@ -21,9 +21,12 @@ module Profiler
       }.freeze
       HOLDERS_SHOWN = "This profile says what holds them"
       NO_TOTALS = "That includes all C memory, since this malloc gives no totals"
-      # Less growth than this, or than a twentieth, is not worth a word. Nor are the parts of a process under LARGE.
+      # Less growth than this, or than a twentieth, is not worth a word.
       GROWTH = 8 << 20
-      LARGE = 256 << 20
+      # Nor is a part that grew by less than this, as the recording's own memory can make it.
+      GROWN = Hash.new(16 << 20).update(objects: 0).freeze
+      # Nor one that does not grow and is smaller than this. A healthy Rails app has over 100 MiB of C memory.
+      LARGE = Hash.new(64 << 20).update(c_memory: 256 << 20, other: 256 << 20).freeze
 
       # Those of the process that is reported on.
       attr_reader :readings
@@ -105,8 +108,9 @@ module Profiler
       def explains_growth? = grew? && !changes.nil?
 
       def cause
-        sizes = explains_growth? ? changes : (parts(@last) if @last[:rss].to_i >= LARGE)
-        sizes&.max_by { |_part, size| size }&.first
+        sizes, bounds = explains_growth? ? [changes, GROWN] : [parts(@last), LARGE]
+        part, size = sizes&.max_by { |_part, bytes| bytes }
+        part if part && size.to_i >= bounds[part]
       end
 
       def advice
