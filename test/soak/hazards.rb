@@ -172,6 +172,7 @@ class Hazards
     app = lambda do |_env|
       garbage
       "password".crypt("$6$rounds=1500000$salt") if @random.rand(20).zero?
+      sleep 0.005 while lines.empty?
       [200, {}, [lines.pop]]
     end
     stack = Profiler::Middleware.new(app, stuck_after: 0.02, fraction: 0.5, interval: 100, max_files: 5, logger: lines)
