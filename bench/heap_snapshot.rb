@@ -27,19 +27,22 @@ HEAPS = {
 }.freeze
 
 # Writing 5 to clear_refs resets the peak.
-def scratch
+def with_peak
   File.write("/proc/self/clear_refs", "5")
   before = Bench.rss
   [yield, Bench.peak_rss - before]
 end
 
+def size_of(profile) = ObjectSpace.memsize_of(Profiler.const_get(:Tables).of(profile))
+
 def measure(heap)
   Profiler.heap_snapshot
   Object.const_set(:HEAP, heap.call)
   GC.start
-  snapshot, bytes = scratch { Profiler.heap_snapshot }
+  snapshot, bytes = with_peak { Profiler.heap_snapshot }
   objects = snapshot.total(:retained_objects)
-  { objects:, scratch: bytes.fdiv(objects), **times(objects < 5_000_000) }
+  { objects:, peak: bytes.fdiv(objects), scratch: (bytes - size_of(snapshot)).fdiv(objects),
+    **times(objects < 5_000_000) }
 end
 
 def times(dump)
@@ -59,6 +62,7 @@ Bench.table("Heap snapshots") do |table|
     table.row "#{name}: pause an object", found[:pause] * 1e6 / found[:objects], unit: "ns"
     table.row "#{name}: snapshot over a full GC", found[:snapshot] / found[:gc], unit: "x", at_most: 5
     table.row "#{name}: dump_all over a full GC", found[:dump] / found[:gc], unit: "x" if found[:dump]
-    table.row "#{name}: memory an object", found[:scratch], unit: "B", at_most: 32
+    table.row "#{name}: peak memory an object", found[:peak], unit: "B"
+    table.row "#{name}: the same, less the profile", found[:scratch], unit: "B", at_most: 32
   end
 end

@@ -30,6 +30,17 @@ class HoldersTest < ProfilerTest
     assert_equal "String", json_of("report", file, "--by", "class")["labels"].first["name"]
   end
 
+  def test_the_longest_pause_is_stated
+    files = { 7 => 30, 8 => 120 }.map { |pid, pause| save("#{pid}.pb.gz", snapshot(pid:, pause_ns: pause * MS)) }
+
+    assert_includes text_of("report", files.first), "stopped the process for 30.0 ms"
+    assert_includes text_of("report", *files), "stopped each process for up to 120 ms"
+  end
+
+  def test_the_tree_shows_a_root_in_a_library
+    assert_match(/ Bus::ALL .*\n.* Fanout /, text_of("report", save("heap.pb.gz", snapshot), "--tree"))
+  end
+
   def test_app_keeps_the_paths_through_the_apps_code
     rows = json_of("report", save("heap.pb.gz", snapshot), "--app")["holders"]
 
@@ -73,8 +84,8 @@ class HoldersTest < ProfilerTest
 
   private
 
-  def snapshot
-    build_profile(types: RETAINED) do |rows|
+  def snapshot(**stats)
+    build_profile(types: RETAINED, **stats) do |rows|
       { CACHE => [1, 480], [*CACHE, ORDER] => [50, 2000], [*CACHE, *ROW] => [100, 18_000],
         BUS => [100, 4000], AUDIT[0..-2] => [100, 8000], [*AUDIT, ORDER] => [100, 4000],
         [*AUDIT, *ROW] => [200, 35_200], ["Bus::NAMES@#{GEM}", ARRAY, STRING] => [90, 9000] }.each do |path, values|

@@ -127,6 +127,38 @@ class HeapSnapshotTest < SamplerTest
     end
   end
 
+  def test_a_tangle_of_many_classes_is_bounded_and_spoils_no_other_root
+    slow!
+    found = told(<<~RUBY)
+      types = Array.new(40) { Object.const_set("Knot\#{_1}", Struct.new(:a, :b, :c)) }
+      random = Random.new(1)
+      KNOTS = 200_000.times.with_object([]) { |_, all| all << types.sample(random:).new }.then do |all|
+        all.each_with_index { |knot, at| 3.times { knot[_1] = all[(3 * at) + _1 + 1] } }.first
+      end
+      DEEP = %w[A B C D E F G H I J K L M N].inject(nil) { Object.const_set(_2, Struct.new(_2.to_sym)).new(_1) }
+      heap = Profiler.heap_snapshot
+      rows = heap.report(tree: true, focus: "DEEP")["tree"].map { _1["name"] }
+      tell knots: heap.total(:retained_objects, focus: "KNOTS"), rows:,
+           paths: Profiler.const_get(:Tables).of(heap).stack_parents.size
+    RUBY
+
+    assert_equal 200_000, found[:knots]
+    assert_operator found[:paths], :<, 45_000
+    assert_equal %w[DEEP N .N M .M], found[:rows].first(5)
+    assert_equal 28, found[:rows].size
+  end
+
+  def test_a_threads_stack_has_one_path_whether_or_not_it_has_used_fibers
+    heap = snapshot(<<~RUBY)
+      class Local; end
+      ready = Queue.new
+      [-> {}, -> { Fiber.current }].each { |first| Thread.new { first.call; [Local.new].then { (ready << 1) && sleep && _1 } } }
+      2.times { ready.pop }
+    RUBY
+
+    assert_equal(2, heap.total(:retained_objects, class: "Local") { _1.names - ["Array"] == %w[Thread (stack) Local] })
+  end
+
   def test_a_heap_recording_says_where_objects_were_allocated
     heap = snapshot(<<~RUBY)
       class Kept; end

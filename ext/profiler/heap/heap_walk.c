@@ -29,8 +29,9 @@ struct walker {
     VALUE wanted_list, variables;
     long wanted_count;
     VALUE vm_class;
-    VALUE last_class; // that was claimed
-    uint32_t path;    // of the object whose references are being listed
+    VALUE struct_class, members; // the last that was seen
+    VALUE last_class;            // that was claimed
+    uint32_t path;               // of the object whose references are being listed
     bool was_disabled;
     struct shortcut shortcuts[SHORTCUTS];
 };
@@ -76,12 +77,14 @@ static int reach_variable(ID id, VALUE value, st_data_t walker)
 
 static void reach_members(struct walker *walker, VALUE object, VALUE klass)
 {
-    VALUE members = vm_struct_members(klass);
+    if (klass != walker->struct_class) walker->members = vm_struct_members(klass);
+    walker->struct_class = klass;
+    VALUE members = walker->members;
     long count = NIL_P(members) ? 0 : (long)least(RARRAY_LEN(members), RSTRUCT_LEN(object));
     for (long index = 0; index < count; index++) {
-        VALUE member = RARRAY_AREF(members, index);
-        if (SYMBOL_P(member))
-            reach_named(walker, ".", rb_sym2id(member), RSTRUCT_GET(object, (int)index));
+        VALUE member = RARRAY_AREF(members, index), value = RSTRUCT_GET(object, (int)index);
+        if (!RB_SPECIAL_CONST_P(value) && SYMBOL_P(member))
+            reach_named(walker, ".", rb_sym2id(member), value);
     }
 }
 
@@ -102,11 +105,17 @@ static void put_off(struct walker *walker, enum turn turn, VALUE object, uint32_
     object_queue_push(&walker->frontier.queues[turn], object, path);
 }
 
+// A thread's own fiber is an object only once something has asked for it, so it is left out.
 static void put_off_stack(struct walker *walker, VALUE owner)
 {
     struct frontier *frontier = &walker->frontier;
+    struct paths *paths = frontier->paths;
     uint32_t step = steps_variable(&frontier->steps, walker->path, "(stack)", Qnil);
-    put_off(walker, TURN_STACKS, owner, paths_extend(frontier->paths, walker->path, step));
+    const struct path *path = path_at(paths, walker->path);
+    bool of_thread = step && path->parent && path_at(paths, path->parent)->parent == path->root &&
+                     path_at(paths, path->parent)->step == step;
+    put_off(walker, TURN_STACKS, owner,
+            of_thread ? path->parent : paths_extend(paths, walker->path, step));
 }
 
 static void count(struct walker *walker, VALUE object, uint32_t id)
@@ -293,6 +302,7 @@ static VALUE end_walk(VALUE argument)
     for (enum turn turn = 0; turn < TURNS; turn++) object_queue_free(&frontier->queues[turn]);
     object_set_free(&frontier->reached);
     steps_free(&frontier->steps);
+    table_free(&frontier->paths->links);
     vec_free(&frontier->modules);
     vec_free(&frontier->constants);
     table_free(&walker->wanted);

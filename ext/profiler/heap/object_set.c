@@ -13,6 +13,7 @@ void object_set_free(struct object_set *set)
 
 bool object_set_recall(struct object_set *set, uintptr_t number)
 {
+    if (set->failed) return false;
     uint32_t id = table_intern(&set->regions, &(uint64_t){number});
     set->failed |= id == 0;
     if (id == 0) return false;

@@ -4,8 +4,9 @@
 
 #include "core/numbers.h"
 
-// Past either limit, a path goes on after a gap.
-enum { DEEPEST = 128, MOST_PATHS = 1 << 20 };
+// Past any limit, a path goes on after a gap. That for a root keeps one tangle of many classes from
+// using up the paths of the rest.
+enum { DEEPEST = 128, MOST_PATHS = 1 << 20, MOST_FROM_A_ROOT = 1 << 15 };
 
 struct link {
     uint32_t from;
@@ -57,7 +58,9 @@ static uint32_t child(struct paths *paths, uint32_t from, uint32_t step)
 {
     uint32_t known = linked(paths, from, step);
     if (known || paths->names.failed) return known;
-    bool added = vec_append(&paths->all, &(struct path){from, step}, 1);
+    uint32_t root = from ? path_at(paths, from)->root : paths->all.count + 1;
+    bool added = vec_append(&paths->all, &(struct path){from, step, root}, 1);
+    if (added) path_at(paths, root)->branches++;
     return add_link(paths, from, step, added ? paths->all.count : 0);
 }
 
@@ -95,16 +98,24 @@ static uint32_t indirect_recursion(const struct paths *paths, uint32_t from, uin
     return times >= 2 ? first : 0;
 }
 
-// Where to put a gap to stay within the limits.
+static bool is_full(const struct paths *paths, uint32_t root)
+{
+    return paths->all.count >= MOST_PATHS || path_at(paths, root)->branches >= MOST_FROM_A_ROOT;
+}
+
+// Where to put a gap in a path that is too deep.
 static uint32_t overflow(const struct paths *paths, uint32_t from)
 {
-    uint32_t depth = 0, middle = 0, root = 0;
-    for (uint32_t at = from; at; at = path_at(paths, at)->parent) {
+    uint32_t depth = 0, middle = 0;
+    for (uint32_t at = from; at; at = path_at(paths, at)->parent)
         if (++depth == DEEPEST / 2) middle = at;
-        root = at;
-    }
-    if (paths->all.count >= MOST_PATHS) return root;
     return depth >= DEEPEST ? middle : 0;
+}
+
+static uint32_t after_gap(struct paths *paths, uint32_t before, uint32_t step, bool variable)
+{
+    uint32_t gap = child(paths, before, paths->gap);
+    return variable || gap == 0 ? gap : child(paths, gap, step);
 }
 
 uint32_t paths_extend(struct paths *paths, uint32_t from, uint32_t step_id)
@@ -114,6 +125,9 @@ uint32_t paths_extend(struct paths *paths, uint32_t from, uint32_t step_id)
 
     struct step step = *(const struct step *)table_at(&paths->steps, step_id);
     bool variable = step.kind == STEP_VARIABLE, named = false;
+    uint32_t root = from ? path_at(paths, from)->root : 0;
+    if (root && is_full(paths, root)) return after_gap(paths, root, step_id, variable);
+
     uint32_t again = variable ? 0 : direct_recursion(paths, from, step_id, &named);
     if (again) return add_link(paths, from, step_id, again);
 
@@ -121,10 +135,7 @@ uint32_t paths_extend(struct paths *paths, uint32_t from, uint32_t step_id)
     uint32_t before_gap = may_recur ? indirect_recursion(paths, from, step.name) : 0;
     if (!before_gap) before_gap = overflow(paths, from);
     if (!before_gap) return child(paths, from, step_id);
-
-    uint32_t gap = child(paths, before_gap, paths->gap);
-    uint32_t to = variable ? gap : child(paths, gap, step_id);
-    return paths->all.count >= MOST_PATHS ? to : add_link(paths, from, step_id, to);
+    return add_link(paths, from, step_id, after_gap(paths, before_gap, step_id, variable));
 }
 
 struct text {

@@ -29,6 +29,8 @@ struct step {
 struct path {
     uint32_t parent; // always a lower id
     uint32_t step;
+    uint32_t root;     // the path of its first step
+    uint32_t branches; // of a root: the paths that begin with it
     uint64_t objects;
     uint64_t bytes;
 };
@@ -36,7 +38,7 @@ struct path {
 struct paths {
     struct profile names; // only its strings are used
     struct table steps;
-    struct table links; // from a path and a step to the path that they make
+    struct table links; // from a path and a step to the path that they make; only during a walk
     struct vec all;
     uint32_t gap;
 };

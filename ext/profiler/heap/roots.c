@@ -42,6 +42,7 @@ struct owner {
     struct frontier *frontier;
     VALUE module;
     uint32_t path;
+    bool shared; // whether it is the turn of class variables
 };
 
 // Class variables are among these, as is what Ruby keeps under names with no `@`.
@@ -50,11 +51,22 @@ static int add_module_variable(ID id, VALUE value, st_data_t data)
     const struct owner *owner = (const struct owner *)data;
     struct steps *steps = &owner->frontier->steps;
     VALUE name = rb_id2str(id);
-    if (name && RSTRING_PTR(name)[0] == '@' && frontier_claim(owner->frontier, value)) {
+    bool wanted =
+        name && RSTRING_PTR(name)[0] == '@' && (RSTRING_PTR(name)[1] == '@') == owner->shared;
+    if (wanted && frontier_claim(owner->frontier, value)) {
         struct place place = steps_module_place(steps, owner->module);
         frontier_add(owner->frontier, value, 0, steps_root(steps, owner->module, " ", name, place));
     }
     return ST_CONTINUE;
+}
+
+static void add_module_variables(struct frontier *frontier, bool shared)
+{
+    for (uint32_t index = 0; index < frontier->modules.count; index++) {
+        struct owner owner = {frontier, *(VALUE *)vec_at(&frontier->modules, index),
+                              .shared = shared};
+        rb_ivar_foreach(owner.module, add_module_variable, (st_data_t)&owner);
+    }
 }
 
 static void add_modules(struct frontier *frontier)
@@ -66,10 +78,8 @@ static void add_modules(struct frontier *frontier)
         for (uint32_t at = 0; at < frontier->constants.count; at++)
             add_constant(frontier, module, vec_at(&frontier->constants, at));
     }
-    for (uint32_t index = 0; index < frontier->modules.count; index++) {
-        struct owner owner = {frontier, *(VALUE *)vec_at(&frontier->modules, index)};
-        rb_ivar_foreach(owner.module, add_module_variable, (st_data_t)&owner);
-    }
+    add_module_variables(frontier, false);
+    add_module_variables(frontier, true);
 }
 
 static int add_stored(VALUE key, VALUE value, VALUE data)

@@ -8,7 +8,10 @@
 struct taking {
     struct heap_snapshot snapshot;
     struct heap_walk walk;
-    struct profile *profile;
+    struct profile *result;
+    // Filled without the GVL, so no Ruby object may own it: the child of a fork would free it half
+    // made.
+    struct profile profile;
     VALUE sampled;
 };
 
@@ -34,8 +37,12 @@ static VALUE take(VALUE argument)
     struct taking *taking = (struct taking *)argument;
     struct heap_walk *walk = &taking->walk;
     enum walk_status status = heap_walk_run(walk, taking->sampled, sampled_count(taking->sampled));
-    if (status == WALK_DONE) heap_profile_fill(taking->profile, walk, taking->sampled);
-    if (taking->profile->failed) status = WALK_NO_MEMORY;
+    if (status == WALK_DONE) heap_profile_fill(&taking->profile, walk, taking->sampled);
+    if (status == WALK_DONE && taking->profile.failed) status = WALK_NO_MEMORY;
+
+    struct profile empty = *taking->result;
+    *taking->result = taking->profile;
+    taking->profile = empty;
     taking->snapshot = (struct heap_snapshot){status, walk->pause};
     return Qnil;
 }
@@ -45,12 +52,14 @@ static VALUE end_taking(VALUE argument)
 {
     struct taking *taking = (struct taking *)argument;
     heap_walk_free(&taking->walk);
+    profile_free(&taking->profile);
     return rb_ary_clear(taking->sampled);
 }
 
 struct heap_snapshot heap_snapshot_take(struct profile *profile)
 {
-    struct taking taking = {.profile = profile, .sampled = objects_of_known_origin()};
+    struct taking taking = {.result = profile, .sampled = objects_of_known_origin()};
+    profile_init(&taking.profile);
     rb_ensure(take, (VALUE)&taking, end_taking, (VALUE)&taking);
     return taking.snapshot;
 }

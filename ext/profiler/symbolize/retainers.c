@@ -55,7 +55,7 @@ uint32_t retainers_label(const struct retainers *retainers, uint64_t key, struct
     retainer.text =
         path ? profile_string(profile, text,
                               paths_text(&retainers->walk.paths, path, text, sizeof text))
-             : profile_cstring(profile, "(nothing)");
+             : profile_cstring(profile, "(no root)");
     if (profile->failed) return 0;
 
     struct label labels[MOST_SAMPLE_LABELS + 1] = {retainer};

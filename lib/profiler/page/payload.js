@@ -58,7 +58,7 @@ import { find } from "./dom.js";
  * @typedef {object} Names
  * @property {string} title
  * @property {SampleType[]} types
- * @property {{type: string, app: boolean, ruby: boolean, idle: boolean}} start The choices to open with.
+ * @property {{type: string, app: boolean, ruby: boolean, idle: boolean, chains: boolean}} start The choices to open with.
  * @property {Rules} rules
  * @property {(Traits & {file: number})[]} methods From id 2.
  * @property {string} rest The name for time whose frames are all folded away.

@@ -36,7 +36,6 @@ function defaultState(model) {
     thread: "",
     label: [],
     search: "",
-    chains: true,
     shares: false,
     before: false,
     range: [],

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "../profile"
+require_relative "../runtime/clock"
 require_relative "../runtime/process_memory"
 require_relative "../runtime/support"
 
@@ -9,9 +10,11 @@ module Profiler
   module HeapSnapshot
     def self.take
       Support.prepare_walk
+      started = Clock.now
       memory = ProcessMemory.new(detailed: true).stats.except(*ProcessMemory::START)
-      tables, pause = Sampler::Heap.snapshot
-      Profile.new(tables, { pid: Process.pid, ruby: RUBY_VERSION, pause_ns: pause, **memory })
+      weighing = ((Clock.now - started) * 1e9).round # No other thread ran during that either.
+      tables, walking = Sampler::Heap.snapshot
+      Profile.new(tables, { pid: Process.pid, ruby: RUBY_VERSION, pause_ns: weighing + walking, **memory })
     end
   end
   private_constant :HeapSnapshot

@@ -101,7 +101,10 @@ module Profiler
       def heavy?(total) = total * 100 >= @root.total * LEAST_PERCENT
       def code(node) = @breakdown.groups.sites[node.group].code
 
+      # In a heap snapshot, a chain would hide the root.
       def chain_from(first)
+        return [first] if Holders.in?(@selection)
+
         chain = [] # : Array[Node]
         node = first
         while LIBRARY.include?(code(node).kind)

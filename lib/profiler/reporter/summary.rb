@@ -36,7 +36,7 @@ module Profiler
         [headline, filter_line, @period.text, jit_line, idle_line, *@memory.lines, events_line, *notes].compact
       end
 
-      def notes = [gvl_line, Stats.note(@stats)].compact
+      def notes = [gvl_line, pause_line, Stats.note(@stats)].compact
 
       def warnings
         misses = @selection.filter.misses
@@ -102,6 +102,14 @@ module Profiler
       def jit_line
         share = jit_percent
         share && (share.zero? ? "No time in JIT code" : "#{share.round(1)}% of CPU time in JIT code")
+      end
+
+      def pause_line
+        pause = @stats[:pause_ns]
+        return unless pause.is_a?(Integer)
+
+        "Walking the heap stopped #{@stats[:pid] ? "the process for" : "each process for up to"} " \
+          "#{Amounts.text(pause, "nanoseconds")}"
       end
 
       # The Ruby that made the profile, which need not be this one.

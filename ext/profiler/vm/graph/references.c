@@ -20,14 +20,13 @@ struct listing {
     enum vm_root root;
 };
 
-// From Ruby 3.4 the collector's own roots, which are the finalizers, are called "objspace".
+// From Ruby 3.4, the finalizers are not listed at all.
 static enum vm_root root_of(const char *category)
 {
     if (strcmp(category, "machine_context") == 0) return VM_ROOT_MACHINE_STACK;
     if (strcmp(category, "global_tbl") == 0) return VM_ROOT_GLOBAL;
     if (strcmp(category, "end_proc") == 0) return VM_ROOT_AT_EXIT;
-    bool finalizer = strcmp(category, "finalizers") == 0 || strcmp(category, "objspace") == 0;
-    return finalizer ? VM_ROOT_FINALIZER : VM_ROOT_OTHER;
+    return strcmp(category, "finalizers") == 0 ? VM_ROOT_FINALIZER : VM_ROOT_OTHER;
 }
 
 static void on_root(const char *category, VALUE object, void *data)

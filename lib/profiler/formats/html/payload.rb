@@ -21,7 +21,8 @@ module Profiler
           @selection = selection
           @pair = pair
           @title = UTF8.scrub(title)
-          @source = source
+          # A snapshot has a frame for every constant, and so would carry the line that sets each, secrets and all.
+          @source = source && !Reporter::Holders.in?(selection)
           @sides = [selection, pair&.before].compact.map { |side| Side.new(side, pair) }
           @methods = MethodTable.new(selection, pair)
           @label_sets = @sides.flat_map(&:label_sets).compact.uniq
@@ -68,7 +69,7 @@ module Profiler
         def start
           query = @selection.query
           { type: (@pair || @selection).type, app: query[:app] == true, ruby: query[:native] == false,
-            idle: @selection.counts_idle? }
+            idle: @selection.counts_idle?, chains: !Reporter::Holders.in?(@selection) }
         end
 
         def rules
