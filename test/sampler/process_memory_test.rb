@@ -7,7 +7,7 @@ class ProcessMemoryTest < SamplerTest
   MIB = 1 << 20
   JEMALLOC = Dir.glob("/usr/lib/*/libjemalloc.so.2").grep(/#{RbConfig::CONFIG["host_cpu"]}/).first
 
-  # Each takes about 40 MiB. zlib's state is C memory that a Ruby object keeps.
+  # Each takes about 40 MiB, which a buffer may round up to twice that. zlib's state is C memory that a Ruby object keeps.
   GROWTH = <<~RUBY
     require "zlib"
     KEPT = []
@@ -36,7 +36,7 @@ class ProcessMemoryTest < SamplerTest
       memory = found["memory"]
 
       assert_equal way == :buffer ? "objects" : way.to_s, memory["cause"], memory
-      assert_in_delta 40 * MIB, memory["changes"][memory["cause"]], 12 * MIB, way
+      assert_includes (28 * MIB)..(way == :buffer ? 80 * MIB : 52 * MIB), memory["changes"][memory["cause"]], way
       assert_equal memory["rss"], memory["parts"].values.sum
     end
     assert_match(/MALLOC_ARENA_MAX/, result[:malloc_free]["memory"]["advice"])

@@ -162,7 +162,7 @@ bool sample_table_copy(struct sample_table *to, const struct sample_table *from,
     *to = counters;
 
     size_t used = copy->to->used;
-    uint32_t *new_ids = malloc(((size_t)table_count(&from->entries) + 1) * sizeof *new_ids);
+    uint32_t *new_ids = calloc((size_t)table_count(&from->entries) + 1, sizeof *new_ids);
     bool copied = new_ids && copy_entries(to, from, copy, new_ids) &&
                   copy_variances(to, from, new_ids) && size_track_copy(&to->sizes, &from->sizes) &&
                   event_names_copy(&to->event_names, &from->event_names);
