@@ -98,7 +98,7 @@ class ContinuousForkTest < ContinuousCase
     end
     run_script(<<~RUBY)
       #{METHODS}
-      start(timeout: 60, max_queue: 1000)
+      start(timeout: 60, max_queue: 1000, interval: 1000)
       boot
       sleep 0.01 until File.exist?("uploading")
       Process.wait(fork { report; first; wait_for :sent; second })

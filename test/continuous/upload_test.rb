@@ -131,7 +131,7 @@ class UploadTest < ContinuousCase
     Dir.mkdir("#{dir}/profiles")
     old = %w[notes.txt continuous-20200101T000000.000000Z-1.pb.gz].map { |name| "#{dir}/profiles/#{name}" }
     old.each { |path| File.write(path, "") && File.utime(0, 0, path) }
-    run_script('Continuous.start(directory: "profiles", upload_every: 0.05); Dir.chdir("/"); spin(0.4)')
+    run_script('Continuous.start(directory: "profiles", upload_every: 0.05, interval: 1000); Dir.chdir("/"); spin(0.4)')
     File.delete(old.first)
     files = Dir.glob("#{dir}/profiles/*")
     report = run_command(*RUBY, File.expand_path("../../exe/profiler", __dir__), "report", "profiles")
