@@ -77,6 +77,8 @@ module Profiler
 
       # Those of MEASURING that are not at their defaults, as "allocations=1 events=sql,view", or else "default".
       def describe(options)
+        return "default" if options.equal?(DEFAULTS)
+
         changed = MEASURING.reject { |name| options[name] == DEFAULTS[name] }
         changed.empty? ? "default" : changed.map { |name| "#{name}=#{Array(options[name]).join(",")}" }.join(" ")
       end
