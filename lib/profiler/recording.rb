@@ -91,6 +91,9 @@ module Profiler
     # Leaves out the waits of the threads and fibers that are still there at its end.
     def as_request = tap { @sampler.as_request }
 
+    # From now on counts no Symbol or deduplicated String as an allocation.
+    def skip_interned = tap { @sampler.skip_interned }
+
     # From now on keeps the objects of its live heap from dying, up to so many bytes. Lets go of those kept so far.
     def keep_alive(bytes) = @sampler.keep_alive(bytes)
 

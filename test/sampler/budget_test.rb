@@ -89,6 +89,18 @@ class BudgetTest < ProfilerTest
     RUBY
   end
 
+  def test_what_ruby_has_already_interned_changes_nothing_but_a_leak_of_it_shows
+    assert_equal "1\n20\n", output(<<~'RUBY')
+      def names = Array.new(20) { |n| ["name #{n}".to_sym, { "key #{n}" => 1 }] }
+      KEPT = []
+      fresh = spent(:allocations) { names }
+      KEPT << Array.new(20) { |n| -"name #{n}" }
+      p [fresh, *Array.new(2) { spent(:allocations) { KEPT << names } }].uniq.size
+      CACHE = {}
+      p spent(:retained) { 20.times { |n| CACHE["entry #{n}"] = 1 } }
+    RUBY
+  end
+
   def test_a_thread_that_the_block_starts_counts
     assert_match(/\(50 Object/, output("puts failure(allocations: 0) { Thread.new { 50.times { Object.new } }.join }"))
   end

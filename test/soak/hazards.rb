@@ -25,7 +25,7 @@ class Hazards
 
   # These are left out of an unprofiled run, which has no `options`.
   OF_THE_PROFILER = %i[labels recordings killed_while_recording starts_from_many_threads heap_snapshots
-                       spans_of_a_folder own_stacks stuck_requests].freeze
+                       spans_of_a_folder own_stacks stuck_requests kept_objects].freeze
 
   def self.names = (public_instance_methods(false) + Upheavals.public_instance_methods).sort
 
@@ -143,6 +143,17 @@ class Hazards
     send(%i[arithmetic garbage fibers threads pipes].sample(random: @random))
     recording.public_send(%i[flush snapshot totals finish].sample(random: @random))
     heads? ? recording.discard : same(true) { recording.stop.to_pprof.size.positive? }
+  end
+
+  # What a budget does, but for taking the JIT away.
+  def kept_objects
+    recording = Profiler::Recording.start(threads: :current, allocations: 1, heap: true).__send__(:skip_interned)
+    recording.__send__(:keep_alive, @random.rand(1 << 20))
+    Profiler.const_get(:Sampler).run_block(heads?) { garbage && compaction }
+    recording.__send__(:keep_alive, 0) if heads?
+    recording.discard
+  rescue Profiler::UnsupportedError
+    nil # A Ractor is running.
   end
 
   # Writing, pruning and reading a continuous folder all give up the GVL.

@@ -213,6 +213,12 @@ static VALUE sampler_as_request(VALUE self)
     return Qnil;
 }
 
+static VALUE sampler_skip_interned(VALUE self)
+{
+    recording_of(self)->skips_interned = true;
+    return Qnil;
+}
+
 // Lets go of the objects that it kept alive, and keeps those to come, up to so many bytes.
 static VALUE sampler_keep_alive(VALUE self, VALUE bytes)
 {
@@ -311,6 +317,7 @@ void sampler_class_define(VALUE module)
     rb_define_singleton_method(klass, "kernel_frames?", sampler_s_kernel_frames_p, 0);
     rb_define_singleton_method(klass, "native_lines?", sampler_s_native_lines_p, 0);
     rb_define_singleton_method(klass, "run_block", sampler_s_run_block, 1);
+    rb_define_method(klass, "skip_interned", sampler_skip_interned, 0);
     rb_define_method(klass, "keep_alive", sampler_keep_alive, 1);
     rb_define_method(klass, "peek", sampler_peek, 0);
     rb_define_method(klass, "flush", sampler_flush, 0);

@@ -34,6 +34,7 @@ struct birth {
     uint64_t weight; // the allocations that it stands for
     size_t size;     // 0 until it is weighed
     bool tracked;
+    bool interned;
     bool class_is_new;
 };
 
@@ -132,6 +133,7 @@ static void weigh(struct birth *birth)
     VALUE klass = vm_class_of(birth->object);
     if (!NIL_P(klass)) birth->klass = klass;
     birth->size = vm_size_of(birth->object);
+    birth->interned = vm_is_interned(birth->object);
     birth->tracked &= !NIL_P(birth->klass);
     if (!birth->tracked) birth->object = Qnil;
 }
@@ -162,10 +164,11 @@ static void charge(const struct birth *birth)
     uint64_t key = 0;
     for (struct recording *each = sample.recipients; each; each = each->next_recipient) {
         if (!each->options.allocation_gap) continue;
-        uint32_t entry = sample_add(each, &where, values);
+        bool skipped = each->skips_interned && birth->interned;
+        uint32_t entry = sample_add(each, &where, skipped ? (uint64_t[MEASURES]){0} : values);
         sample_table_add_variance(&each->samples, entry, ALLOC_OBJECTS, birth->weight, birth->size);
         each->samples.allocation_samples++;
-        if (each->kept_room && birth->tracked) keep(each, birth);
+        if (each->kept_room && birth->tracked && !skipped) keep(each, birth);
         if (entry && each->options.heap && birth->tracked)
             live_heap_track(each, entry, birth->object, birth->weight, &key);
     }

@@ -52,6 +52,7 @@ struct recording {
     uint64_t kept_room; // the bytes that it will still keep
     size_t objects_when_pruned;
     uint64_t least_live_weight; // a sampled object that stands for fewer is followed only by chance
+    bool skips_interned;        // they are in its live heap, but not among its allocations
     bool running;
     struct recording *next;           // in its list
     struct recording *next_recipient; // among those that get the sample being taken

@@ -45,6 +45,12 @@ VALUE vm_class_of(VALUE object)
     return klass ? klass : Qnil;
 }
 
+bool vm_is_interned(VALUE object)
+{
+    enum ruby_value_type type = RB_BUILTIN_TYPE(object);
+    return type == T_SYMBOL || (type == T_STRING && RB_FL_TEST_RAW(object, RSTRING_FSTR));
+}
+
 // An extension's size callback, and Ruby's own for classes, have crashed other profilers.
 static bool is_safe_to_measure(VALUE object)
 {

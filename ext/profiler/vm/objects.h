@@ -13,6 +13,9 @@ void vm_watch_allocations(void (*hook)(VALUE object));
 // The object's real class, or nil for one that Ruby code must never see.
 VALUE vm_class_of(VALUE object);
 
+// Whether it is a Symbol or a deduplicated String, which Ruby makes only if it has no such one yet.
+bool vm_is_interned(VALUE object);
+
 // Its slot and, where that is safe to ask, the memory that it owns. The object must be alive, but
 // need not be initialised. May take the VM's lock, but does not allocate.
 size_t vm_size_of(VALUE object);

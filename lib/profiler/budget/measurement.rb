@@ -52,15 +52,15 @@ module Profiler
         forget_earlier_tests if @limits.objects?
         Recording.start(**OPTIONS, allocations: @limits.objects? && 1, heap: @weighs || @retains,
                                    events: @limits.kinds.any? && @limits.kinds)
-                 .tap { |recording| recording.__send__(:keep_alive, KEPT_BYTES) if @weighs }
+                 .__send__(:skip_interned).tap { |recording| recording.__send__(:keep_alive, KEPT_BYTES) if @weighs }
       end
 
       # Compiled code makes objects that the interpreter does not, such as a String for a Symbol in "#{}", so a count
-      # would depend on which tests ran before. So would the finalizers of their garbage and the dead Symbols that
-      # the block might use again, but for the collection.
+      # would depend on which tests ran before. So would their garbage, with its finalizers and Symbols.
       def forget_earlier_tests
         JIT.retire
         prime_recursion_guards
+        GC.start(full_mark: false) # Another recording's live heap holds its new objects through one.
         GC.start
       end
 
@@ -77,10 +77,8 @@ module Profiler
       end
 
       def finish(recording)
-        if @weighs && @retains
-          @weighed = recording.snapshot
-          recording.__send__(:keep_alive, 0)
-        end
+        @weighed = recording.snapshot if @weighs && @retains
+        recording.__send__(:keep_alive, 0) if @retains
         @profile = recording.stop
         @weighed ||= @profile
         lost = LOSSES.find { |text| @profile.stats[:warning].to_s.include?(text) }

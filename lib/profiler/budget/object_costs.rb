@@ -11,52 +11,54 @@ module Profiler
       OWN_WORK = %r{#{LIBRARY}(?:recording|reporter|events/(?:event_sources|subscribers)|budget/(?:\w+_costs|limits))\b}
       # Active Support makes more objects for each subscriber, and a limit on events adds one.
       NOTIFYING = %r{/active_support/notifications(?:/fanout|/instrumenter)?\.rb\z}
+      # These make a String for Ruby's tables of names, and drop it if those have one.
+      INTERNING = /\A(?:String#(?:to_sym|intern)|Kernel#respond_to\?)\z/
       RUNNER = "Profiler::Sampler.run_block"
       LOADER = /\AKernel[#.](?:require|require_relative|load)\z/
       LOADING = "loading files, which happens once: call the code before the budget"
 
       def initialize(profile, type)
         @selection = Reporter.select(profile, type:)
-        @stacks = @selection.tables.row_stacks
-        @codes = {}
       end
 
       def to_a
-        rows = @selection.weights.each_index.select { |row| @selection.weights[row].positive? && counted?(row) }
         lines = Reporter::AppLines.new(@selection)
-        rows.group_by { |row| loading?(row) ? LOADING : place(lines[row]) }.map { |place, group| cost(place, group) }
+        loading = nearest { |code| LOADER.match?(code.name) }
+        groups = counted_rows.group_by { |row| inside?(loading[row]) ? :loading : lines[row] }
+        groups.map { |site, rows| cost(site == :loading ? LOADING : place(site), rows) }
       end
 
       private
 
       def class_of(row) = @selection.labels_of(row)["class"].to_s
 
-      def counted?(row)
-        return false if NOT_COUNTED.match?(class_of(row))
-
-        stack = codes(row)
-        stack.none? { |code| OWN_WORK.match?(code.file) } && !ours?(stack)
-      end
-
-      def loading?(row) = codes(row).any? { |code| LOADER.match?(code.name) }
-
-      # From the frame that called the block. A thread that it started has none.
-      def codes(row)
-        @codes[@stacks[row]] ||= begin
-          stack = @selection.tables.path(@stacks[row]).map { |frame| @selection.catalog.sites[frame].code }
-          stack.drop(stack.rindex { |code| code.name == RUNNER }.to_i)
+      # Ruby's own methods allocate for whichever code called them.
+      def counted_rows
+        own_work = nearest { |code| OWN_WORK.match?(code.file) }
+        makers = nearest { |code| !builtin?(code) }
+        @selection.weights.each_index.select do |row|
+          @selection.weights[row].positive? && !NOT_COUNTED.match?(class_of(row)) &&
+            !inside?(own_work[row]) && !left_out?(makers[row])
         end
       end
 
-      # Ruby's own methods allocate for whichever code called them.
-      def ours?(stack)
-        code = stack.reverse_each.find { |each| each.name.start_with?("Profiler.", "Profiler::") || !builtin?(each) }
-        return false if code.nil? || (code.name == RUNNER && !code.equal?(stack.last))
-
-        code.kind == :c || LIBRARY.match?(code.file) || NOTIFYING.match?(code.file)
+      # By row id: the code nearest to the leaf that the block accepts, or else that which called the budget's block.
+      def nearest
+        groups = @selection.catalog.group_codes { |code| code.identity if code.name == RUNNER || yield(code) }
+        @selection.tables.row_leaves(groups.ids).map { |group| groups.sites.fetch(group).code if group.positive? }
       end
 
-      def builtin?(code) = !code.origin.ruby? || code.file.start_with?("<internal:")
+      def inside?(code) = code && code.name != RUNNER
+
+      def left_out?(maker)
+        inside?(maker) && (maker.kind == :c || LIBRARY.match?(maker.file) || NOTIFYING.match?(maker.file))
+      end
+
+      def builtin?(code)
+        return false if code.name.start_with?("Profiler.", "Profiler::") || INTERNING.match?(code.name)
+
+        !code.origin.ruby? || code.file.start_with?("<internal:")
+      end
 
       def place(site)
         site ? "#{Reporter::Place.of(site.code, site.line)} in #{site.code.title}" : Reporter::Grouping::REST
