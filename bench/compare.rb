@@ -8,7 +8,7 @@ require_relative "support/bench"
 
 COUNT = Integer(ARGV.fetch(0, 10))
 EXECUTABLE = File.expand_path("../exe/profiler", __dir__)
-STEPS = 500_000
+STEPS = 300_000
 WORK = "def work(steps) = steps.times { |n| n.to_s }; work(Integer(ARGV[0]))"
 # It fights for the caches and the memory bus as well as for a core.
 LOAD = "kept = []; loop { kept[rand(200_000)] = 'x' * rand(500) }"
@@ -17,7 +17,9 @@ def command(steps) = [RbConfig.ruby, "--disable-gems", "-e", WORK, steps.to_s].s
 
 def compare(steps)
   words = [RbConfig.ruby, EXECUTABLE, "compare", "--quiet", "--json", "--fail-over", "10"]
-  JSON.parse(IO.popen([*words, command(STEPS), command(steps), { err: File::NULL }], &:read))
+  found = JSON.parse(IO.popen([*words, command(STEPS), command(steps), { err: File::NULL }], &:read))
+  warn "#{steps} steps: #{found.values_at("verdict", "runs", "percent").join(" ")}"
+  found
 end
 
 def share(results, &) = 100.0 * results.count(&) / results.size
@@ -34,7 +36,7 @@ end
 load = spawn(RbConfig.ruby, "-e", LOAD)
 begin
   Bench.table("#{COUNT} comparisons of each kind, at a limit of 10%") do |table|
-    same, slower = Array.new(COUNT) { [compare(STEPS), compare(STEPS * 13 / 10)].tap { $stderr.print "." } }.transpose
+    same, slower = Array.new(COUNT) { [compare(STEPS), compare(STEPS * 13 / 10)] }.transpose
     table.row "CPU of one run", median(same, "before") / 1e6, unit: "ms"
     summarize(table, "same code", same, at_most: 2)
     table.row "same code: the interval held 0", share(same) { (_1["low"].._1["high"]).cover?(0) }, unit: "%"

@@ -31,6 +31,7 @@ class ComparisonTest < ProfilerTest
 
   # The runs have a long tail, as on a busy machine, and each comparison stops as soon as it can.
   def test_stopping_early_keeps_the_error_under_five_percent
+    slow!
     random = Random.new(1)
     looks = Comparison.looks(5, 20)
     criticals = looks.to_h { |count| [count, Comparison::StudentT.critical(count - 1, 0.05 / looks.size)] }

@@ -70,7 +70,7 @@ module Profiler
         end
 
         # Every frame of a framework, and the main script, would only repeat the change of the whole.
-        def caller?(row) = row[:kind] == :app && !row[:name].start_with?("<")
+        def caller?(row) = row[:kind] == :app && !row[:name].match?(/(?:\A| )</)
 
         def large?(row) = row.befores.sum + row.afters.sum >= LEAST_SHARE * (@pair.before.total + @pair.after.total)
         def exact_change?(row) = row.befores.uniq.one? && row.afters.uniq.one? && row.befores != row.afters
