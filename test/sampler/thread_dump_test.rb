@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "../support/stall_test_case"
+require "profiler/listen/client"
 
 # What the extension reads of threads, with the GVL and without it.
 class ThreadDumpTest < StallTest
@@ -81,8 +82,10 @@ class ThreadDumpTest < StallTest
 
       if portable?
         assert_match(/GC is running/, dump.caveats.join)
+        assert_match(/GC is running/, first_line_of_a_dump)
       else
         assert_includes names(dump.holder), "tidy"
+        assert_match(/main is keeping the GVL in GC under tidy/, first_line_of_a_dump)
       end
       @release.close
 
@@ -107,6 +110,22 @@ class ThreadDumpTest < StallTest
 
       refute_predicate status, :success?
       assert_includes log, "No live threads left. Deadlock?"
+    end
+  end
+
+  def test_the_native_thread_refuses_another_user
+    skip "only root can become another user" unless Process.euid.zero? && !portable?
+    with_target("Profiler.listen; ready; stall") do |pid|
+      result = assert_ruby(<<~RUBY)
+        require "profiler/listen/channel"
+        address = Profiler.const_get(:AbstractSocket).address(#{pid})
+        Process::Sys.seteuid(65_534)
+        channel = Profiler.const_get(:Channel).new(UNIXSocket.new(address))
+        channel.ask(channel.class::NATIVE_STACKS)
+        print channel.read(limit: 100, timeout: 60).last
+      RUBY
+
+      assert_equal "it belongs to another user", result.out
     end
   end
 
@@ -163,5 +182,11 @@ class ThreadDumpTest < StallTest
 
       assert_equal ["(C method)", true, "false\n"], [holder.frames.first.name, status.success?, log]
     end
+  end
+
+  private
+
+  def first_line_of_a_dump
+    catch(:said) { Profiler.const_get(:Client).new(@pid, 60, {}) { |line| throw :said, line }.call }
   end
 end

@@ -33,6 +33,7 @@ module Profiler
       dump = read_threads or return
       @samples.add(dump, @sampled_at = Clock.now)
       follow_holder(holder = dump.holder)
+      yield "process #{pid} does not answer yet: #{@obstacle = dump.caveats.first}" if new_obstacle?(dump)
       return unless holder && ongoing? && !seen?
 
       @seen = true
@@ -58,6 +59,8 @@ module Profiler
       finish
       nil
     end
+
+    def new_obstacle?(dump) = @obstacle.nil? && dump.threads.empty? && dump.caveats.any?
 
     # A thread of ours that is slow to start a recording is no stall.
     def follow_holder(holder)
