@@ -21,7 +21,14 @@ module Profiler
         end
       end
 
-      def note(jit) = jit.enabled? && Sampler.note_jit(@enabled = jit.name.delete_prefix("RubyVM::").to_sym)
+      # Any Ractor may turn a JIT on, and only the main one may set a module's variables.
+      def note(jit)
+        return unless jit.enabled?
+
+        name = jit.name.delete_prefix("RubyVM::").to_sym
+        @enabled = name if Sampler.main_ractor?
+        Sampler.note_jit(name)
+      end
 
       # Leaves all code to the interpreter, for good. A JIT cannot be turned off, but once a TracePoint has been on,
       # Ruby keeps the tracing form of each instruction, which no JIT compiles.
