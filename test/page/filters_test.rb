@@ -173,7 +173,7 @@ class PageFiltersTest < PageTestCase
 
     assert_includes section("Callees"), "Kernel#sleep"
     assert_includes all(".source td", "it.textContent"), "def nap = sleep(0.05)"
-    assert_match(/\Amain \(\d+\)\z/, text("#threads"))
+    assert_match(/\Amain \(\d+\)\z/, all("#threads button", "it.textContent").join)
   end
 
   def test_an_empty_profile_says_so

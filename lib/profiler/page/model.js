@@ -59,6 +59,7 @@ export class Model {
     this.start = names.start;
     this.rules = names.rules;
     this.notices = names.notices;
+    this.noise = names.noise;
     this.findings = names.findings;
     this.eventKinds = names.eventKinds;
     this.sides = names.sides;

@@ -66,6 +66,7 @@ import { find } from "./dom.js";
  * @property {[number, string][][]} sources For each file, the lines that were kept.
  * @property {{thread: string, state: string, labels: [string, string][]}[]} labelSets
  * @property {string[]} notices
+ * @property {{type: string, totals: number[], text: string} | null} noise A diff's totals, if they may not differ.
  * @property {Side[]} sides
  * @property {Finding[]} findings
  * @property {EventKind[]} eventKinds

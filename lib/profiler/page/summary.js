@@ -105,11 +105,16 @@ export class Summary {
       ];
     }
     const { variance } = analysis.weights;
-    const { rules } = analysis.model;
+    const { rules, noise } = analysis.model;
     const margin = Math.hypot(marginWidth(value, variance.value, rules), marginWidth(beside, variance.beside, rules));
+    const judged =
+      noise?.type === state.type && [beside, value].every((sum, at) => Math.abs(sum - noise.totals[at]) < 1);
+    const clauses = [change(value - beside, unit), growth(value, beside)];
+    if (margin > 0) clauses.push(`± ${analysis.amount(Math.ceil(margin))}`);
+    if (judged) clauses.push(noise.text);
     return [
       element("strong", {}, `${state.type}: ${analysis.amount(beside)} → ${analysis.amount(value)}`),
-      ` (${change(value - beside, unit)}, ${growth(value, beside)}${margin > 0 ? `, ± ${analysis.amount(Math.ceil(margin))}` : ""})`,
+      ` (${clauses.join(", ")})`,
     ];
   }
 

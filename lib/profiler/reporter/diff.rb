@@ -30,6 +30,13 @@ module Profiler
                      [holders, table, heap&.table(:heap)].compact)
       end
 
+      # Whether the change in the total is too small for its samples to show.
+      def noise?
+        change = pair.totals.reduce(:-).abs
+        bound = margin
+        change.positive? && (bound ? change < bound : within?(change, errors.map(&:total_variance)))
+      end
+
       protected
 
       def headline
@@ -109,12 +116,6 @@ module Profiler
         @errors ||= sides.values.zip(pair.counterparts).map do |side, counterparts|
           SamplingError.new(side) { |selection| Breakdown.new(selection, @by, counterparts) }
         end
-      end
-
-      def noise?
-        change = pair.totals.reduce(:-).abs
-        bound = margin
-        change.positive? && (bound ? change < bound : within?(change, errors.map(&:total_variance)))
       end
 
       def within?(change, variances, endpoint = nil)

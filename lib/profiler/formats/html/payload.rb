@@ -32,7 +32,7 @@ module Profiler
           json = JSON.generate(
             title: @title, types: types.map { |name, unit| describe(name, unit) },
             start:, rules:, **@methods.to_h(@source ? Excerpts.of(@selection.catalog.sites) : {}),
-            labelSets: @label_sets, notices:, sides: @sides.map(&:summary), **events
+            labelSets: @label_sets, notices:, noise:, sides: @sides.map(&:summary), **events
           )
           [Zlib::Deflate.deflate(json)].pack("m0")
         end
@@ -78,6 +78,12 @@ module Profiler
             lineless: Reporter::MethodViews.lineless(@selection.catalog.codes),
             deviations: Reporter::Margins::DEVIATIONS, confidence: Reporter::Margins::CONFIDENCE,
             shortestChain: Reporter::CallTree::SHORTEST_CHAIN, unbranched: Reporter::CallTree::UNBRANCHED }
+        end
+
+        # Only the report can judge that, so it holds for the totals that the page opens with.
+        def noise
+          pair = @pair or return
+          { type: pair.type, totals: pair.totals, text: Reporter::Diff::NOISE } if Reporter::Diff.new(pair).noise?
         end
 
         def notices
