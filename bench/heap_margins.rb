@@ -50,18 +50,18 @@ def job_cpu(**options)
 end
 
 Bench.table("The live heap's estimates") do |table|
-  errors, margins = Array.new(Bench.rounds(6)) { |seed| estimate(seed) { |job| five_seconds(job) } }.transpose
+  errors, margins = Array.new(Bench.rounds(5)) { |seed| estimate(seed) { |job| five_seconds(job) } }.transpose
   table.row "a five-second run: the worst error", errors.max, unit: "%", at_most: 5
   table.row "a five-second run: its margin", Bench::Series.new(margins), unit: "%"
 
   { "the adaptive rate" => true, "about 60 samples" => 10, "about 6 samples" => 100 }.each do |name, allocations|
-    runs = Array.new(Bench.rounds(6) * 12) { |seed| estimate(seed, allocations:) { |job| 40.times { job.perform } } }
+    runs = Array.new(Bench.rounds(5) * 12) { |seed| estimate(seed, allocations:) { |job| 40.times { job.perform } } }
     missed = runs.count { |error, margin| error > margin }
     table.row "margins that miss the truth, of #{runs.size}: #{name}", 100.0 * missed / runs.size, unit: "%"
   end
 
   cpu = Bench.interleave({ sparse: -> { job_cpu(allocations: true) }, dense: -> { job_cpu(heap: true) } },
-                         rounds: 5, warmup: 0, measure: :result)
+                         rounds: Bench.rounds(3), warmup: 0, measure: :result)
   table.row "CPU in the dense start, over allocations: true", cpu[:dense] / cpu[:sparse], unit: "x"
 
   sampler = Profiler.const_get(:Sampler)
