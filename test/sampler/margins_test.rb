@@ -67,6 +67,23 @@ class SampledMarginsTest < SamplerTest
     assert_operator result[:dense], :>, 5 * result[:sparse]
   end
 
+  def test_many_stacks_beside_many_objects_do_not_end_the_dense_start
+    slow!
+    result = told(<<~RUBY)
+      #{LEAK}
+      samples = ->(recording) { recording.tap { leak(3000, 50) }.snapshot.stats[:allocation_samples] }
+      sparse = Array.new(3) { Profiler.run(allocations: true) { leak(3000, 50) }.stats[:allocation_samples] }
+      recording = Profiler::Recording.start(heap: true, max_memory: 4 << 20)
+      exact = Profiler::Recording.start(allocations: 1)
+      kept = Array.new(2200) { |index| Profiler.with_labels(index:) { [Object.new, Object.new] } }
+      exact.discard
+      tell sparse: sparse.min, counts: Array.new(5) { samples[recording] }
+    RUBY
+    windows = result[:counts].each_cons(2).map { |before, after| after - before }
+
+    assert_operator windows.drop(1).max, :>, 5 * result[:sparse]
+  end
+
   # Most of this child's time is inside the hook, so that is where most stops find it.
   def test_time_off_the_cpu_is_not_reported_as_the_cost_of_sampling_allocations
     slow!

@@ -87,8 +87,7 @@ static uint64_t dense_cost(void)
 static uint64_t dense_time_due(uint64_t now)
 {
     const struct recording *heap = recordings.demands.heap ? newest_heap() : NULL;
-    if (!heap || sample_table_used(&heap->samples) > heap->options.max_memory / 4 * 3)
-        return UINT64_MAX;
+    if (!heap || !live_heap_has_room(heap)) return UINT64_MAX;
 
     uint64_t age = beyond(now, heap->began_at);
     return dense_cost() * DENSE_SHARE * (most(age, DENSE_TIME) / MILLISECOND) /

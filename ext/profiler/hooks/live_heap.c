@@ -32,9 +32,23 @@ void live_heap_mark(void)
         rb_gc_mark(*(VALUE *)vec_at(&held, index));
 }
 
+static size_t used_by_stacks(const struct recording *recording)
+{
+    const struct sample_table *samples = &recording->samples;
+    return sample_table_used(samples) - (size_t)samples->objects.count * LIVE_OBJECT_COST;
+}
+
+bool live_heap_has_room(const struct recording *recording)
+{
+    return used_by_stacks(recording) <= recording->options.max_memory / 2;
+}
+
+// From half of max_memory down to a quarter. Objects give way to stacks, which cannot be thinned.
 static size_t most_objects(const struct recording *recording)
 {
-    return most(LEAST_OBJECTS, recording->options.max_memory / 2 / LIVE_OBJECT_COST);
+    size_t quarter = recording->options.max_memory / 4;
+    size_t room = quarter + least(beyond(2 * quarter, used_by_stacks(recording)), quarter);
+    return most(LEAST_OBJECTS, room / LIVE_OBJECT_COST);
 }
 
 // An object that is too light is either dropped, with a weight of 0, or made to stand for those

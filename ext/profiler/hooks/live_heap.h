@@ -34,6 +34,9 @@ uint64_t live_heap_cost(void);
 // Finds what is alive, and weighs it again. With `collect`, runs a full GC first. Calls Ruby.
 void live_heap_survey(struct recording *recording, bool collect);
 
+// False once more samples would soon leave no room for their stacks. GVL held.
+bool live_heap_has_room(const struct recording *recording);
+
 // Writes the last survey into the recording's entries. Lock held.
 void live_heap_report(struct recording *recording);
 
