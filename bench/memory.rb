@@ -48,9 +48,11 @@ def sampling_allocations(name, **options)
 end
 
 HOOK = Tool.new("an empty hook", Bench.floor, -> { Floor.hook_allocations(true) }, -> { Floor.hook_allocations(false) })
-ADAPTIVE = [
-  sampling_allocations("allocations and heap, with time sampled every 1 ms", allocations: true, heap: true),
-  sampling_allocations("allocations and heap alone", allocations: true, heap: true, mode: :cpu, interval: 1_000_000)
+# A turn is far too short for the live heap to thin out, so it gets a rate. heap_margins.rb has its dense start.
+SPARSE = [
+  sampling_allocations("allocations, with time sampled every 1 ms", allocations: true),
+  sampling_allocations("allocations alone", allocations: true, mode: :cpu, interval: 1_000_000),
+  sampling_allocations("heap alone, 1 object in 5000", allocations: 5000, heap: true, mode: :cpu, interval: 1_000_000)
 ].freeze
 SAME_RATE = [
   sampling_allocations("profiler", allocations: 200, mode: :cpu, interval: 1_000_000),
@@ -68,10 +70,10 @@ end
 def costs(table)
   work = allocating_work
   same_rate = SAME_RATE.select { |tool| table.peer(tool.library) }
-  contest = Bench::Contest.new([Tool.none, HOOK, *ADAPTIVE, *same_rate], turns: Bench.rounds(16)) { work }
+  contest = Bench::Contest.new([Tool.none, HOOK, *SPARSE, *same_rate], turns: Bench.rounds(16)) { work }
   over_hook = ->(tool) { contest.ratio(tool.name, over: HOOK.name) }
   table.row "an empty hook, over none", contest.ratio(HOOK.name), unit: "x"
-  ADAPTIVE.each { |tool| table.row "#{tool.name}, over an empty hook", over_hook[tool], unit: "x", at_most: 1.03 }
+  SPARSE.each { |tool| table.row "#{tool.name}, over an empty hook", over_hook[tool], unit: "x", at_most: 1.03 }
   same_rate.each { |tool| table.row "1 object in 200, over an empty hook: #{tool.name}", over_hook[tool], unit: "x" }
 end
 

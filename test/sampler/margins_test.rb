@@ -77,11 +77,11 @@ class SampledMarginsTest < SamplerTest
       exact = Profiler::Recording.start(allocations: 1)
       kept = Array.new(2200) { |index| Profiler.with_labels(index:) { [Object.new, Object.new] } }
       exact.discard
-      tell sparse: sparse.min, counts: Array.new(5) { samples[recording] }
+      tell sparse: sparse.min, counts: Array.new(3) { samples[recording] }
     RUBY
     windows = result[:counts].each_cons(2).map { |before, after| after - before }
 
-    assert_operator windows.drop(1).max, :>, 5 * result[:sparse]
+    assert_operator windows.max, :>, 10 * result[:sparse]
   end
 
   # Most of this child's time is inside the hook, so that is where most stops find it.
