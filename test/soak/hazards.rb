@@ -25,7 +25,7 @@ class Hazards
 
   # These are left out of an unprofiled run, which has no `options`.
   OF_THE_PROFILER = %i[labels recordings killed_while_recording starts_from_many_threads heap_snapshots
-                       spans_of_a_folder own_stacks stuck_requests kept_objects].freeze
+                       spans_of_a_folder own_stacks stuck_requests kept_objects events].freeze
 
   def self.names = (public_instance_methods(false) + Upheavals.public_instance_methods).sort
 
@@ -63,6 +63,16 @@ class Hazards
         Profiler.label(endpoint: "page #{@random.rand(50)}")
       end
     end
+  end
+
+  # Names without end, in events that nest, raise, and are left open by a fiber.
+  def events
+    50.times do |index|
+      same(index) { Profiler.event(:outer, "page #{@random.rand(1 << 20)}") { count(500) || index } }
+      raises(IOError) { Profiler.event(:outer, "caf\xE9") { Profiler.event(:sql, "SELECT 1") { raise IOError } } }
+    end
+    Fiber.new { Profiler.event(:outer, "abandoned") { Fiber.yield } }.resume
+    raises(LoadError) { require "no/such/file" }
   end
 
   def fibers

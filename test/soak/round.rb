@@ -58,7 +58,7 @@ class Round
   def every_feature(random = @random)
     { interval: 100, timeline: true, heap: true, native: LINUX_BUILD, labels: { soak: "yes" },
       allocations: pick(true, true, 100, 1000, random:), mode: pick(:wall, :wall, :cpu, random:),
-      retainers: pick(true, false, false, random:),
+      retainers: pick(true, false, false, random:), events: pick(true, true, false, random:),
       gc: pick(:separate, :inline, random:), max_depth: pick(4096, 4096, 30, random:),
       max_memory: pick(64 << 20, 64 << 20, 100_000, random:), capture: pick(:auto, :auto, :auto, :job, random:),
       ticks: pick(*[:auto] * 14, :cpu, *(:monotonic if LINUX_BUILD), random:) }

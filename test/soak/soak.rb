@@ -65,8 +65,18 @@ class Soak
     [CHANNEL::NATIVE_STACKS, *(CHANNEL::STACKS if rand(4).zero?)].each { |kind| channel.ask(kind) }
     @totals[:thread_dumps] += 1 if channel.read_threads.threads.any?
     channel.wait(0.01)
+    watch(pid) if rand(100).zero?
   rescue Profiler::Error, SystemCallError
     nil # It has ended.
+  ensure
+    channel&.close
+  end
+
+  # As `profiler top` does until it is killed.
+  def watch(pid)
+    channel = CHANNEL.to(pid) or return
+    channel.ask(CHANNEL::TOP, CHANNEL.recording_request(0.1, {}))
+    sleep 0.3
   ensure
     channel&.close
   end
