@@ -76,7 +76,7 @@ class HoldersTest < ProfilerTest
 
     [[], %w[--type inuse_space]].each do |flags|
       assert_match "1.00 KiB  77.3%  allocated at /app/job.rb:3  held by Bus @all > ... > Proc (audit.rb:3) > " \
-                   "Array > Order", text_of("report", file, *flags)
+                   "Array > Order", text_of("report", file, *flags).split("\n\n")[1]
     end
     assert_equal([[closure, 1024, 3], ["$last > Order", 300, 3]],
                  json_of("report", file)["retainers"].map { |row| row.values_at("name", "total", "line") })

@@ -71,9 +71,9 @@ module Profiler
 
     def describe(holder)
       app = holder.frames.find { |frame| Origin.of(frame.name, frame.file).kind == :app }
-      doing = holder.state == "gc" ? "GC" : holder.frames.first&.name
+      doing = holder.state == "gc" ? "GC" : holder.frames.first&.then { |leaf| leaf.name unless leaf == app }
       ["#{holder.name} is keeping the GVL", ("in #{doing}" if doing),
-       ("under #{app.name} (#{app.file}:#{app.line})" if app),
+       ("#{doing ? "under" : "in"} #{app.name} (#{app.file}:#{app.line})" if app),
        holder.labels["endpoint"]&.then { |endpoint| "for #{endpoint}" }].compact.join(" ")
     end
   end

@@ -53,9 +53,7 @@ module Profiler
       def overview
         return snapshot if Holders.in?(@selection)
 
-        retainers = [Retainers.table(@selection)].compact
-        rest = slowest_events + method_tables + memory
-        Retainers::TYPES.include?(@selection.type) ? retainers + rest : rest + retainers
+        [Retainers.table(@selection), *slowest_events, *method_tables, *memory].compact
       end
 
       def slowest_events = @selection.type == "wall" && !@query[:json] ? EventViews.new(@selection).slowest : []
