@@ -39,10 +39,14 @@ static bool request_job(struct thread *thread, enum jit jit, const ucontext_t *i
 }
 
 // With no hook to time them, GC and work without the GVL get the CPU time since the last tick.
+// Where the kernel's samples stand for the time between, this tick stands for only its own period.
 static void time_by_tick(struct thread *thread, enum activity activity, uint64_t now)
 {
     thread_advance(thread, now);
-    thread_time_add_cpu_as(&thread->time, clock_cpu(LOAD(thread->tid)), activity);
+    uint64_t cpu = clock_cpu(LOAD(thread->tid));
+    if (thread->natives.kernel.period)
+        thread_time_add_cpu(&thread->time, beyond(cpu, thread_timers_real_period(thread)));
+    thread_time_add_cpu_as(&thread->time, cpu, activity);
 }
 
 static void tick_without_gvl(struct thread *thread, const ucontext_t *interrupt, uint64_t now)
