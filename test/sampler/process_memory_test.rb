@@ -7,7 +7,8 @@ class ProcessMemoryTest < SamplerTest
   MIB = 1 << 20
   JEMALLOC = Dir.glob("/usr/lib/*/libjemalloc.so.2").grep(/#{RbConfig::CONFIG["host_cpu"]}/).first
 
-  # Each takes about 40 MiB, which a buffer may round up to twice that. zlib's state is C memory that a Ruby object keeps.
+  # Each takes about 40 MiB, which a buffer may round up to twice that.
+  # zlib's state is C memory that a Ruby object keeps.
   GROWTH = <<~RUBY
     require "zlib"
     KEPT = []
