@@ -65,7 +65,7 @@ WORKLOADS = [
   Workload.new(name: "hot Hash loop", warm: -> { hot(:hash_loop) }, at_most: 1.02, slows_peers: JIT),
   Workload.new(name: "RDoc", warm: -> { rdoc }, turns: 10),
   Workload.new(name: "Rails on Puma", warm: -> { rails }, turns: 24, heats: 9, serves: true, switches: true),
-  Workload.new(name: "32 threads passing messages", warm: -> { messages }, at_most: 1.05, switches: true)
+  Workload.new(name: "32 threads passing messages", warm: -> { messages }, at_most: 1.05, turns: 8, switches: true)
 ].freeze
 
 def ours(workload)
@@ -92,6 +92,9 @@ end
 
 def report_targets(table, workload, contest, tools)
   return unless workload.over_bare && tools.any? { |tool| tool.name == BARE }
+
+  rates = ["profiler", BARE].map { |name| contest.rate(name).round }
+  raise "the gem and its floor tick at different rates: #{rates}" if rates.max > rates.min * 1.5
 
   table.row "#{workload.name}: profiler over the #{BARE}", (contest.ratio("profiler", over: BARE) - 1) * 100,
             unit: "points", at_most: workload.over_bare

@@ -13,6 +13,7 @@
 enum { DEPTH = 4096, MOST_THREADS = 256 };
 
 static struct ticker tickers[MOST_THREADS];
+static volatile long started;
 static atomic_long ticks;
 static volatile bool walks;
 
@@ -27,6 +28,7 @@ static void walk(void *unused)
 static void on_tick(ucontext_t *interrupt)
 {
     ticks++;
+    for (long index = 0; index < started; index++) ticker_take_up_period(&tickers[index]);
     if (walks && !rb_during_gc()) fault_guard_run(walk, NULL);
 }
 
@@ -43,11 +45,13 @@ static VALUE start(VALUE self, VALUE threads, VALUE reads, VALUE cpu_timer)
     for (long index = 0; index < RARRAY_LEN(threads); index++)
         if (!ticker_set(&tickers[index], NUM2INT(RARRAY_AREF(threads, index)), source, MILLISECOND))
             rb_sys_fail("ticker");
+    started = RARRAY_LEN(threads);
     return Qnil;
 }
 
 static VALUE stop(VALUE self)
 {
+    started = 0;
     for (int index = 0; index < MOST_THREADS; index++)
         ticker_set(&tickers[index], 0, TICKS_AUTO, 0);
     return LONG2NUM(ticks);

@@ -42,7 +42,7 @@ module Bench
         includes = [extension, *RbConfig::CONFIG.values_at("rubyhdrdir", "rubyarchhdrdir")].map { "-I#{_1}" }
         sources = ["#{__dir__}/floor.c", *Dir.glob("#{extension}/{core,os,os/linux}/*.c")]
         FileUtils.mkdir_p(File.dirname(library))
-        flags = %w[-O2 -shared -fPIC -fvisibility=hidden -D_GNU_SOURCE]
+        flags = %w[-O2 -shared -fPIC -fvisibility=hidden -D_GNU_SOURCE -DHAVE_LINUX_PERF_EVENT_H]
         system("cc", *flags, *includes, *sources, "-o", library, exception: true)
       end
     end
