@@ -10,6 +10,7 @@ require "vernier"
 
 CALLS = 20_000
 QUERIES = 200
+TURNS = { rounds: Bench.rounds(41), measure: :result }.freeze
 
 # A file, since Active Record connects anew in each fork.
 FOLDER = Dir.mktmpdir("profiler-bench")
@@ -34,7 +35,7 @@ def compare(&work)
     timed.call.tap { collector.stop }
   end
   Bench.interleave({ ours_without: -> { ours.call(false) }, ours: -> { ours.call(true) },
-                     vernier_without: -> { theirs.call([]) }, vernier: -> { theirs.call([:rails]) } }, measure: :result)
+                     vernier_without: -> { theirs.call([]) }, vernier: -> { theirs.call([:rails]) } }, **TURNS)
 end
 
 # Rails skips a notification that nobody listens to, so one listener stands for the notification itself.
@@ -59,7 +60,7 @@ def idle_cost
       exit!
     end
   end
-  runs = Bench.interleave(servers.transform_values { |io| -> { Float(io.tap(&:puts).gets) } }, measure: :result)
+  runs = Bench.interleave(servers.transform_values { |io| -> { Float(io.tap(&:puts).gets) } }, **TURNS)
   runs[:after] / runs[:before]
 end
 

@@ -4,7 +4,7 @@ module Bench
   # The share of CPU time that a virtual machine's host has taken away, which upsets every figure.
   class Steal
     LIMIT = 0.05
-    TRIES = 3
+    TRIES = Integer(ENV.fetch("TRIES", 3))
 
     # Runs the block again while too much was stolen. Returns the value of its best run, and whether that was clean.
     def self.avoid
