@@ -2,6 +2,7 @@
 
 #include "hooks/allocations.h"
 #include "samples/checkpoint.h"
+#include "samples/lost_ticks.h"
 #include "samples/suspended_fibers.h"
 #include "threads/gvl_history.h"
 #include "timers/thread_timers.h"
@@ -85,7 +86,9 @@ void fiber_events_close_scope(VALUE self)
     if (scope->sampled && scope_has_labels(scope) && recordings_scope_closed()) {
         allocations_drain();
         sampler_lock();
+        uint64_t start = clock_now();
         recordings_rebuild();
+        lost_ticks_after_own_work(start);
         sampler_unlock();
     }
 }

@@ -15,6 +15,16 @@ static uint64_t in_user_mode(const struct thread *thread, uint64_t cpu)
     return beyond(clock_user_cpu(LOAD(thread->tid)), thread->watch.user_cpu + earlier);
 }
 
+static bool leave_unsampled(struct sample *sample, struct thread *thread)
+{
+    if (!time_samples_begin(sample, thread)) return false;
+    struct time_split held = unassigned_take_held(&thread->time.unassigned, 0);
+    unassigned_add(&thread->time.unassigned, ACTIVITY_HELD, held.blocked);
+    sample_charge(sample, time_samples_unsampled_site(sample),
+                  (struct charge){STATE_RUNNING, 0, held.running, held.cpu, thread->time.at});
+    return true;
+}
+
 bool lost_ticks_examine(struct thread *thread)
 {
     const struct ticker *ticker = &thread->timer.ticker;
@@ -30,13 +40,22 @@ bool lost_ticks_examine(struct thread *thread)
     if (cpu < shortest || in_user_mode(thread, cpu) < cpu / 2) return false;
 
     struct sample sample;
-    if (!time_samples_begin(&sample, thread)) return false;
-    struct time_split held = unassigned_take_held(time, 0);
-    unassigned_add(time, ACTIVITY_HELD, held.blocked);
-    sample_charge(&sample, time_samples_unsampled_site(&sample),
-                  (struct charge){STATE_RUNNING, 0, held.running, held.cpu, thread->time.at});
+    if (!leave_unsampled(&sample, thread)) return false;
     sample_warn(&sample, WARNING_TICKS_LOST);
     return true;
+}
+
+void lost_ticks_after_own_work(uint64_t start)
+{
+    struct thread *thread = thread_self();
+    uint64_t period = thread ? thread_period(thread) : 0, now = period ? clock_now() : 0;
+    if (beyond(now, start) <= period) return;
+
+    struct sample sample;
+    thread_advance(thread, now);
+    thread_read_cpu(thread);
+    struct counters counters = {.cost = unassigned_held(&thread->time.unassigned, 0).cpu};
+    if (leave_unsampled(&sample, thread)) pending_ticks_count(&thread->ticks, counters);
 }
 
 void lost_ticks_note_sample(struct thread *thread)

@@ -17,6 +17,10 @@ static inline bool lost_ticks_found(struct thread *thread)
            lost_ticks_examine(thread);
 }
 
+// The calling thread has held the lock since `start`, as it does to copy a table. The time of the
+// ticks that this kept out goes to `(not sampled)`, with no warning, and not to the next stack.
+void lost_ticks_after_own_work(uint64_t start);
+
 // A tick has been sampled.
 void lost_ticks_note_sample(struct thread *thread);
 

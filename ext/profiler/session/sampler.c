@@ -12,6 +12,7 @@
 #include "samples/background_waits.h"
 #include "samples/checkpoint.h"
 #include "samples/cpu_waits.h"
+#include "samples/lost_ticks.h"
 #include "samples/stack_walk.h"
 #include "samples/suspended_fibers.h"
 #include "samples/wait_samples.h"
@@ -82,8 +83,10 @@ static void after_removal(const struct recording *recording)
 {
     if (recording->options.follow) fiber_events_close_scope(recording->scope);
     sampler_lock();
+    uint64_t start = clock_now();
     suspended_fibers_sweep(false);
     recordings_tidy();
+    lost_ticks_after_own_work(start);
     sampler_unlock();
     update_hooks();
 }
@@ -259,6 +262,7 @@ bool sampler_cut(struct recording *recording, enum cut cut, struct snapshot *sna
         thread_timers_remove_recording(recording, now);
     else
         recordings_tidy();
+    lost_ticks_after_own_work(now);
     sampler_unlock();
 
     if (cut == CUT_STOP)

@@ -113,6 +113,23 @@ class TickSignalTest < SafetyTest
     assert_sampled 150 * MS, regained.total(:cpu, under: "Object#compute")
   end
 
+  # Copying a table of a million frames keeps the ticks out for longer than it takes to call them lost.
+  def test_the_profilers_own_work_is_not_taken_for_lost_ticks
+    stats = told(<<~RUBY)
+      def branch(depth) = depth.zero? ? Object.new : (rand(2).zero? ? left(depth - 1) : branch(depth - 1))
+      def left(depth) = branch(depth)
+      recording = Profiler::Recording.start(allocations: 1)
+      8000.times { branch(100) }
+      Profiler::Recording.start.discard
+      spin 0.01
+      recording.snapshot
+      spin 0.01
+      tell(**recording.stop.stats.slice(:warning, :dropped))
+    RUBY
+
+    assert_equal({ dropped: 0 }, stats.compact)
+  end
+
   def test_time_in_the_kernel_is_not_taken_for_lost_ticks
     found = told(<<~RUBY)[:profile]
       #{extension("host_calls")}
