@@ -27,6 +27,7 @@ class FindingsTest < ProfilerTest
     path = save("long.pb.gz", event_profile(queries: 20) { |rows| rows.query(sql, ROW, 20, 30, endpoint: "a#b") })
 
     assert_match(/^  20x SELECT \* FROM issues WHERE .{,60} \.\.\. .{,60}id = \?  30.0 ms/, text_of("report", path))
+    assert_includes text_of("report", path), "a = ? AND ... AND a = ?"
     assert_equal "20x #{sql}", json_of("report", path)["findings"].fetch(0)["message"]
   end
 

@@ -54,7 +54,9 @@ module Profiler
       end
 
       # A long query's start has its table, and its end has what differs from one run of it to the next.
-      def shortened(text) = text.size > 160 ? "#{text[0, 80]} ... #{text[-60..]}" : text
+      def shortened(text)
+        text.size > 160 ? "#{text[/\A.{40,80}(?= )|\A.{80}/m]} ... #{text[/(?<= ).{30,60}\z/m] || text[-60..]}" : text
+      end
 
       def body(table)
         rows = table.to_a
