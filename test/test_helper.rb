@@ -1,6 +1,10 @@
 # frozen_string_literal: true
 
 require "minitest/autorun"
+
+# Without Bundler, Minitest would load the plugin of every installed gem, such as the benchmarks' Rails.
+Minitest.singleton_class.prepend(Module.new { def load_plugins = nil })
+
 require "profiler"
 require_relative "support/child"
 require_relative "support/pprof"
