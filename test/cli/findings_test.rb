@@ -38,11 +38,13 @@ class FindingsTest < ProfilerTest
       rows.event(:require, "outer.rb", INDEX, 1, 4000)
       rows.event(:require, "inner.rb", INDEX, 1, 3000, event_within: "outer.rb")
       rows.event(:initializer, "quick", INDEX, 1, 900)
+      rows.query(ISSUES, ROW, 20, 30, test: "CartTest#test_1")
     end
-    tests, files, methods = text_of("report", save("suite.pb.gz", profile)).split("\n\n").drop(1)
+    tests, files, found, methods = text_of("report", save("suite.pb.gz", profile)).split("\n\n").drop(1)
 
     assert_equal %w[6 5 4 3 2], tests.scan(/CartTest#test_(\d)/).flatten
     assert_match(/\ASlowest files.* 3000 ms  30.0% +1  inner.rb\n +1000 ms  10.0% +1  outer.rb\z/m, files)
+    assert_match(/\AFindings\n  20x /, found)
     assert_match(/\AMethods by self time/, methods)
   end
 

@@ -30,15 +30,16 @@ module Profiler
       def text(document)
         lines = document.lines.each_with_index.map { |text, at| line(text, at.zero? ? BOLD : nil) }
         lines.concat(document.warnings.map { |text| line("Warning: #{text}", YELLOW) })
-        lines.concat(findings(document.findings))
-        document.tables.each { |table| lines.push("", line(table.title, BOLD), *body(table)) }
-        "#{lines.join("\n")}\n"
+        # In a slow suite or boot, its slowest parts matter more than any one query.
+        slowest, others = document.tables.partition { |table| table.key == :slowest }
+        "#{[*lines, *tables(slowest), *findings(document.findings), *tables(others)].join("\n")}\n"
       end
 
       private
 
       def paint(text, code) = @colour && code && !text.strip.empty? ? "\e[#{code}m#{text}\e[0m" : text
       def line(text, code) = paint(Terminal.safe(text), code)
+      def tables(all) = all.flat_map { |table| ["", line(table.title, BOLD), *body(table)] }
 
       def findings(rows)
         return [] if rows.empty?
