@@ -65,9 +65,10 @@ class RactorsTest < SafetyTest
     end
   end
 
-  # The corruption that the hook risks is too rare to wait for. With no tick due, only the hook could see a pause.
+  # The corruption that the hook risks is too rare to wait for. With ticks blocked, only the hook could see a pause.
   def test_the_gc_hook_is_off_beside_a_ractor_and_a_timeline_says_so
     result = told(<<~RUBY)
+      #{extension("sandbox")}; block_urg(true)
       def collect = Profiler.with_labels(late: "yes") { 3.times { GC.start } }
       recordings = [false, true].map { |timeline| Profiler::Recording.start(timeline:, interval: 1_000_000, ticks: :cpu) }
       ractor = Ractor.new { Ractor.receive }
