@@ -6,12 +6,19 @@ require_relative "../support/sampler_test_case"
 class ShortWorkTest < SamplerTest
   parallelize_me!
 
-  # `piece` does `early` and then `late`, and TRUTH adds up their clocks.
+  # `piece` does `early` and then `late`, and TRUTH adds up their clocks. They seldom read the CPU clock: under a JIT,
+  # `spin` spends a tenth of its time in that system call, where perf does not tick.
   PIECE = <<~RUBY
     TRUTH = Hash.new(0)
     RANDOM = Random.new(1)
-    def early(seconds) = spin(seconds)
-    def late(seconds) = spin(seconds)
+    def compute(seconds)
+      stop = cpu_now + (seconds * 1e9)
+      while (due = now + (stop - cpu_now).to_i) > now
+        count(1000) while now < due
+      end
+    end
+    def early(seconds) = compute(seconds)
+    def late(seconds) = compute(seconds)
     def piece(seconds)
       seconds *= 0.5 + RANDOM.rand
       TRUTH[:early] += clocked { early(0.3 * seconds) }[:cpu]
@@ -23,10 +30,11 @@ class ShortWorkTest < SamplerTest
   { shorter_than_an_interval: 0.002, of_an_interval_or_two: 0.005 }.each do |length, seconds|
     define_method(:"test_threads_#{length}") do
       need :perf_ticks
+      threads = (3 / seconds).round
       result = told(<<~RUBY)
         #{PIECE}
         Profiler.start(mode: :cpu, interval: 3000)
-        threads = Array.new(300) { Thread.new { Profiler.with_labels(job: "x") { clocked { piece(#{seconds}) }[:cpu] } }.value }
+        threads = Array.new(#{threads}) { Thread.new { Profiler.with_labels(job: "x") { clocked { piece(#{seconds}) }[:cpu] } }.value }
         tell profile: Profiler.stop, truth: TRUTH.to_a.to_h, longest: threads.max
       RUBY
       found = result[:profile]
@@ -34,7 +42,7 @@ class ShortWorkTest < SamplerTest
 
       assert_shares result
       assert_equal found.total(:cpu, under: "Object#piece"), found.total(:cpu, under: "Object#piece", job: "x")
-      assert_equal 300, by_thread.size if RUBY_VERSION >= "3.3" # Earlier, threads take turns on one native thread.
+      assert_equal threads, by_thread.size if RUBY_VERSION >= "3.3" # Earlier, threads take turns on one native thread.
     end
   end
 
