@@ -6,19 +6,12 @@ require_relative "../support/sampler_test_case"
 class ShortWorkTest < SamplerTest
   parallelize_me!
 
-  # `piece` does `early` and then `late`, and TRUTH adds up their clocks. They seldom read the CPU clock: under a JIT,
-  # `spin` spends a tenth of its time in that system call, where perf does not tick.
+  # `piece` does `early` and then `late`, and TRUTH adds up their clocks.
   PIECE = <<~RUBY
     TRUTH = Hash.new(0)
     RANDOM = Random.new(1)
-    def compute(seconds)
-      stop = cpu_now + (seconds * 1e9)
-      while (due = now + (stop - cpu_now).to_i) > now
-        count(1000) while now < due
-      end
-    end
-    def early(seconds) = compute(seconds)
-    def late(seconds) = compute(seconds)
+    def early(seconds) = spin(seconds)
+    def late(seconds) = spin(seconds)
     def piece(seconds)
       seconds *= 0.5 + RANDOM.rand
       TRUTH[:early] += clocked { early(0.3 * seconds) }[:cpu]
@@ -34,8 +27,8 @@ class ShortWorkTest < SamplerTest
       result = told(<<~RUBY)
         #{PIECE}
         Profiler.start(mode: :cpu, interval: 3000)
-        threads = Array.new(#{threads}) { Thread.new { Profiler.with_labels(job: "x") { clocked { piece(#{seconds}) }[:cpu] } }.value }
-        tell profile: Profiler.stop, truth: TRUTH.to_a.to_h, longest: threads.max
+        #{threads}.times { Thread.new { Profiler.with_labels(job: "x") { piece(#{seconds}) } }.join }
+        tell profile: Profiler.stop, truth: TRUTH.to_a.to_h
       RUBY
       found = result[:profile]
       by_thread = found.samples.reject { _1.labels["thread_name"] == "main" }.group_by { _1.labels["thread_id"] }

@@ -8,9 +8,14 @@ module Work
   def now = Process.clock_gettime(Process::CLOCK_MONOTONIC, :nanosecond)
   def cpu_now = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID, :nanosecond)
 
+  # Seldom reads the CPU clock. That is a system call, where perf does not tick, and on a busy machine it ends the
+  # thread's turn before the kernel's tick, on which the CPU timer depends.
   def spin(seconds)
-    stop = cpu_now + (seconds * 1e9)
-    count(5000) while cpu_now < stop
+    stop = cpu_now + (seconds * 1e9).ceil
+    while (left = stop - cpu_now).positive?
+      due = now + left
+      count(5000) while now < due
+    end
   end
 
   def count(limit)
