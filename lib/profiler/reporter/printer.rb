@@ -56,7 +56,9 @@ module Profiler
 
       # A long query's start has its table, and its end has what differs from one run of it to the next.
       def shortened(text)
-        text.size > 160 ? "#{text[/\A.{40,80}(?= )|\A.{80}/m]} ... #{text[/(?<= ).{30,60}\z/m] || text[-60..]}" : text
+        return text if text.size <= 160
+
+        "#{text[0, 81].to_s.sub(/ \S{0,40}\z/, "")} ... #{text[-61..].to_s.sub(/\A\S{0,30} /, "")}"
       end
 
       def body(table)
