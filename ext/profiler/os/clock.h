@@ -13,8 +13,14 @@ uint64_t clock_unix(void);
 // 0 once the thread has gone.
 uint64_t clock_cpu(os_tid tid);
 
-// The part of that in user mode, no finer than the kernel's tick. 0 where it is not known.
-uint64_t clock_user_cpu(os_tid tid);
+struct cpu_modes {
+    uint64_t user, kernel;
+};
+
+// A thread's CPU time as the kernel's tick has counted it. On a busy machine that can be a small
+// part of it, since a thread that reads its CPU clock loses its turn between two ticks. 0 where it
+// is not known.
+struct cpu_modes clock_cpu_modes(os_tid tid);
 
 // How long the calling thread has been ready to run with no CPU to run on. 0 where that is not
 // known. Costs some microseconds.

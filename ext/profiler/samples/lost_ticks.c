@@ -6,13 +6,25 @@
 // On a busy machine, any source but perf can miss a thread for a while.
 #define SHORTEST_LOSS_WITHOUT_PERF (200 * MILLISECOND)
 
+// Less CPU time that the kernel's tick has not counted may be a pause of the virtual machine.
+#define SHORTEST_UNCOUNTED_LOSS (500 * MILLISECOND)
+
 enum { LEAST_TICKS_LOST = 10 };
 
-// Perf does not tick in the kernel. This is the least of the last `cpu` that was outside it.
-static uint64_t in_user_mode(const struct thread *thread, uint64_t cpu)
+// Whether the thread's last `cpu` should have had ticks. None reaches a thread in the kernel.
+static bool was_due_ticks(const struct thread *thread, uint64_t cpu, uint64_t shortest)
 {
-    uint64_t earlier = beyond(beyond(thread->time.cpu, thread->watch.cpu), cpu);
-    return beyond(clock_user_cpu(LOAD(thread->tid)), thread->watch.user_cpu + earlier);
+    const struct tick_watch *watch = &thread->watch;
+    struct cpu_modes modes = clock_cpu_modes(LOAD(thread->tid));
+    uint64_t earlier = beyond(beyond(thread->time.cpu, watch->cpu), cpu);
+    uint64_t user = beyond(modes.user, watch->modes.user + earlier);
+    uint64_t kernel = beyond(modes.kernel, watch->modes.kernel);
+    if (user >= most(kernel, shortest / 2)) return true;
+
+    // A thread that the kernel's tick hardly finds is not in a long system call. It rightly gets
+    // nothing from the CPU timer, which runs on that tick.
+    return thread->timer.ticker.source == TICKS_PERF && cpu >= SHORTEST_UNCOUNTED_LOSS &&
+           kernel < cpu / 8;
 }
 
 static bool leave_unsampled(struct sample *sample, struct thread *thread)
@@ -37,7 +49,7 @@ bool lost_ticks_examine(struct thread *thread)
     if (time->wall[ACTIVITY_HELD] < shortest) return false;
     thread_read_cpu(thread);
     uint64_t cpu = unassigned_held(time, 0).cpu;
-    if (cpu < shortest || in_user_mode(thread, cpu) < cpu / 2) return false;
+    if (cpu < shortest || !was_due_ticks(thread, cpu, shortest)) return false;
 
     struct sample sample;
     if (!leave_unsampled(&sample, thread)) return false;
@@ -61,5 +73,5 @@ void lost_ticks_after_own_work(uint64_t start)
 void lost_ticks_note_sample(struct thread *thread)
 {
     if (beyond(thread->time.cpu, thread->watch.cpu) > SHORTEST_LOSS / 2)
-        thread->watch = (struct tick_watch){thread->time.cpu, clock_user_cpu(LOAD(thread->tid))};
+        thread->watch = (struct tick_watch){thread->time.cpu, clock_cpu_modes(LOAD(thread->tid))};
 }

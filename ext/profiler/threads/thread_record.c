@@ -65,7 +65,7 @@ void thread_open_time(struct thread *thread, bool holds_gvl, uint64_t now)
     thread->ticks = (struct pending_ticks){0};
     thread->previous.frames.count = 0;
     thread->knows_cpu_wait = false;
-    thread->watch = (struct tick_watch){thread->time.cpu, clock_user_cpu(LOAD(thread->tid))};
+    thread->watch = (struct tick_watch){thread->time.cpu, clock_cpu_modes(LOAD(thread->tid))};
     thread_close_time(thread);
 }
 

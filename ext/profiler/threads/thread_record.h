@@ -61,7 +61,7 @@ struct previous_frame {
 // The thread's clocks at a moment when its ticks were arriving.
 struct tick_watch {
     uint64_t cpu;
-    uint64_t user_cpu;
+    struct cpu_modes modes;
 };
 
 struct thread { // NOLINT(clang-analyzer-optin.performance.Padding): laid out by cache line

@@ -56,7 +56,9 @@ static VALUE compute_in_kernel(VALUE self, VALUE milliseconds)
     static char buffer[1 << 22];
     int zeros = open("/dev/zero", O_RDONLY);
     clock_t end = clock() + NUM2LONG(milliseconds) * (CLOCKS_PER_SEC / 1000);
-    while (clock() < end && read(zeros, buffer, sizeof buffer) > 0) continue;
+    while (clock() < end)
+        for (int turn = 0; turn < 100; turn++)
+            if (read(zeros, buffer, sizeof buffer) < 0) rb_sys_fail("read");
     close(zeros);
     return Qnil;
 }

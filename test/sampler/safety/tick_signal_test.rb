@@ -4,6 +4,10 @@ require_relative "../../support/safety_test_case"
 
 # Ticks are ours, every other SIGURG is the program's, and losing ticks is never silent.
 class TickSignalTest < SafetyTest
+  CLOSE_PERF_EVENTS = <<~RUBY
+    Dir.glob("/proc/self/fd/*").each { IO.for_fd(File.basename(_1).to_i, "r+").close if (File.readlink(_1) rescue "").include?("perf") }
+  RUBY
+
   { before: "%<trap>s; Profiler.start(interval: 100)", after: "Profiler.start(interval: 100); %<trap>s",
     between: "Profiler.run {}; %<trap>s; Profiler.start(interval: 100)" }.each do |moment, steps|
     define_method(:"test_a_trap_set_#{moment}_gets_its_signal_and_no_tick") do
@@ -91,7 +95,7 @@ class TickSignalTest < SafetyTest
     found = told(<<~RUBY)[:profile]
       #{extension("sandbox")}
       def before = spin(0.03)
-      tell profile: Profiler.run { before; block_urg(true); count 200_000 while Process.times.utime < 0.6; block_urg(false); spin 0.01 }
+      tell profile: Profiler.run { before; block_urg(true); spin 0.5; block_urg(false); spin 0.01 }
     RUBY
 
     assert_match(/no tick arriving/, found.stats[:warning])
@@ -102,15 +106,33 @@ class TickSignalTest < SafetyTest
   def test_ticks_come_back_after_the_program_closes_their_descriptor
     need :perf_ticks
     result = told(<<~RUBY)
-      def compute = (stop = cpu_now + 150_000_000; count 200_000 while cpu_now < stop)
       recording = Profiler::Recording.start
-      Dir.glob("/proc/self/fd/*").each { IO.for_fd(File.basename(_1).to_i, "r+").close if (File.readlink(_1) rescue "").include?("perf") }
-      tell flushes: Array.new(2) { compute; recording.flush }
+      #{CLOSE_PERF_EVENTS}
+      tell flushes: Array.new(2) { spin 0.15; recording.flush }
     RUBY
     lost, regained = result[:flushes]
 
     assert_match(/no tick arriving/, lost.stats[:warning])
-    assert_sampled 150 * MS, regained.total(:cpu, under: "Object#compute")
+    assert_sampled 150 * MS, regained.total(:cpu, under: "Work#spin")
+  end
+
+  # Beside a rival for its CPU, a thread that keeps reading its CPU clock is seldom there for the kernel's tick, so the
+  # kernel counts little of its time as the user's.
+  def test_lost_ticks_are_noticed_on_a_busy_machine
+    need :perf_ticks
+    result = told(<<~RUBY)
+      #{extension("sandbox")}
+      stay_on_one_cpu
+      rival = fork { spin 5 }
+      recording = Profiler::Recording.start
+      #{CLOSE_PERF_EVENTS}
+      stop = cpu_now + 600_000_000
+      count 50_000 while cpu_now < stop
+      tell profile: recording.stop
+      Process.kill(:KILL, rival)
+    RUBY
+
+    assert_match(/no tick arriving/, result[:profile].stats[:warning])
   end
 
   # Copying a table of a million frames keeps the ticks out for longer than it takes to call them lost.

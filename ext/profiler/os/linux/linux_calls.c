@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "core/numbers.h"
 #include "os/clock.h"
 #include "os/linux/linux_host.h"
 #include "os/system.h"
@@ -21,10 +22,12 @@ bool system_caused_fault(const siginfo_t *info)
     return info->si_code > 0;
 }
 
-// The last two bits choose what the clock counts.
-uint64_t clock_user_cpu(os_tid tid)
+// The last two bits choose what the clock counts: 0 for both modes, and 1 for the user's.
+struct cpu_modes clock_cpu_modes(os_tid tid)
 {
-    return clock_read((linux_cpu_clock(tid) & ~3) | 1);
+    clockid_t both = linux_cpu_clock(tid) & ~3;
+    uint64_t user = clock_read(both | 1);
+    return (struct cpu_modes){user, beyond(clock_read(both), user)};
 }
 
 // The file holds the time on a CPU, and then the time waiting for one.

@@ -21,9 +21,9 @@ bool system_caused_fault(const siginfo_t *info)
     return true;
 }
 
-uint64_t clock_user_cpu(os_tid tid)
+struct cpu_modes clock_cpu_modes(os_tid tid)
 {
-    return 0;
+    return (struct cpu_modes){0};
 }
 
 uint64_t clock_cpu_wait(void)
