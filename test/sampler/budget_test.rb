@@ -1,9 +1,9 @@
 # frozen_string_literal: true
 
-require "test_helper"
+require_relative "../support/sampler_test_case"
 
 # assert_profile, in a child process, since it takes the JIT away.
-class BudgetTest < ProfilerTest
+class BudgetTest < SamplerTest
   # `spent` reads the amount off the failure of a limit of 0.
   PRELUDE = <<~'RUBY'
     require "profiler/minitest"
@@ -120,6 +120,18 @@ class BudgetTest < ProfilerTest
       CACHE = []
       p Array.new(10) { spent(:retained) { Array.new(50) { |n| "item #{n}"[/\d+/] } } }.uniq
       p Array.new(10) { spent(:retained) { 50.times { |n| Object.new.then { CACHE << _1 if n % 10 == 0 } } } }.uniq
+    RUBY
+  end
+
+  def test_a_stale_word_on_the_machine_stack_retains_nothing_but_a_variable_or_a_finalizer_does
+    assert_equal "0\n6\ntrue\n", output(<<~RUBY)
+      #{extension("stack_word")}
+      def made = Array.new(5) { Object.new }
+      def holding(object) = proc { object }
+      def kept_in_a_variable(kept = nil) = spent(:retained) { kept = made }
+      p with_stack_word { spent(:retained) { leave_in_stack_word(made) } }
+      p kept_in_a_variable
+      p spent(:retained) { made.each { ObjectSpace.define_finalizer(_1, holding(_1)) } } >= 5
     RUBY
   end
 

@@ -51,6 +51,7 @@ module Profiler
         Extension.check
         forget_earlier_tests if @limits.objects?
         Recording.start(**OPTIONS, allocations: @limits.objects? && 1, heap: @weighs || @retains,
+                                   retainers: @retains && Support.walkable?,
                                    events: @limits.kinds.any? && @limits.kinds)
                  .__send__(:skip_interned).tap { |recording| recording.__send__(:keep_alive, KEPT_BYTES) if @weighs }
       end

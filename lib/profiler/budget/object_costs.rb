@@ -13,12 +13,15 @@ module Profiler
       NOTIFYING = %r{/active_support/notifications(?:/fanout|/instrumenter)?\.rb\z}
       # These make a String for Ruby's tables of names, and drop it if those have one.
       INTERNING = /\A(?:String#(?:to_sym|intern)|Kernel#respond_to\?)\z/
+      # A word there that only looks like a reference keeps an object alive in one run and not in the next.
+      MACHINE_STACK = "(machine stack)"
       RUNNER = "Profiler::Sampler.run_block"
       LOADER = /\AKernel[#.](?:require|require_relative|load)\z/
       LOADING = "loading files, which happens once: call the code before the budget"
 
       def initialize(profile, type)
         @selection = Reporter.select(profile, type:)
+        @retained = type == "inuse_objects"
       end
 
       def to_a
@@ -32,12 +35,14 @@ module Profiler
 
       def class_of(row) = @selection.labels_of(row)["class"].to_s
 
+      def held_by_chance?(row) = @retained && @selection.labels_of(row)["retainer"].to_s.start_with?(MACHINE_STACK)
+
       # Ruby's own methods allocate for whichever code called them.
       def counted_rows
         own_work = nearest { |code| OWN_WORK.match?(code.file) }
         makers = nearest { |code| !builtin?(code) }
         @selection.weights.each_index.select do |row|
-          @selection.weights[row].positive? && !NOT_COUNTED.match?(class_of(row)) &&
+          @selection.weights[row].positive? && !NOT_COUNTED.match?(class_of(row)) && !held_by_chance?(row) &&
             !inside?(own_work[row]) && !left_out?(makers[row])
         end
       end

@@ -38,6 +38,8 @@ module Profiler
         Sampler.note_ractors(Ractor.count > 1)
       end
 
+      def walkable? = walk_refusal("").nil?
+
       private
 
       def watch_host
