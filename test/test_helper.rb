@@ -12,6 +12,8 @@ require_relative "support/pprof"
 class ProfilerTest < Minitest::Test
   include Child
 
+  WORK_FILE = File.expand_path("support/work.rb", __dir__)
+
   # Leaves every test of this class to a run with SLOW=1, as CI's is.
   def self.slow! = include(Module.new { def before_setup = slow! && super })
 

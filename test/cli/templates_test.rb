@@ -9,10 +9,10 @@ class TemplatesTest < ProfilerTest
 
   TEMPLATES = { "rails/show.html.erb" => "<%= burn %>", "a.erb" => "<%= burn %>", "b.erb" => "<%= burn %>",
                 "c.haml" => "%p= burn", "d.slim" => "p= burn" }.freeze
-  RENDER = <<~RUBY
+  RENDER = <<~RUBY.freeze
     %w[action_view erb haml json slim stackprof tilt].each { |name| require name }
-    def cpu = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID)
-    def burn(finish = cpu + 0.04) = (2000.times { nil } while cpu < finish)
+    require #{WORK_FILE.dump}
+    def burn = Work.spin(0.04)
     def render(root)
       view = ActionView::Base.with_empty_template_cache.with_view_paths(["\#{root}/views"])
       view.render(template: "rails/show")

@@ -5,7 +5,8 @@ require "support/fake_pyroscope"
 
 # Runs scripts that upload to a FakePyroscope. No test passes if the fake saw a fault.
 class ContinuousCase < ProfilerTest
-  PRELUDE = <<~RUBY
+  PRELUDE = <<~RUBY.freeze
+    require #{WORK_FILE.dump}
     Continuous = Profiler::Continuous
 
     def start(**options)
@@ -13,12 +14,7 @@ class ContinuousCase < ProfilerTest
                        exit_wait: 30, **options)
     end
 
-    def cpu_time = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID)
-
-    def spin(seconds)
-      finish = cpu_time + seconds
-      1000.times { |number| number * number } while cpu_time < finish
-    end
+    def spin(seconds) = Work.spin(seconds)
 
     def wait_for(key, count = 1)
       sleep 0.01 until Continuous.status.fetch(key) >= count

@@ -16,14 +16,9 @@ class IntegrationTest < ProfilerTest
   UNBUNDLED = ENV.keys.grep(/\A(BUNDLER?_|RUBYOPT\z|RUBYLIB\z)/).to_h { |name| [name, nil] }.freeze
 
   # Source for scripts: `work :name` defines a method that computes for 50 ms of its thread's CPU time.
-  WORK = <<~RUBY
-    def thread_cpu = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID)
-    def work(*names) = names.each { |name| Object.class_eval <<~METHOD }
-      def \#{name}
-        finish = thread_cpu + 0.05
-        2000.times { |n| n * n } while thread_cpu < finish
-      end
-    METHOD
+  WORK = <<~RUBY.freeze
+    require #{WORK_FILE.dump}
+    def work(*names) = names.each { |name| Object.class_eval "def \#{name} = Work.spin(0.05)" }
   RUBY
 
   # Collects what is logged.

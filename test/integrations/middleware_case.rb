@@ -5,6 +5,7 @@ require "rack"
 require "rack/lint"
 require "rack/mock"
 require "stringio"
+require "support/work"
 
 # For tests of the middleware in this process. They run on the bundle's Rack, and again on Rack 2 from rack2_test.rb.
 class MiddlewareCase < IntegrationTest
@@ -19,16 +20,11 @@ class MiddlewareCase < IntegrationTest
 
     def each
       5.times do |index|
-        MiddlewareCase.compute(0.01)
+        Work.spin(0.01)
         @made += 1
         yield index.to_s
       end
     end
-  end
-
-  def self.compute(seconds = 0.05)
-    finish = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID) + seconds
-    2000.times { |n| n * n } while Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID) < finish
   end
 
   def setup = @log = Lines.new
@@ -41,7 +37,7 @@ class MiddlewareCase < IntegrationTest
   private
 
   def ok = [200, HEADERS.dup, ["ok"]]
-  def compute = self.class.compute || true
+  def compute = Work.spin(0.05) || true
   def env_for(url, extra = {}) = Rack::MockRequest.env_for(url, extra)
   def drain = @ours&.each { |app| app.instance_variable_get(:@profiler).instance_variable_get(:@queue).drain(60) }
 

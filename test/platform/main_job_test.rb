@@ -64,7 +64,7 @@ class MainJobTest < SamplerTest
   end
 
   def test_a_request_and_continuous_mode
-    assert_ruby(<<~RUBY, flags: ["-r#{WORK}"])
+    assert_ruby(<<~RUBY, flags: ["-r#{WORK_FILE}"])
       Profiler::Continuous.start(application_name: "shop", directory: "archive")
       app = Profiler::Middleware.new(->(_env) { Work.spin(0.2); [200, {}, ["ok"]] }, directory: "requests", fraction: 1)
       app.call("REQUEST_METHOD" => "GET", "PATH_INFO" => "/")
@@ -80,7 +80,7 @@ class MainJobTest < SamplerTest
 
   def test_a_fork_goes_on_recording
     skip "qemu-user 7 aborts when the fork of a program with threads starts one" if ENV["EMULATED"]
-    assert_ruby(<<~RUBY, flags: ["-r#{WORK}"])
+    assert_ruby(<<~RUBY, flags: ["-r#{WORK_FILE}"])
       Profiler.start
       exit Process.wait2(fork { Work.spin 0.2; Profiler.stop.export("child.pb.gz") }).last.success?
     RUBY
@@ -89,7 +89,7 @@ class MainJobTest < SamplerTest
   end
 
   def test_the_command_records_and_reads_what_it_wrote
-    command "run", "-q", "-o", "app.pb.gz", "--", RbConfig.ruby, "-r#{WORK}", "-e", "Work.spin 0.2"
+    command "run", "-q", "-o", "app.pb.gz", "--", RbConfig.ruby, "-r#{WORK_FILE}", "-e", "Work.spin 0.2"
     command "convert", "app.pb.gz", "-o", "app.html"
 
     assert_operator Pprof.read("#{dir}/app.pb.gz").total(:cpu, under: "Work.spin"), :>, 100 * MS
@@ -98,7 +98,7 @@ class MainJobTest < SamplerTest
   end
 
   def test_a_dump_of_a_live_process
-    assert_ruby(<<~RUBY, flags: ["-r#{WORK}"], deadline: 300)
+    assert_ruby(<<~RUBY, flags: ["-r#{WORK_FILE}"], deadline: 300)
       Profiler.listen
       client = spawn(*#{PROFILER}, "dump", "-o", "dump.pb.gz", Process.pid.to_s, "1")
       Work.spin(0.05) until Process.wait(client, Process::WNOHANG)

@@ -3,11 +3,6 @@
 require_relative "../support/sampler_test_case"
 
 class EventsTest < SamplerTest
-  BURN = <<~RUBY.tr("\n", ";").freeze
-    def cpu_now = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID)
-    def burn(seconds) = (finish = cpu_now + seconds; 500.times {} while cpu_now < finish)
-  RUBY
-
   def test_counts_are_exact_and_kept_by_the_line_where_they_began
     found = profile(<<~RUBY, "events: true")
       3000.times { Profiler.event(:view, "row") { Profiler.event("sql", :one) { nil } } }
@@ -23,8 +18,8 @@ class EventsTest < SamplerTest
   end
 
   def test_time_and_memory_inside_carry_the_name
-    found = profile("Profiler.event(:search, 'a') { burn 0.1; 100.times { Rational(1, 3).dup.to_s } }",
-                    "events: true, allocations: 1", setup: BURN)
+    found = profile("Profiler.event(:search, 'a') { spin 0.1; 100.times { Rational(1, 3).dup.to_s } }",
+                    "events: true, allocations: 1")
 
     assert_sampled 100 * MS, found.total(:cpu, search: "a")
     assert_operator found.total(:alloc_objects, search: "a", class: "String"), :>=, 100
@@ -41,8 +36,8 @@ class EventsTest < SamplerTest
   end
 
   def test_a_label_of_the_program_keeps_its_meaning
-    found = profile(<<~RUBY, "events: true", setup: BURN)
-      Profiler.with_labels(view: "admin") { Profiler.event(:view, "row") { Profiler.label(late: 1); burn 0.05 } }
+    found = profile(<<~RUBY, "events: true")
+      Profiler.with_labels(view: "admin") { Profiler.event(:view, "row") { Profiler.label(late: 1); spin 0.05 } }
     RUBY
 
     assert_equal ["admin"], found.samples.filter_map { |sample| sample.labels["view"] }.uniq
@@ -51,9 +46,8 @@ class EventsTest < SamplerTest
 
   def test_each_recording_gets_only_the_kinds_that_it_asked_for
     plain, some, all = told(<<~RUBY).fetch(:profiles)
-      #{BURN}
       recordings = [false, [:sql], true].map { |events| Profiler::Recording.start(events:) }
-      Profiler.event(:view, "row") { Profiler.event(:sql, "one") { burn 0.05 } }
+      Profiler.event(:view, "row") { Profiler.event(:sql, "one") { spin 0.05 } }
       tell profiles: recordings.map(&:stop)
     RUBY
 
@@ -91,7 +85,7 @@ class EventsTest < SamplerTest
   end
 
   def test_no_error_or_interrupt_leaves_an_event_open
-    found = profile(<<~RUBY, "events: true", setup: "require 'timeout'; #{BURN}; def after = burn(0.03)")
+    found = profile(<<~RUBY, "events: true", setup: "require 'timeout'; def after = spin(0.03)")
       Profiler.event(:sql, "raised") { raise "no" } rescue nil
       50.times { Timeout.timeout(0.001) { loop { Profiler.event(:sql, "cut") { nil } } } rescue nil }
       Profiler.with_labels(a: 1) { Profiler.const_get(:Event).enter(:sql, "never left", :token) }

@@ -27,7 +27,7 @@ class ProcessTest < SamplerTest
   def test_every_way_out_keeps_its_status_and_writes_the_profile
     STATUSES.each do |ending, status|
       FileUtils.rm_f(File.join(dir, "exit.pb.gz"))
-      result = run_ruby(BUSY + ending, flags: ["-r#{WORK}"])
+      result = run_ruby(BUSY + ending, flags: ["-r#{WORK_FILE}"])
 
       assert_equal [status, status ? nil : 15], [result.status.exitstatus, result.status.termsig], result.err
       refute_match(/BUG|profiler:/, result.err)
@@ -36,7 +36,7 @@ class ProcessTest < SamplerTest
   end
 
   def test_work_in_an_earlier_at_exit_block_is_recorded
-    assert_ruby(<<~RUBY, flags: ["-r#{WORK}"])
+    assert_ruby(<<~RUBY, flags: ["-r#{WORK_FILE}"])
       at_exit { Work.spin 0.05 }
       Thread.new { Thread.current.name = "sleeper"; sleep }
       Profiler.start(out: "exit.pb.gz")
@@ -73,7 +73,7 @@ class ProcessTest < SamplerTest
   end
 
   def test_a_daemon_goes_on_recording
-    result = assert_ruby(<<~RUBY, flags: ["-r#{WORK}"])
+    result = assert_ruby(<<~RUBY, flags: ["-r#{WORK_FILE}"])
       GC.disable # After a fork, one collection can take half of the spin.
       reader, writer = IO.pipe
       fork do

@@ -39,7 +39,7 @@ class StacksTest < SamplerTest
   end
 
   def test_the_leaf_has_its_line_unless_it_is_compiled
-    line = File.readlines(WORK).index { |text| text.include?("index += 1") } + 1
+    line = File.readlines(WORK_FILE).index { |text| text.include?("index += 1") } + 1
     lines = profile("spin 0.05").samples.select { |sample| sample.under?("Work#count") }.map { _1.frames.last.line }
 
     assert_includes lines, jit ? 0 : line

@@ -4,9 +4,9 @@ require_relative "../support/stall_test_case"
 
 # `stuck_after:` while a thread keeps the GVL, and what its threads do to the process.
 class WatchdogTest < StallTest
-  APP = <<~RUBY
-    def cpu = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID)
-    def prepare(finish = cpu + 0.05) = (2000.times { _1 * _1 } while cpu < finish)
+  APP = <<~RUBY.freeze
+    require #{WORK_FILE.dump}
+    def prepare = Work.spin(0.05)
     def serve(seconds, **options, &app)
       Profiler::Middleware.new(app, stuck_after: seconds, directory: "out/profiles", **options)
                           .call({ "REQUEST_METHOD" => "GET", "PATH_INFO" => "/cart" })

@@ -5,7 +5,6 @@ require_relative "../test_helper"
 # Tests that profile a script in a child process. The script has Work's methods, and reports with `tell`.
 class SamplerTest < ProfilerTest
   MS = 1_000_000
-  WORK = File.join(__dir__, "work.rb")
   BUILDS = Dir.mktmpdir("profiler-builds")
   Minitest.after_run { FileUtils.remove_entry(BUILDS) }
 
@@ -21,7 +20,7 @@ class SamplerTest < ProfilerTest
 
   # Runs the script and returns what it told.
   def told(script, flags: [], **options)
-    assert_ruby("include Work; #{script}", flags: ["-r#{WORK}", *flags], **options)
+    assert_ruby("include Work; #{script}", flags: ["-r#{WORK_FILE}", *flags], **options)
     Marshal.load(File.binread(File.join(dir, "told"))).transform_values { |value| unpack(value) } # rubocop:disable Security/MarshalLoad
   end
 

@@ -24,8 +24,11 @@ module Work
   end
 
   def churn(seconds)
-    stop = cpu_now + (seconds * 1e9)
-    Array.new(2000) { "x" * 50 } while cpu_now < stop
+    stop = cpu_now + (seconds * 1e9).ceil
+    while (left = stop - cpu_now).positive?
+      due = now + left
+      Array.new(2000) { "x" * 50 } while now < due
+    end
   end
 
   # A sample of the caller's stack, with no wait for a timer. It takes the thread's time since the last one.

@@ -9,6 +9,7 @@ require "action_view/railtie"
 require "active_job/railtie"
 require "sidekiq/rails" if defined?(Sidekiq)
 require "profiler" unless ENV["SHOP_WITHOUT_PROFILER"]
+require_relative "../work"
 
 module Shop
   class Application < Rails::Application
@@ -40,11 +41,7 @@ module Shop
       end
     end
 
-    # Computes until this thread has had that much CPU time.
-    def self.compute(seconds)
-      finish = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID) + seconds
-      2000.times { |n| n * n } while Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID) < finish
-    end
+    def self.compute(seconds) = Work.spin(seconds)
   end
 end
 
