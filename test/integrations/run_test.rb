@@ -29,9 +29,9 @@ class RunTest < RunCase
 
   def test_native_frames_reach_the_profile
     skip "the portable build has no native frames" unless Profiler.features[:native_frames]
-    assert_success profile_script("first", "--native", "--quiet")
+    assert_success profile_script("Work.churn(0.05)", "--native", "--quiet")
 
-    assert_operator profile.total(:cpu, under: /first\z/) { |sample| sample.frames.last.address.positive? }, :>, 0
+    assert_operator profile.total(:cpu, under: /churn\z/) { |sample| sample.frames.last.address.positive? }, :>, 0
   end
 
   def test_forks_and_ruby_children_end_in_one_profile_however_they_leave
