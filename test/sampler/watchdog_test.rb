@@ -75,6 +75,19 @@ class WatchdogTest < StallTest
     assert_includes result.err, "No live threads left. Deadlock?"
   end
 
+  # The child would find a lock taken, and on Ruby 3.4 wait for it forever.
+  def test_a_fork_waits_for_a_native_thread_that_is_waking_a_ruby_one
+    skip "the woken thread runs the hook itself before Ruby 3.3" if RUBY_VERSION < "3.3"
+    result = assert_ruby(APP + <<~RUBY)
+      #{extension("slow_wakeups")}
+      serve(3600) { OK }
+      Thread.pass until (Thread.list - [Thread.current]).all?(&:stop?)
+      serve(0.01) { await_wakeup; p Process.wait2(fork { exit!(!in_wakeup?) }).last.success?; OK }
+    RUBY
+
+    assert_equal "true\n", result.out
+  end
+
   private
 
   def profiles = Dir.glob("#{dir}/out/profiles/*.pb.gz")

@@ -11,38 +11,45 @@
 #include "samples/wait_samples.h"
 #include "threads/gvl_history.h"
 #include "timers/thread_timers.h"
+#include "vm/other_threads/thread_wakeup.h"
 #include "vm/ractors.h"
 #include "vm/scheduler.h"
 
 static volatile bool forked;
 
-// A thread without the GVL may be changing the tables. The wait is bounded, since a crash report
-// can fork from inside our own code.
-static _Thread_local bool locked_for_fork;
+static _Thread_local bool wakeups_locked, sampler_locked;
 
-static void before_fork(void)
+// The wait is bounded, since a crash report can fork from inside our own code.
+static bool lock_for_fork(bool (*try_lock)(void))
 {
     uint64_t deadline = clock_now() + SECOND;
     bool locked;
-    while (!(locked = sampler_try_lock()) && clock_now() < deadline) sched_yield();
-    if (!locked) return;
-    locked_for_fork = true;
-    timer_thread_before_fork();
+    while (!(locked = try_lock()) && clock_now() < deadline) sched_yield();
+    return locked;
+}
+
+// A thread without the GVL may be waking another, or changing the tables.
+static void before_fork(void)
+{
+    wakeups_locked = lock_for_fork(vm_wakeups_try_lock);
+    sampler_locked = lock_for_fork(sampler_try_lock);
+    if (sampler_locked) timer_thread_before_fork();
 }
 
 static void in_forking_parent(void)
 {
-    if (!locked_for_fork) return;
-    locked_for_fork = false;
-    timer_thread_in_forking_parent();
-    sampler_unlock();
+    if (sampler_locked) {
+        timer_thread_in_forking_parent();
+        sampler_unlock();
+    }
+    if (wakeups_locked) vm_wakeups_unlock();
 }
 
 // Also runs between the fork and the exec of a spawn, so it does only what is safe there.
 static void in_forked_child(void)
 {
     forked = true;
-    locked_for_fork = false;
+    vm_wakeups_after_fork();
     sampler_unlock();
     STORE(recordings.active, false);
     os_forget_thread_id();

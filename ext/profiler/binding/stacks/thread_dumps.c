@@ -1,5 +1,7 @@
 #include "binding/stacks/thread_dumps.h"
 
+#include <pthread.h>
+
 #include "channel/request.h"
 #include "channel/server.h"
 #include "thread_dump/from_native.h"

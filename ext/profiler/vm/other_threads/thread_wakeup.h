@@ -3,12 +3,9 @@
 #ifndef PROFILER_VM_OTHER_THREADS_THREAD_WAKEUP_H
 #define PROFILER_VM_OTHER_THREADS_THREAD_WAKEUP_H
 
-#include <pthread.h>
-
 #include "vm/other_threads/without_gvl.h"
 
 struct vm_wakeup {
-    pthread_mutex_t mutex;
     struct vm_copy thread;
     bool asleep;
     bool posted;
@@ -24,5 +21,11 @@ void vm_wakeup_wait(struct vm_wakeup *wakeup);
 // From a native thread. Without `news`, this only repeats an earlier post, since one can be lost.
 // The caller must go on doing so for as long as it returns true.
 bool vm_wakeup_post(struct vm_wakeup *wakeup, bool news);
+
+// A post takes locks of the VM's, which the child of a fork would find taken. Ruby stops its timer
+// thread for a fork, and these hold ours up likewise.
+bool vm_wakeups_try_lock(void);
+void vm_wakeups_unlock(void);
+void vm_wakeups_after_fork(void);
 
 #endif
