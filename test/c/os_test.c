@@ -104,6 +104,7 @@ static void test_demangling(void)
 {
     CHECK(demangles("total", NULL) && demangles("_Z999", NULL));
     if (!dlopen("libstdc++.so.6", RTLD_LAZY)) return;
+    demangle_prepare();
     CHECK(demangles("_ZN4shop5totalEi", "shop::total(int)"));
     CHECK(demangles("_ZN4shop13Cart$LT$T$GT$17h0123456789abcdefE", "shop::Cart<T>"));
 }

@@ -72,6 +72,23 @@ class NativeTest < SamplerTest
     names.each_value { |name| assert_sampled 60 * MS, found.total(:cpu, under: name) }
   end
 
+  # Names are found without the GVL, where another thread can fork.
+  def test_naming_loads_no_library
+    need :native_lines
+    need :native_stacks
+    result = told(<<~RUBY)
+      #{extension("host_calls")}
+      def libraries = File.read("/proc/self/maps").scan(/\\blib\\S+\\.so/).uniq
+      Profiler.start(native: true)
+      call_plugin(#{plugin("cart", "-DNAME=#{"_ZN4shop5totalEi".dump}").dump}, false)
+      before = libraries
+      tell profile: Profiler.stop, loaded: libraries - before
+    RUBY
+
+    assert_includes result[:profile].names, "shop::total(int)"
+    assert_empty result[:loaded]
+  end
+
   def test_a_file_that_was_replaced_gives_no_names
     need :native_stacks
     library, other = %w[old new].map do |name|

@@ -5,11 +5,11 @@
 
 typedef char *(*demangler)(const char *name, char *buffer, size_t *length, int *status);
 
-static demangler find_demangler(void)
+static void *runtime;
+
+void demangle_prepare(void)
 {
-    void *found = dlsym(RTLD_DEFAULT, "__cxa_demangle");
-    void *runtime = found ? NULL : dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_LOCAL);
-    return (demangler)(runtime ? dlsym(runtime, "__cxa_demangle") : found);
+    if (!runtime) runtime = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_LOCAL);
 }
 
 // Rust borrows C++'s scheme, adds a hash, and spells punctuation out.
@@ -53,7 +53,7 @@ char *demangle(const char *name)
     if (strncmp(name, "_Z", 2) != 0) return NULL;
 
     // Looked up each time, since the library that has it may be unloaded.
-    demangler function = find_demangler();
+    demangler function = (demangler)dlsym(runtime ? runtime : RTLD_DEFAULT, "__cxa_demangle");
     int status;
     char *plain = function ? function(name, NULL, NULL, &status) : NULL;
     if (plain) tidy_rust(plain);

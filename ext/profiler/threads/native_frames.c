@@ -1,6 +1,7 @@
 #include "threads/native_frames.h"
 
 #include "native/binary.h"
+#include "native/demangle.h"
 #include "native/modules.h"
 #include "os/clock.h"
 #include "os/fault_guard.h"
@@ -17,7 +18,9 @@ void native_frames_prepare(void)
     static bool prepared;
     fault_guard_install();
     modules_init();
-    binary_reads_files(); // now, since a fork must not come in the middle of loading
+    // These load libraries now, with the GVL held, since a fork must not come in the middle.
+    binary_reads_files();
+    demangle_prepare();
     if (!prepared) vm_show_dispatch(unwind_learn_boundaries);
     prepared = true;
 }
