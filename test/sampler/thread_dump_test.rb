@@ -68,7 +68,7 @@ class ThreadDumpTest < StallTest
   end
 
   def test_a_regular_expression_is_seen
-    with_target('Profiler.listen; def check = /\A(a*)*\1b\z/.match?("a" * 64 + "!b"); ready; check') do
+    with_target('Profiler.listen; def check = /\A(a*)*\1b\z/.match?("a" * 64 + "!b"); GC.disable; ready; check') do
       holder = eventually("the match") { native_stacks.holder&.then { _1 if names(_1).include?("check") } }
 
       assert_equal "running", holder.state
