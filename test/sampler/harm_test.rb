@@ -127,7 +127,7 @@ class HarmTest < SamplerTest
   end
 
   def test_other_ractors_run_and_are_left_out
-    found = profile(<<~RUBY, "interval: 100", flags: ["-W0"])
+    found = profile(<<~RUBY, "interval: 100", flags: BUSY_RACTOR_FLAGS)
       ractors = Array.new(2) { Ractor.new { 50.times { Array.new(2000) { "x" * 50 } } } }
       spin 0.03
       ractors.each { |ractor| ractor.respond_to?(:value) ? ractor.value : ractor.take }

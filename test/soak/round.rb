@@ -21,6 +21,7 @@ class Round
     # Leaving some out lets the others meet more often.
     @hazards = Hazards.names.select { @random.rand(3).positive? } | [:arithmetic]
     @hazards -= Hazards::OF_THE_PROFILER unless PROFILED
+    @hazards -= [:ractors] if Work::YJIT_BREAKS_RACTORS
   end
 
   def run(seconds, report)

@@ -1,10 +1,12 @@
 # frozen_string_literal: true
 
 require_relative "../test_helper"
+require_relative "work"
 
 # Tests that profile a script in a child process. The script has Work's methods, and reports with `tell`.
 class SamplerTest < ProfilerTest
   MS = 1_000_000
+  BUSY_RACTOR_FLAGS = ["-W0", *("--disable-yjit" if Work::YJIT_BREAKS_RACTORS)].freeze
   BUILDS = Dir.mktmpdir("profiler-builds")
   Minitest.after_run { FileUtils.remove_entry(BUILDS) }
 

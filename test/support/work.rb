@@ -2,6 +2,9 @@
 
 # Work of a known kind for profiled children. It is measured on the CPU clock, so a busy machine changes nothing.
 module Work
+  # With no profiler loaded, this Ruby can free a live object when YJIT compiles while another Ractor collects.
+  YJIT_BREAKS_RACTORS = RUBY_VERSION.start_with?("3.4.") && defined?(RubyVM::YJIT) && RubyVM::YJIT.enabled?
+
   module_function
 
   def linux_build? = Profiler.features[:native_frames]

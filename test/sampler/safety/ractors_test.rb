@@ -13,7 +13,7 @@ class RactorsTest < SafetyTest
 
   # Under any allocation hook, this frees live objects on Ruby 3.4 within a few rounds.
   def test_ractors_that_collect_while_others_allocate
-    result = told(<<~RUBY)
+    result = told(<<~RUBY, flags: BUSY_RACTOR_FLAGS)
       def intact? = Array.new(100) { |index| [index.to_s, proc { index }] }.all? { |text, block| text == block.call.to_s }
       Profiler.start(**EVERYTHING, allocations: 1, native: false)
       kept = []
@@ -141,7 +141,7 @@ class RactorsTest < SafetyTest
 
   def warning(profile) = profile.stats[:warning].to_s
 
-  def told(script)
-    super("def outcome(ractor) = ractor.respond_to?(:value) ? ractor.value : ractor.take\n#{script}", flags: ["-W0"])
+  def told(script, flags: ["-W0"])
+    super("def outcome(ractor) = ractor.respond_to?(:value) ? ractor.value : ractor.take\n#{script}", flags:)
   end
 end
