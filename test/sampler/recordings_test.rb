@@ -9,20 +9,23 @@ class RecordingsTest < SamplerTest
       def both = (spin(0.1); sleep(0.02))
       def last = (spin(0.05); tick)
       a = Profiler::Recording.start(labels: { name: "a" })
+      a_began = cpu_now
       first
       b = Profiler::Recording.start(mode: :cpu, interval: 10_000)
+      b_began = cpu_now
       both
+      a_cpu = cpu_now - a_began
       a = a.stop
       last
-      tell a:, b: b.stop
+      tell a:, a_cpu:, b_cpu: cpu_now - b_began, b: b.stop
     RUBY
     a, b = result.values_at(:a, :b)
 
     assert_equal %w[Object#both Object#first], a.names.grep(/Object#/).sort
     assert_equal %w[Object#both Object#last], b.names.grep(/Object#/).sort
     assert_near a.duration_nanos, a.total(:wall, name: "a")
-    assert_sampled 150 * MS, a.total(:cpu)
-    assert_sampled 150 * MS, b.total(:cpu)
+    assert_sampled result[:a_cpu], a.total(:cpu)
+    assert_sampled result[:b_cpu], b.total(:cpu)
     # Nine or ten come from `both`. Of the five ticks in `last`, perf drops those that fall in the kernel.
     assert_includes 10..19, b.total(:samples)
     assert_equal 0, b.total(:cpu, name: "a")
