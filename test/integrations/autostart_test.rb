@@ -54,10 +54,9 @@ class AutostartTest < RunCase
 
   def test_autostart_follows_a_daemon
     assert_success autostart("first; Process.daemon; second")
-    wait_for_file("out.pb.gz")
+    wait_for_daemon
 
     assert_worked profile, "first", "second"
-    eventually("the parts to go") { Dir.empty?(path("scratch")) }
   end
 
   def test_a_bad_variable_is_one_line_and_the_app_starts

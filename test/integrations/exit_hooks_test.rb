@@ -27,7 +27,7 @@ class ExitHooksTest < RunCase
 
   def test_daemon_works_after_a_stub
     assert_success autostart("#{STUB}; Process.stub(:daemon, 0) { Process.daemon }; first; Process.daemon; second")
-    wait_for_file("out.pb.gz")
+    wait_for_daemon
 
     assert_worked profile, "first", "second"
   end

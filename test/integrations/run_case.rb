@@ -16,6 +16,12 @@ class RunCase < IntegrationTest
   def bundle_exec = [RbConfig.ruby, Gem.bin_path("bundler", "bundle"), "exec", RbConfig.ruby]
   def profile = Pprof.read(path("out.pb.gz"))
 
+  # It outlives the command, and its last act is to remove the parts.
+  def wait_for_daemon
+    wait_for_file("out.pb.gz")
+    eventually("the parts to go") { Dir.empty?(path("scratch")) }
+  end
+
   def profile_script(code, *flags, after: [])
     write("script.rb", %(require "./work"\n#{code}))
     run_command(*run_words(*flags), RbConfig.ruby, "script.rb", *after, env: environment)
