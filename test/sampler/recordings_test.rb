@@ -31,12 +31,12 @@ class RecordingsTest < SamplerTest
     assert_equal 0, b.total(:cpu, name: "a")
   end
 
+  # Without a timeline, the whole can hold enough unsampled time to redistribute it where no part does.
   def test_flushes_add_up_to_the_whole
     result = told(<<~RUBY)
       workers = [Thread.new { loop { spin 0.002; sleep 0.001 } }, Thread.new { sleep }]
       sleep 0.02
-      whole = Profiler::Recording.start
-      flushed = Profiler::Recording.start
+      whole, flushed = Array.new(2) { Profiler::Recording.start(timeline: true) }
       parts = Profiler.with_labels(inside: "yes") { Array.new(10) { churn 0.005; sleep 0.005; flushed.flush } }
       spin 0.02
       tell parts: parts << flushed.stop, whole: whole.stop, after: flushed.flush
