@@ -113,7 +113,10 @@ static void resume(struct model *model)
 
 static void change(struct model *model, enum thread_event event, enum activity doing)
 {
-    if (event >= EVENT_MARKING) thread_time_advance(&model->time, model->now);
+    if (event >= EVENT_MARKING) {
+        thread_time_advance(&model->time, model->now);
+        if (thread_time_gc_needs_cpu(&model->time)) thread_time_add_cpu(&model->time, model->cpu);
+    }
     thread_time_change(&model->time, event, model->now);
     model->doing = doing;
 }
@@ -252,6 +255,48 @@ static void test_waiting_for_a_cpu_during_gc_is_not_blamed_on_the_next_sleep(voi
     CHECK(unassigned_take_cpu_wait(&time, 100 + 7, 500, false) == 7);
 }
 
+static void run_then(struct model *model, uint64_t wall, uint64_t cpu, enum thread_event event,
+                     enum activity next)
+{
+    model->now += wall * MICROSECOND;
+    model->cpu += cpu * MICROSECOND;
+    change(model, event, next);
+}
+
+static uint64_t take_cpu(struct model *model, enum activity phase)
+{
+    return unassigned_take_work(&model->time.unassigned, phase).cpu / MICROSECOND;
+}
+
+static void test_a_phase_of_gc_that_stalls_takes_no_cpu_time_from_its_neighbours(void)
+{
+    struct model model;
+    start(&model, true);
+    run_then(&model, 7000, 3000, EVENT_MARKING, ACTIVITY_MARKING);
+    run_then(&model, 20000, 8000, EVENT_SWEEPING, ACTIVITY_SWEEPING);
+    run_then(&model, 2000, 2000, EVENT_NOT_COLLECTING, ACTIVITY_HELD);
+    CHECK(take_cpu(&model, ACTIVITY_MARKING) == 8000);
+    CHECK(take_cpu(&model, ACTIVITY_SWEEPING) == 2000);
+
+    run_then(&model, 400, 400, EVENT_SWEEPING, ACTIVITY_SWEEPING);
+    run_then(&model, 4100, 100, EVENT_NOT_COLLECTING, ACTIVITY_HELD);
+    CHECK(take_cpu(&model, ACTIVITY_SWEEPING) == 100);
+    CHECK(unassigned_take_held(&model.time.unassigned, 0).cpu == 3400 * MICROSECOND);
+}
+
+static void test_a_short_wait_before_gc_is_no_stall_of_it(void)
+{
+    struct model model;
+    start(&model, true);
+    run_then(&model, 2000, 2000, EVENT_NOT_COLLECTING, ACTIVITY_HELD);
+    run_then(&model, 100, 100, EVENT_RELEASED, ACTIVITY_AWAY);
+    model.now += 600 * MICROSECOND;
+    thread_time_resume(&model.time, model.now);
+    run_then(&model, 100, 100, EVENT_MARKING, ACTIVITY_MARKING);
+    run_then(&model, 5000, 1000, EVENT_NOT_COLLECTING, ACTIVITY_HELD);
+    CHECK(take_cpu(&model, ACTIVITY_MARKING) == 1000);
+}
+
 int main(void)
 {
     test_every_nanosecond_comes_out_once_and_in_its_own_state();
@@ -260,5 +305,7 @@ int main(void)
     test_a_thread_that_was_waiting_at_the_start_and_one_that_has_exited();
     test_short_waits_get_their_share();
     test_waiting_for_a_cpu_during_gc_is_not_blamed_on_the_next_sleep();
+    test_a_phase_of_gc_that_stalls_takes_no_cpu_time_from_its_neighbours();
+    test_a_short_wait_before_gc_is_no_stall_of_it();
     return 0;
 }

@@ -32,6 +32,26 @@ class MachineTest < SamplerTest
     assert_near found.duration_nanos, found.total(:wall)
   end
 
+  def test_a_pause_that_waits_for_a_cpu_gets_only_its_own_cpu_time
+    need_linux_build
+    skip "GC is timed by ticks before Ruby 3.3" if RUBY_VERSION < "3.3"
+    result = told(<<~RUBY)
+      #{extension("sandbox")}
+      kept = Array.new(200_000) { Object.new }
+      stay_on_one_cpu
+      rivals = Array.new(2) { fork { spin 5 } }
+      GC.disable
+      Profiler.start(interval: 20_000)
+      cpu = Array.new(10) { spin 0.01; clocked { GC.start }[:cpu] }.sum
+      tell cpu:, profile: Profiler.stop
+      Process.kill(:KILL, *rivals)
+    RUBY
+    found = result[:profile]
+
+    assert_near result[:cpu], found.total(:cpu, state: "gc"), within: 0.1, slack: 10 * MS
+    assert_operator found.total(:cpu, under: "(sweeping)"), :>, result[:cpu] / 100
+  end
+
   def test_a_cpu_clock_that_moves_in_steps_is_named
     shim = shared_library("coarse_clock.c", File.join(dir, "coarse_clock.so"))
 

@@ -1,5 +1,8 @@
 #include "accounting/thread_time.h"
 
+// A shorter one may be put down to the wrong side of a phase's edge.
+#define SHORTEST_GC_STALL MILLISECOND
+
 static uint64_t get(const _Atomic uint64_t *moment)
 {
     return atomic_load_explicit(moment, memory_order_relaxed);
@@ -87,16 +90,36 @@ struct wait_time thread_time_resume(struct thread_time *time, uint64_t now)
     return wait;
 }
 
+static bool has_waited_since_reading(const struct thread_time *time)
+{
+    return get(&time->left_at) >= time->cpu_read_at;
+}
+
+bool thread_time_gc_needs_cpu(const struct thread_time *time)
+{
+    return time->at - time->cpu_read_at >= SHORTEST_GC_STALL || has_waited_since_reading(time);
+}
+
+static void note_gc_stall(struct thread_time *time, uint64_t spent)
+{
+    enum activity phase = activity_with_gvl(thread_time_state(time));
+    if (phase == ACTIVITY_HELD || has_waited_since_reading(time)) return;
+
+    uint64_t *stalled = &time->unassigned.stalled[phase];
+    *stalled =
+        least(*stalled + beyond(time->at - time->cpu_read_at, spent), time->unassigned.wall[phase]);
+}
+
 uint64_t thread_time_add_cpu(struct thread_time *time, uint64_t cpu)
 {
     struct unassigned_time *unassigned = &time->unassigned;
-    uint64_t spent = beyond(cpu, time->cpu);
+    uint64_t spent = beyond(cpu, time->cpu), *stalled = &unassigned->stalled[ACTIVITY_HELD];
+    note_gc_stall(time, spent);
     time->cpu += spent;
     time->cpu_read_at = time->at;
     unassigned->cpu += spent;
     if (time->sees_waits)
-        unassigned->stalled =
-            most(unassigned->stalled, beyond(unassigned->wall[ACTIVITY_HELD], unassigned->cpu));
+        *stalled = most(*stalled, beyond(unassigned->wall[ACTIVITY_HELD], unassigned->cpu));
     return spent;
 }
 

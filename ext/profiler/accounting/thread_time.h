@@ -75,6 +75,10 @@ struct wait_time thread_time_resume(struct thread_time *time, uint64_t now);
 // Adds the CPU time up to this reading of the thread's clock, and returns how much that was.
 uint64_t thread_time_add_cpu(struct thread_time *time, uint64_t cpu);
 
+// Whether to add a reading before a phase of GC begins or ends. Without it, a phase that was kept
+// off its CPU would get the CPU time of what ran before and after it.
+bool thread_time_gc_needs_cpu(const struct thread_time *time);
+
 // Saves a reading: takes the time since the last one to have been on the CPU. The next real
 // reading makes up for any error.
 void thread_time_assume_cpu(struct thread_time *time);

@@ -34,21 +34,21 @@ uint64_t unassigned_wait_due(struct unassigned_time *time, enum activity activit
     return due;
 }
 
-static uint64_t in_gc(const struct unassigned_time *time)
-{
-    return time->wall[ACTIVITY_MARKING] + time->wall[ACTIVITY_SWEEPING];
-}
-
 // The CPU clock is not read at every change of state. Time with the GVL is taken to be on a CPU
 // unless a reading showed otherwise, and what is left over was spent without it.
-static uint64_t held_on_cpu(const struct unassigned_time *time)
+static uint64_t on_cpu(const struct unassigned_time *time, enum activity activity)
 {
-    return beyond(time->wall[ACTIVITY_HELD], time->stalled);
+    return beyond(time->wall[activity], time->stalled[activity]);
+}
+
+static uint64_t in_gc(const struct unassigned_time *time)
+{
+    return on_cpu(time, ACTIVITY_MARKING) + on_cpu(time, ACTIVITY_SWEEPING);
 }
 
 uint64_t unassigned_cpu_while_away(const struct unassigned_time *time, uint64_t away)
 {
-    return least(away, beyond(time->cpu, held_on_cpu(time) + in_gc(time)));
+    return least(away, beyond(time->cpu, on_cpu(time, ACTIVITY_HELD) + in_gc(time)));
 }
 
 struct time_split unassigned_split_away(struct unassigned_time *time, uint64_t away)
@@ -61,7 +61,7 @@ struct time_split unassigned_split_away(struct unassigned_time *time, uint64_t a
 struct time_split unassigned_held(const struct unassigned_time *time, uint64_t negligible)
 {
     uint64_t held = time->wall[ACTIVITY_HELD], cpu = beyond(time->cpu, in_gc(time));
-    cpu = most(least(cpu, held_on_cpu(time)), beyond(cpu, time->wall[ACTIVITY_AWAY]));
+    cpu = most(least(cpu, on_cpu(time, ACTIVITY_HELD)), beyond(cpu, time->wall[ACTIVITY_AWAY]));
     uint64_t blocked = beyond(held, cpu) < negligible ? 0 : beyond(held, cpu);
     return (struct time_split){held - blocked, cpu, blocked};
 }
@@ -70,7 +70,7 @@ struct time_split unassigned_take_held(struct unassigned_time *time, uint64_t ne
 {
     struct time_split split = unassigned_held(time, negligible);
     time->cpu -= split.cpu;
-    time->wall[ACTIVITY_HELD] = time->stalled = 0;
+    time->wall[ACTIVITY_HELD] = time->stalled[ACTIVITY_HELD] = 0;
     unassigned_explain(time, beyond(split.running, split.cpu));
     return split;
 }
@@ -83,14 +83,16 @@ uint64_t unassigned_off_cpu(const struct unassigned_time *time)
 uint64_t unassigned_take_off_cpu(struct unassigned_time *time, uint64_t limit)
 {
     uint64_t taken = unassigned_take(time, ACTIVITY_HELD, least(unassigned_off_cpu(time), limit));
-    time->stalled = beyond(time->stalled, taken);
+    time->stalled[ACTIVITY_HELD] = beyond(time->stalled[ACTIVITY_HELD], taken);
     return taken;
 }
 
 struct time_split unassigned_take_work(struct unassigned_time *time, enum activity activity)
 {
-    uint64_t wall = unassigned_take(time, activity, UINT64_MAX), cpu = least(wall, time->cpu);
+    uint64_t cpu = least(on_cpu(time, activity), time->cpu);
+    uint64_t wall = unassigned_take(time, activity, UINT64_MAX);
     time->cpu -= cpu;
+    time->stalled[activity] = 0;
     unassigned_explain(time, wall - cpu);
     return (struct time_split){wall, cpu, 0};
 }
@@ -98,9 +100,9 @@ struct time_split unassigned_take_work(struct unassigned_time *time, enum activi
 uint64_t unassigned_take_cpu_wait(struct unassigned_time *time, uint64_t delay, uint64_t blocked,
                                   bool stall)
 {
-    uint64_t known = time->cpu_wait + delay;
-    uint64_t taken = least(blocked, stall ? known : beyond(known, time->explained + time->stalled));
-    time->cpu_wait = least(known - taken, time->stalled);
+    uint64_t known = time->cpu_wait + delay, stalled = time->stalled[ACTIVITY_HELD];
+    uint64_t taken = least(blocked, stall ? known : beyond(known, time->explained + stalled));
+    time->cpu_wait = least(known - taken, stalled);
     time->explained = 0;
     return taken;
 }

@@ -21,10 +21,11 @@ enum activity {
 struct unassigned_time {
     uint64_t wall[ACTIVITIES];
     uint64_t cpu;           // spent during all of those
-    uint64_t stalled;       // the part of ACTIVITY_HELD that is known to have been off the CPU
     uint64_t sampled_waits; // the sum of what unassigned_wait_due has returned
-    uint64_t cpu_wait;      // known waiting for a CPU, kept for `stalled`
+    uint64_t cpu_wait;      // known waiting for a CPU, kept for a stall outside GC
     uint64_t explained;     // off the CPU, and assigned since cpu_wait was last added to
+    // The part of each activity with the GVL that is known to have been off the CPU.
+    uint64_t stalled[ACTIVITIES];
 };
 
 // Wall time that was taken: `running` with its CPU time, and the rest.

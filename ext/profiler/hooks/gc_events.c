@@ -30,7 +30,7 @@ static void assign(struct thread *thread, bool pause_is_over)
     if (!marked && !swept) return;
     if (sample.inline_gc && !stack_walk_own(&sample, thread, &walk)) return;
 
-    thread_read_cpu(thread);
+    if (thread->time.cpu_read_at != thread->time.at) thread_read_cpu(thread);
     struct site site = sample_site(&sample, walk.stack);
     if (marked) time_samples_assign_work(&sample, thread, site, ACTIVITY_MARKING);
     if (swept) time_samples_assign_work(&sample, thread, site, ACTIVITY_SWEEPING);
@@ -49,6 +49,7 @@ static void on_gc(enum gc_phase phase)
     sampler_lock();
     wait_samples_note_held(thread, now);
     thread_advance(thread, now);
+    if (thread_time_gc_needs_cpu(&thread->time)) thread_read_cpu(thread);
     if (thread_time_state(&thread->time) != THREAD_RUNNING) assign(thread, phase == GC_IDLE);
     thread_time_change(&thread->time, EVENTS[phase], now);
     if (phase == GC_IDLE) {
