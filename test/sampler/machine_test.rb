@@ -32,6 +32,20 @@ class MachineTest < SamplerTest
     assert_near found.duration_nanos, found.total(:wall)
   end
 
+  def test_waiting_for_a_cpu_is_no_cost_of_sampling_and_skips_no_ticks
+    need :perf_ticks
+    found = told(<<~RUBY).fetch(:profile)
+      #{extension("sandbox")}
+      stay_on_one_cpu
+      rivals = Array.new(2) { fork { spin 5 } }
+      tell profile: Profiler.run(interval: 5000) { spin 0.4 }
+      Process.kill(:KILL, *rivals)
+    RUBY
+
+    assert_operator found.stats[:skipped_ticks], :<, found.stats[:samples] / 20
+    assert_operator found.stats[:cost_ns], :<, found.total(:cpu) / 10
+  end
+
   def test_a_pause_that_waits_for_a_cpu_gets_only_its_own_cpu_time
     need_linux_build
     skip "GC is timed by ticks before Ruby 3.3" if RUBY_VERSION < "3.3"

@@ -54,7 +54,8 @@ static void sample_wait(struct thread *thread, struct wait_time due, struct wait
 {
     struct sample sample;
     struct walk walk;
-    if (due.away || recordings.following) thread_read_cpu(thread);
+    uint64_t start = real.end;
+    if (due.away || recordings.following) start = thread_read_cpu_in_sample(thread, start);
     if (!time_samples_begin(&sample, thread) || !is_wanted(&sample, thread, due)) return;
 
     if (stack_walk_own(&sample, thread, &walk)) {
@@ -63,7 +64,7 @@ static void sample_wait(struct thread *thread, struct wait_time due, struct wait
         unassigned_add(&thread->time.unassigned, ACTIVITY_AWAY, due.away);
         unassigned_add(&thread->time.unassigned, ACTIVITY_QUEUED, due.queued);
     }
-    uint64_t cost = clock_now() - real.end;
+    uint64_t cost = clock_now() - start;
     window.cost += least(cost, SLOW_SAMPLE);
     window.waits += sample.period;
     pending_ticks_count_cost(&thread->ticks, cost);

@@ -120,9 +120,9 @@ static bool tick_in_ruby(struct thread *thread, const ucontext_t *interrupt, uin
     thread_time_change(&thread->time, EVENT_NOT_COLLECTING, now);
     thread_advance(thread, now);
     lost_ticks_found(thread);
-    thread_read_cpu(thread);
+    uint64_t start = thread_read_cpu_in_sample(thread, now);
     count_tick(thread, ACTIVITY_HELD, interrupt);
-    if (in_handler) tick_sample_take(thread, jit, CAPTURE_SIGNAL, now);
+    if (in_handler) tick_sample_take(thread, jit, CAPTURE_SIGNAL, start);
     if (in_handler && !VM_HAS_GVL_EVENTS) wait_poller_note_run(thread);
     return true;
 }

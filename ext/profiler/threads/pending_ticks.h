@@ -8,8 +8,7 @@
 #include "storage/sample_table.h"
 #include "vm/jit.h"
 
-// Reading the CPU clock invites the kernel to preempt a thread. So a slower sample than this is
-// taken to have been preempted, unless the last tick's was as slow.
+// A slower sample is taken to have been preempted, unless the last tick's was as slow.
 #define SLOW_SAMPLE (100 * MICROSECOND)
 
 // All zeros is none.

@@ -131,6 +131,15 @@ static inline void thread_read_cpu(struct thread *thread)
     thread_time_add_cpu(&thread->time, clock_cpu(LOAD(thread->tid)));
 }
 
+// Likewise within a sample, and returns from when to count the sample's cost. A thread whose turn
+// is over is preempted in that call, so on a busy machine one sample after another would look slow.
+static inline uint64_t thread_read_cpu_in_sample(struct thread *thread, uint64_t start)
+{
+    thread_read_cpu(thread);
+    uint64_t now = clock_now();
+    return now - start > SLOW_SAMPLE ? now : start;
+}
+
 // Its ticks in Ruby code have had their sample, or will get none.
 static inline void thread_forget_ticks(struct thread *thread)
 {
