@@ -84,7 +84,7 @@ static void checkpoint(struct model *model)
     struct unassigned_time *time = &model->time.unassigned;
     struct wait_time wait = thread_time_advance(&model->time, model->now);
     thread_time_add_cpu(&model->time, model->cpu);
-    assign_away(model, wait.away + unassigned_take(time, ACTIVITY_AWAY, UINT64_MAX));
+    assign_away(model, wait.away + unassigned_take_away(time));
     model->assigned[ACTIVITY_QUEUED] +=
         wait.queued + unassigned_take(time, ACTIVITY_QUEUED, UINT64_MAX);
     assign_gc(model);
@@ -103,7 +103,10 @@ static void resume(struct model *model)
 {
     struct unassigned_time *time = &model->time.unassigned;
     struct wait_time wait = thread_time_resume(&model->time, model->now);
-    uint64_t away = unassigned_wait_due(time, ACTIVITY_AWAY, wait.away, PERIOD);
+    bool measured = random_below(2);
+    if (measured) thread_time_add_cpu(&model->time, model->cpu);
+    uint64_t away = measured ? unassigned_measured_away_due(time, wait.away, PERIOD)
+                             : unassigned_wait_due(time, ACTIVITY_AWAY, wait.away, PERIOD);
     if (away) thread_time_add_cpu(&model->time, model->cpu);
     assign_away(model, away);
     model->assigned[ACTIVITY_QUEUED] +=
@@ -175,6 +178,7 @@ static void step_at_random(struct model *model)
     } else if (choice == EVENT_EXITED + 1) {
         thread_time_advance(&model->time, model->now);
         thread_time_add_cpu_as(&model->time, model->cpu, ACTIVITY_SWEEPING);
+        if (random_below(2)) unassigned_claim_cpu(&model->time.unassigned, ACTIVITY_AWAY);
     } else {
         tick(model);
     }
@@ -297,6 +301,46 @@ static void test_a_short_wait_before_gc_is_no_stall_of_it(void)
     CHECK(take_cpu(&model, ACTIVITY_MARKING) == 1000);
 }
 
+// Returns what is assigned for an absence that ends with a reading.
+static struct time_split be_away(struct model *model, uint64_t wall, uint64_t cpu)
+{
+    struct unassigned_time *time = &model->time.unassigned;
+    change(model, EVENT_RELEASED, ACTIVITY_AWAY);
+    model->now += wall * MICROSECOND;
+    model->cpu += cpu * MICROSECOND;
+    uint64_t length = thread_time_resume(&model->time, model->now).away;
+    thread_time_add_cpu(&model->time, model->cpu);
+    return unassigned_split_away(time, unassigned_measured_away_due(time, length, 10 * PERIOD));
+}
+
+static void test_calls_that_compute_and_waits_each_keep_their_own_time(void)
+{
+    for (uint64_t wait = 2000; wait <= 20000; wait *= 10) {
+        struct model model;
+        uint64_t computed = 0, blocked = 0, cpu_of_waits = 0;
+        start(&model, true);
+        for (int round = 0; round < 1000; round++) {
+            struct time_split call = be_away(&model, 700, 700), sleep = be_away(&model, wait, 100);
+            computed += call.cpu;
+            blocked += call.blocked;
+            cpu_of_waits += sleep.cpu;
+        }
+        CHECK(computed >= 690 * MILLISECOND && blocked <= 10 * MILLISECOND);
+        CHECK(cpu_of_waits >= 90 * MILLISECOND && cpu_of_waits <= 110 * MILLISECOND);
+    }
+}
+
+static void test_a_run_that_stalls_takes_no_cpu_time_from_the_calls_before_it(void)
+{
+    struct model model;
+    start(&model, true);
+    model.time.unassigned.sampled_waits = SECOND;
+    CHECK(be_away(&model, 5000, 5000).cpu == 0);
+    thread_time_advance(&model.time, model.now + 4500 * MICROSECOND);
+    thread_time_add_cpu_after_run(&model.time, model.cpu + 500 * MICROSECOND, 4500 * MICROSECOND);
+    CHECK(unassigned_take_held(&model.time.unassigned, 0).cpu == 500 * MICROSECOND);
+}
+
 int main(void)
 {
     test_every_nanosecond_comes_out_once_and_in_its_own_state();
@@ -307,5 +351,7 @@ int main(void)
     test_waiting_for_a_cpu_during_gc_is_not_blamed_on_the_next_sleep();
     test_a_phase_of_gc_that_stalls_takes_no_cpu_time_from_its_neighbours();
     test_a_short_wait_before_gc_is_no_stall_of_it();
+    test_calls_that_compute_and_waits_each_keep_their_own_time();
+    test_a_run_that_stalls_takes_no_cpu_time_from_the_calls_before_it();
     return 0;
 }

@@ -49,7 +49,26 @@ class ShortWorkTest < SamplerTest
 
     assert_shares result
     assert_operator result[:profile].total(:cpu, under: /\AProfiler/), :<, result[:profile].total(:cpu) / 10
-    result[:parts].each { |part| assert_operator part.total(:cpu), :<=, part.duration_nanos + (MS / 20) }
+    # The two clocks are read one after the other, and now and then an interrupt comes between.
+    assert_operator result[:parts].count { |part| part.total(:cpu) > part.duration_nanos + (MS / 20) }, :<, 3
+  end
+
+  # Zlib gives the GVL up several times in a call, each for well under a millisecond.
+  { 1000 => 35_000, 10_000 => 100_000 }.each do |interval, bytes|
+    define_method(:"test_brief_calls_without_the_gvl_keep_their_cpu_time_beside_a_wait_at_#{interval}_us") do
+      need :perf_ticks
+      need :gvl_states if interval > 1000 # Without them only ticks tell, and these are too few.
+      result = told(<<~RUBY)
+        require "zlib"
+        noise = Random.new(1).bytes(#{bytes})
+        GC.disable
+        Profiler.start(interval: #{interval})
+        cpu = Array.new(200) { clocked { Zlib.deflate(noise) }[:cpu].tap { count 50_000; sleep 0.005 } }.sum
+        tell cpu:, profile: Profiler.stop
+      RUBY
+
+      assert_near result[:cpu], result[:profile].total(:cpu, under: "Zlib.deflate"), within: 0.3
+    end
   end
 
   def test_time_with_no_tick_is_not_given_to_the_profiler_or_to_a_wait

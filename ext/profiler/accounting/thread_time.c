@@ -1,8 +1,5 @@
 #include "accounting/thread_time.h"
 
-// A shorter one may be put down to the wrong side of a phase's edge.
-#define SHORTEST_GC_STALL MILLISECOND
-
 static uint64_t get(const _Atomic uint64_t *moment)
 {
     return atomic_load_explicit(moment, memory_order_relaxed);
@@ -97,7 +94,7 @@ static bool has_waited_since_reading(const struct thread_time *time)
 
 bool thread_time_gc_needs_cpu(const struct thread_time *time)
 {
-    return time->at - time->cpu_read_at >= SHORTEST_GC_STALL || has_waited_since_reading(time);
+    return time->at - time->cpu_read_at >= SHORTEST_STALL || has_waited_since_reading(time);
 }
 
 static void note_gc_stall(struct thread_time *time, uint64_t spent)
@@ -118,9 +115,19 @@ uint64_t thread_time_add_cpu(struct thread_time *time, uint64_t cpu)
     time->cpu += spent;
     time->cpu_read_at = time->at;
     unassigned->cpu += spent;
-    if (time->sees_waits)
+    if (time->sees_waits) {
         *stalled = most(*stalled, beyond(unassigned->wall[ACTIVITY_HELD], unassigned->cpu));
+        unassigned_settle_away(unassigned);
+    }
     return spent;
+}
+
+void thread_time_add_cpu_after_run(struct thread_time *time, uint64_t cpu, uint64_t run)
+{
+    uint64_t *stalled = &time->unassigned.stalled[ACTIVITY_HELD];
+    *stalled =
+        least(*stalled + beyond(run, beyond(cpu, time->cpu)), time->unassigned.wall[ACTIVITY_HELD]);
+    thread_time_add_cpu(time, cpu);
 }
 
 void thread_time_assume_cpu(struct thread_time *time)

@@ -7,6 +7,9 @@
 
 #include "accounting/unassigned_time.h"
 
+// Less time off the CPU may be put down to what the thread did just before or after.
+#define SHORTEST_STALL MILLISECOND
+
 enum thread_state {
     THREAD_RUNNING,
     THREAD_MARKING,
@@ -27,7 +30,7 @@ enum thread_event {
     EVENT_EXITED,
 };
 
-// A hand-over of the GVL writes only as far as ACTIVITY_QUEUED of `unassigned`.
+// A brief hand-over of the GVL writes only as far as ACTIVITY_QUEUED of `unassigned`.
 struct thread_time {
     _Atomic enum thread_state state;
     bool sees_waits;           // the VM reports the GVL's events
@@ -74,6 +77,10 @@ struct wait_time thread_time_resume(struct thread_time *time, uint64_t now);
 
 // Adds the CPU time up to this reading of the thread's clock, and returns how much that was.
 uint64_t thread_time_add_cpu(struct thread_time *time, uint64_t cpu);
+
+// Likewise at the end of `run` with the GVL held. As much of that as the clock has not moved was a
+// stall, whatever CPU time is pending from before.
+void thread_time_add_cpu_after_run(struct thread_time *time, uint64_t cpu, uint64_t run);
 
 // Whether to add a reading before a phase of GC begins or ends. Without it, a phase that was kept
 // off its CPU would get the CPU time of what ran before and after it.

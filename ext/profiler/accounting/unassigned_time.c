@@ -14,7 +14,14 @@ uint64_t unassigned_take(struct unassigned_time *time, enum activity activity, u
 {
     uint64_t taken = least(time->wall[activity], limit);
     time->wall[activity] -= taken;
+    time->stalled[activity] = least(time->stalled[activity], time->wall[activity]);
     return taken;
+}
+
+uint64_t unassigned_take_away(struct unassigned_time *time)
+{
+    return unassigned_take(time, ACTIVITY_AWAY, UINT64_MAX) +
+           unassigned_take(time, ACTIVITY_ASLEEP, UINT64_MAX);
 }
 
 uint64_t unassigned_wait_due(struct unassigned_time *time, enum activity activity, uint64_t length,
@@ -46,9 +53,33 @@ static uint64_t in_gc(const struct unassigned_time *time)
     return on_cpu(time, ACTIVITY_MARKING) + on_cpu(time, ACTIVITY_SWEEPING);
 }
 
+static uint64_t cpu_without_gvl(const struct unassigned_time *time)
+{
+    return beyond(time->cpu, on_cpu(time, ACTIVITY_HELD) + in_gc(time));
+}
+
+void unassigned_settle_away(struct unassigned_time *time)
+{
+    uint64_t *stalled = &time->stalled[ACTIVITY_AWAY];
+    *stalled = most(*stalled, beyond(time->wall[ACTIVITY_AWAY], cpu_without_gvl(time)));
+}
+
 uint64_t unassigned_cpu_while_away(const struct unassigned_time *time, uint64_t away)
 {
-    return least(away, beyond(time->cpu, on_cpu(time, ACTIVITY_HELD) + in_gc(time)));
+    uint64_t claimed = on_cpu(time, ACTIVITY_AWAY) + on_cpu(time, ACTIVITY_ASLEEP);
+    return least(away, beyond(cpu_without_gvl(time), claimed));
+}
+
+uint64_t unassigned_measured_away_due(struct unassigned_time *time, uint64_t length,
+                                      uint64_t quantum)
+{
+    uint64_t cpu = unassigned_cpu_while_away(time, length);
+    enum activity activity = cpu < length / 2 ? ACTIVITY_ASLEEP : ACTIVITY_AWAY;
+    uint64_t due = unassigned_wait_due(time, activity, length, quantum);
+    if (due == length) return due;
+
+    time->stalled[activity] = least(time->stalled[activity] + length - cpu, time->wall[activity]);
+    return due;
 }
 
 struct time_split unassigned_split_away(struct unassigned_time *time, uint64_t away)
@@ -61,7 +92,8 @@ struct time_split unassigned_split_away(struct unassigned_time *time, uint64_t a
 struct time_split unassigned_held(const struct unassigned_time *time, uint64_t negligible)
 {
     uint64_t held = time->wall[ACTIVITY_HELD], cpu = beyond(time->cpu, in_gc(time));
-    cpu = most(least(cpu, on_cpu(time, ACTIVITY_HELD)), beyond(cpu, time->wall[ACTIVITY_AWAY]));
+    uint64_t away = time->wall[ACTIVITY_AWAY] + time->wall[ACTIVITY_ASLEEP];
+    cpu = most(least(cpu, on_cpu(time, ACTIVITY_HELD)), beyond(cpu, away));
     uint64_t blocked = beyond(held, cpu) < negligible ? 0 : beyond(held, cpu);
     return (struct time_split){held - blocked, cpu, blocked};
 }
@@ -82,9 +114,15 @@ uint64_t unassigned_off_cpu(const struct unassigned_time *time)
 
 uint64_t unassigned_take_off_cpu(struct unassigned_time *time, uint64_t limit)
 {
-    uint64_t taken = unassigned_take(time, ACTIVITY_HELD, least(unassigned_off_cpu(time), limit));
+    uint64_t taken = least(unassigned_off_cpu(time), limit);
     time->stalled[ACTIVITY_HELD] = beyond(time->stalled[ACTIVITY_HELD], taken);
-    return taken;
+    return unassigned_take(time, ACTIVITY_HELD, taken);
+}
+
+void unassigned_claim_cpu(struct unassigned_time *time, enum activity activity)
+{
+    uint64_t cpu = beyond(time->cpu, in_gc(time) + time->wall[ACTIVITY_AWAY]);
+    unassigned_add(time, activity, unassigned_take(time, ACTIVITY_HELD, cpu));
 }
 
 struct time_split unassigned_take_work(struct unassigned_time *time, enum activity activity)
@@ -92,7 +130,6 @@ struct time_split unassigned_take_work(struct unassigned_time *time, enum activi
     uint64_t cpu = least(on_cpu(time, activity), time->cpu);
     uint64_t wall = unassigned_take(time, activity, UINT64_MAX);
     time->cpu -= cpu;
-    time->stalled[activity] = 0;
     unassigned_explain(time, wall - cpu);
     return (struct time_split){wall, cpu, 0};
 }

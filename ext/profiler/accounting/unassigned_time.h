@@ -11,6 +11,7 @@ enum activity {
     ACTIVITY_HELD,      // with the GVL, outside GC
     ACTIVITY_AWAY,      // without it and not wanting it: blocked, or computing in C
     ACTIVITY_QUEUED,    // waiting for it
+    ACTIVITY_ASLEEP,    // away, where a reading showed that it was mostly off the CPU
     ACTIVITY_SUSPENDED, // a fiber, while its thread runs another
     ACTIVITY_MARKING,
     ACTIVITY_SWEEPING,
@@ -24,7 +25,7 @@ struct unassigned_time {
     uint64_t sampled_waits; // the sum of what unassigned_wait_due has returned
     uint64_t cpu_wait;      // known waiting for a CPU, kept for a stall outside GC
     uint64_t explained;     // off the CPU, and assigned since cpu_wait was last added to
-    // The part of each activity with the GVL that is known to have been off the CPU.
+    // The part of each activity that is known to have been off the CPU.
     uint64_t stalled[ACTIVITIES];
 };
 
@@ -46,6 +47,9 @@ static inline void unassigned_add(struct unassigned_time *time, enum activity ac
 // Takes up to `limit` of an activity's wall time, and none of its CPU time.
 uint64_t unassigned_take(struct unassigned_time *time, enum activity activity, uint64_t limit);
 
+// Likewise all that was away, asleep or not.
+uint64_t unassigned_take_away(struct unassigned_time *time);
+
 // How much to assign now for a wait of this length; the rest is added. One of a `quantum` or more
 // is assigned whole. Shorter ones build up, and the one that fills a quantum takes it, so each
 // place gets its true share on average. The first few waits have a smaller quantum, or something
@@ -53,8 +57,17 @@ uint64_t unassigned_take(struct unassigned_time *time, enum activity activity, u
 uint64_t unassigned_wait_due(struct unassigned_time *time, enum activity activity, uint64_t length,
                              uint64_t quantum);
 
-// The part of `away` that was spent computing without the GVL.
+// After a reading: time that is pending as ACTIVITY_AWAY keeps only the CPU time that there is.
+void unassigned_settle_away(struct unassigned_time *time);
+
+// The part of `away`, which is not pending, that was spent computing without the GVL. What is
+// pending has the first claim, or a wait would get the CPU time of the brief calls before it.
 uint64_t unassigned_cpu_while_away(const struct unassigned_time *time, uint64_t away);
+
+// Like unassigned_wait_due, for an absence that ended with a reading. True waits build up apart
+// from calls that compute, so that neither gets the other's time.
+uint64_t unassigned_measured_away_due(struct unassigned_time *time, uint64_t length,
+                                      uint64_t quantum);
 
 // Splits time without the GVL that the caller has taken, and takes its CPU time.
 struct time_split unassigned_split_away(struct unassigned_time *time, uint64_t away);
@@ -67,6 +80,10 @@ struct time_split unassigned_take_held(struct unassigned_time *time, uint64_t ne
 // The part of the time with the GVL that was off the CPU, and takes up to `limit` of it.
 uint64_t unassigned_off_cpu(const struct unassigned_time *time);
 uint64_t unassigned_take_off_cpu(struct unassigned_time *time, uint64_t limit);
+
+// Where no event reports waits: what was on the CPU, and is not yet GC's or a call's without the
+// GVL, becomes this activity's.
+void unassigned_claim_cpu(struct unassigned_time *time, enum activity activity);
 
 // Takes all of an activity that never blocks, such as a phase of GC.
 struct time_split unassigned_take_work(struct unassigned_time *time, enum activity activity);

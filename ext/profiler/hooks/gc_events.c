@@ -30,7 +30,7 @@ static void assign(struct thread *thread, bool pause_is_over)
     if (!marked && !swept) return;
     if (sample.inline_gc && !stack_walk_own(&sample, thread, &walk)) return;
 
-    if (thread->time.cpu_read_at != thread->time.at) thread_read_cpu(thread);
+    if (!thread_has_read_cpu(thread)) thread_read_cpu(thread);
     struct site site = sample_site(&sample, walk.stack);
     if (marked) time_samples_assign_work(&sample, thread, site, ACTIVITY_MARKING);
     if (swept) time_samples_assign_work(&sample, thread, site, ACTIVITY_SWEEPING);

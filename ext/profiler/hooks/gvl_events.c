@@ -25,16 +25,16 @@ static struct thread *watched_self(void)
     return thread && thread_time_state(&thread->time) != THREAD_EXITED ? thread : NULL;
 }
 
-// A run that has gone an interval with no tick may have been kept off its CPU. Unless the clock is
-// read now, it would be given the CPU time of what the thread goes on to compute without the GVL.
+// A run that has gone a while with no tick may have been kept off its CPU. Unless the clock is read
+// now, it would be given the CPU time of what the thread computes without the GVL.
 static void look_for_stall(struct thread *thread, uint64_t now)
 {
-    uint64_t period = thread_period(thread);
-    if (period == 0 || beyond(now, thread->time.at) <= period) return;
+    uint64_t period = thread_period(thread), run = beyond(now, thread->time.at);
+    if (period == 0 || run <= least(period, SHORTEST_STALL)) return;
 
     sampler_lock();
     thread_advance(thread, now);
-    thread_read_cpu(thread);
+    thread_time_add_cpu_after_run(&thread->time, clock_cpu(LOAD(thread->tid)), run);
     sampler_unlock();
 }
 

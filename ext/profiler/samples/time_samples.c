@@ -212,7 +212,7 @@ void time_samples_assign_rest(struct sample *sample, struct fiber_time *fiber, s
     struct site wait = site_or(fiber->sites.wait, waiting);
     struct site run = site_or(fiber->sites.run, time_samples_unsampled_site(sample));
 
-    struct wait_time away = {unassigned_take(time, ACTIVITY_AWAY, UINT64_MAX), 0, now};
+    struct wait_time away = {unassigned_take_away(time), 0, now};
     struct charge blocked = assign_away_cpu(sample, time, wait, away, 0);
     blocked.samples = 0;
     sample_charge(sample, wait, blocked);

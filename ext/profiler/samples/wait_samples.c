@@ -8,8 +8,14 @@
 // quantum doubles while waits cost more than one part in COST_SHARE of the time, and the process
 // takes more samples than a lone thread would.
 enum { COST_SHARE = 400, MOST_DOUBLINGS = 8, MOST_DOUBLINGS_FOLLOWED = 2 };
-#define WINDOW (20 * MILLISECOND)
 #define LULL (500 * MILLISECOND)
+
+// In a window of only a few intervals, one sample more would look like load.
+enum { WINDOW_PERIODS = 20 };
+#define SHORTEST_WINDOW (20 * MILLISECOND)
+
+// The CPU clock is read once for this much time away, which doubles with the quantum.
+#define BRIEF_ABSENCE (200 * MICROSECOND)
 
 static struct {
     _Alignas(CACHE_LINE) uint64_t start;
@@ -20,11 +26,11 @@ static struct {
 } window;
 
 // However busy the process is, its waits get a quarter of the samples.
-static void govern(uint64_t now)
+static void govern(uint64_t now, uint64_t period)
 {
     uint64_t periods = window.waits + least(3 * window.waits, window.ticks / 4 * 3);
     uint64_t elapsed = now - window.start, cost = least(window.cost * COST_SHARE, periods);
-    if (elapsed < WINDOW && cost < WINDOW) return;
+    if (most(elapsed, cost) < most(SHORTEST_WINDOW, WINDOW_PERIODS * period)) return;
 
     for (; cost > elapsed && window.doublings < MOST_DOUBLINGS; cost /= 2) window.doublings++;
     // Load comes in bursts, so one lull undoes only a doubling or so.
@@ -50,11 +56,11 @@ static bool is_wanted(const struct sample *sample, const struct thread *thread,
     return sample->wall || cpu > least(due.away / 8, sample->period / 4);
 }
 
-static void sample_wait(struct thread *thread, struct wait_time due, struct wait_time real)
+static void sample_wait(struct thread *thread, struct wait_time due, struct wait_time real,
+                        uint64_t start)
 {
     struct sample sample;
     struct walk walk;
-    uint64_t start = real.end;
     if (due.away || recordings.following) start = thread_read_cpu_in_sample(thread, start);
     if (!time_samples_begin(&sample, thread) || !is_wanted(&sample, thread, due)) return;
 
@@ -73,19 +79,29 @@ static void sample_wait(struct thread *thread, struct wait_time due, struct wait
 
 // Native frames must go on the stack of the very call that they were found in. So with them, short
 // absences are due by their ticks, and a full quantum only when none have come for long.
-static uint64_t away_due(struct thread *thread, uint64_t length, uint64_t quantum)
+static uint64_t native_due(struct thread *thread, uint64_t length, uint64_t quantum)
 {
     struct unassigned_time *time = &thread->time.unassigned;
-    if (!recordings.demands.native || length >= quantum)
-        return unassigned_wait_due(time, ACTIVITY_AWAY, length, quantum);
-
     uint64_t due = native_frames_pending(&thread->natives, ACTIVITY_AWAY) * thread_period(thread);
     unassigned_add(time, ACTIVITY_AWAY, length);
     if (due == 0 && time->wall[ACTIVITY_AWAY] > NATIVE_PATIENCE * quantum) due = quantum;
     return unassigned_take(time, ACTIVITY_AWAY, due);
 }
 
-void wait_samples_end_wait(struct thread *thread, uint64_t now)
+static uint64_t away_due(struct thread *thread, uint64_t length, uint64_t quantum, uint64_t *start)
+{
+    struct unassigned_time *time = &thread->time.unassigned;
+    uint64_t brief = BRIEF_ABSENCE << window.doublings;
+    if (length == 0) return 0;
+    if (time->wall[ACTIVITY_AWAY] % brief + length >= brief)
+        *start = thread_read_cpu_in_sample(thread, *start);
+    if (recordings.demands.native && length < quantum) return native_due(thread, length, quantum);
+    return length >= brief ? unassigned_measured_away_due(time, length, quantum)
+                           : unassigned_wait_due(time, ACTIVITY_AWAY, length, quantum);
+}
+
+// Returns `now`, or when the thread came back if it was preempted on reading its CPU clock.
+static uint64_t end_wait(struct thread *thread, uint64_t now)
 {
     thread_drain_kernel(thread);
     struct wait_time real = thread_time_resume(&thread->time, now);
@@ -94,13 +110,25 @@ void wait_samples_end_wait(struct thread *thread, uint64_t now)
         real.away += real.queued;
         real.queued = 0;
     }
-    govern(now);
-    uint64_t quantum = quantum_for(thread);
-    struct wait_time due = {away_due(thread, real.away, quantum), .end = now};
+    govern(now, thread_period(thread));
+    uint64_t quantum = quantum_for(thread), start = now;
+    struct wait_time due = {away_due(thread, real.away, quantum, &start), .end = now};
     due.queued =
         unassigned_wait_due(&thread->time.unassigned, ACTIVITY_QUEUED, real.queued, quantum);
-    if (due.away || due.queued) sample_wait(thread, due, real);
+    if (due.away || due.queued) sample_wait(thread, due, real, start);
+    if (thread_has_read_cpu(thread)) unassigned_settle_away(&thread->time.unassigned);
     if (recordings.demands.native) native_frames_drop(&thread->natives, ACTIVITY_AWAY);
+    return start;
+}
+
+void wait_samples_end_wait(struct thread *thread, uint64_t now)
+{
+    uint64_t back = end_wait(thread, now);
+    if (back == now) return;
+
+    // It lost that time inside the same call, and not in the code that the next tick will find.
+    thread_time_change(&thread->time, EVENT_RELEASED, now);
+    end_wait(thread, back);
 }
 
 void wait_samples_note_held(struct thread *thread, uint64_t now)

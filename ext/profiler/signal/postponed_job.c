@@ -17,8 +17,7 @@ static void sample(struct thread *thread, uint64_t now)
     if (!VM_HAS_GVL_EVENTS && wait_poller_asked_at())
         wait_samples_end_polled_wait(thread, wait_poller_asked_at(), now);
     if (thread->ticks.job_requested) {
-        bool is_read = thread->time.cpu_read_at == thread->time.at;
-        uint64_t start = is_read ? now : thread_read_cpu_in_sample(thread, now);
+        uint64_t start = thread_read_cpu_in_sample(thread, now);
         tick_sample_take(thread, thread->ticks.jit, CAPTURE_JOB, start);
     }
     thread_timers_check_signal(now);

@@ -47,6 +47,10 @@ static void time_by_tick(struct thread *thread, enum activity activity, uint64_t
     if (thread->natives.kernel.period)
         thread_time_add_cpu(&thread->time, beyond(cpu, thread_timers_real_period(thread)));
     thread_time_add_cpu_as(&thread->time, cpu, activity);
+
+    // The end of a polled wait reads the clock too, and leaves the time before it to the next tick.
+    if (!VM_HAS_GVL_EVENTS && !thread->natives.kernel.period && !thread->ticks.job_requested)
+        unassigned_claim_cpu(&thread->time.unassigned, activity);
 }
 
 static void tick_without_gvl(struct thread *thread, const ucontext_t *interrupt, uint64_t now)

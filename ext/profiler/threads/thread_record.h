@@ -131,11 +131,17 @@ static inline void thread_read_cpu(struct thread *thread)
     thread_time_add_cpu(&thread->time, clock_cpu(LOAD(thread->tid)));
 }
 
+// Whether that was done since the last advance.
+static inline bool thread_has_read_cpu(const struct thread *thread)
+{
+    return thread->time.cpu_read_at == thread->time.at;
+}
+
 // Likewise within a sample, and returns from when to count the sample's cost. A thread whose turn
 // is over is preempted in that call, so on a busy machine one sample after another would look slow.
 static inline uint64_t thread_read_cpu_in_sample(struct thread *thread, uint64_t start)
 {
-    thread_read_cpu(thread);
+    if (!thread_has_read_cpu(thread)) thread_read_cpu(thread);
     uint64_t now = clock_now();
     return now - start > SLOW_SAMPLE ? now : start;
 }
