@@ -35,8 +35,13 @@ class TimeTest < SamplerTest
       before = cpu_now
       work = { "busy" => -> { spin 0.15 }, "mixed" => -> { 20.times { spin 0.002; sleep 0.002 } },
                "garbage" => -> { churn 0.1 } }
-      # Passing gives a new time slice, so that no wait for the GVL comes after the clocks are read.
-      threads = work.map { |name, job| Thread.new { Thread.current.name = name; [name, clocked { job.call; Thread.pass }] } }
+      # They begin and end together, so that none waits for another's time slice outside its clocks.
+      arrived, gates = Queue.new, Array.new(2) { Queue.new }
+      meet = ->(gate) { arrived << 1; gate.pop }
+      threads = work.map do |name, job|
+        Thread.new { Thread.current.name = name; [name, clocked { meet.(gates[0]); job.call; meet.(gates[1]) }] }
+      end
+      gates.each { |gate| work.size.times { arrived.pop }; gate.close }
       tell clocks: threads.to_h(&:value), main: cpu_now - before, profile: Profiler.stop
     RUBY
 
