@@ -137,8 +137,8 @@ static inline bool thread_has_read_cpu(const struct thread *thread)
     return thread->time.cpu_read_at == thread->time.at;
 }
 
-// Likewise within a sample, and returns from when to count the sample's cost. A thread whose turn
-// is over is preempted in that call, so on a busy machine one sample after another would look slow.
+// Reads it if need be, and returns from when to count the sample's cost. A thread whose turn is
+// over is preempted in that call, so on a busy machine one sample after another would look slow.
 static inline uint64_t thread_read_cpu_in_sample(struct thread *thread, uint64_t start)
 {
     if (!thread_has_read_cpu(thread)) thread_read_cpu(thread);
